@@ -12,10 +12,10 @@ from headrace._errors import (
     Timeout,
     UpstreamLost,
 )
-from headrace._planner import Plan, Throughput, plan
-from headrace._ragged import Ragged
-from headrace._spec import Consumer, Field
+from headrace._host._planner import Plan, Throughput, plan
 from headrace._store import Store, attach, create
+from headrace._values._ragged import Ragged
+from headrace._values._spec import Consumer, Field
 
 __all__ = [
     "BadInput",
@@ -38,3 +38,7 @@ __all__ = [
     "create",
     "plan",
 ]
+
+# Pickles and printed types name these as users do, whichever folder holds them.
+for _public in (Consumer, Field, Plan, Ragged, Throughput):
+    _public.__module__ = __name__

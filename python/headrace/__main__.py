@@ -4,7 +4,7 @@ import locale
 import os
 import sys
 
-from headrace._jvm import java_command
+from headrace._host._jvm import java_command
 
 
 def main() -> None:

@@ -5,13 +5,15 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from headrace import _checks, _commands, _core, _cuda, _tensors
-from headrace._attachment import Attachment, Stage
+from headrace import _core
 from headrace._errors import BadInput, BatchExpired, HostLost
 from headrace._layout import Command
-from headrace._ragged import Ragged
-from headrace._reader import ids_in
-from headrace._writer import Columns
+from headrace._transport import _commands
+from headrace._transport._attachment import Attachment, Stage
+from headrace._transport._reader import ids_in
+from headrace._transport._writer import Columns
+from headrace._values import _checks, _cuda, _tensors
+from headrace._values._ragged import Ragged
 
 if TYPE_CHECKING:
     import torch
@@ -139,7 +141,7 @@ class Batch:
         version: int | None = None,
     ) -> None:
         """`ack`, for asyncio. If it is cancelled, the batch is either acked or still held."""
-        from headrace import _aio  # noqa: PLC0415
+        from headrace._transport import _aio  # noqa: PLC0415
 
         # An ack with no results never waits for room, and must not queue behind one that does.
         kind = ("ack", self._stage.index, columns is None)

@@ -8,9 +8,9 @@ import weakref
 from multiprocessing.util import Finalize, is_exiting
 from pathlib import Path
 
-from headrace._attachment import Attachment, attach_to
 from headrace._errors import BadInput
-from headrace._host import Host
+from headrace._host._child import Host
+from headrace._transport._attachment import Attachment, attach_to
 
 ATTACH_TIMEOUT_S = 30
 _MAX_REASON_CHARS = 180

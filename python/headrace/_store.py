@@ -8,18 +8,21 @@ from typing import Any, Literal, Self, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from headrace import _batches, _checks, _commands, _request
-from headrace._attachment import Attachment
+from headrace import _batches
 from headrace._batch import Batch
 from headrace._errors import BadInput, UpstreamLost
-from headrace._files import directory_of, path_of
-from headrace._host import Host
+from headrace._host import _request
+from headrace._host._child import Host
+from headrace._host._planner import Plan, Throughput
 from headrace._layout import Command, Limits
 from headrace._lifetime import ATTACH_TIMEOUT_S, Lifetime
-from headrace._planner import Plan, Throughput
-from headrace._reader import ids_in
-from headrace._spec import Consumer, Field
-from headrace._writer import Columns
+from headrace._transport import _commands
+from headrace._transport._attachment import Attachment
+from headrace._transport._files import directory_of, path_of
+from headrace._transport._reader import ids_in
+from headrace._transport._writer import Columns
+from headrace._values import _checks
+from headrace._values._spec import Consumer, Field
 
 _MAX_FAILURE_CHARS = 400
 
@@ -186,7 +189,7 @@ class Store:
         timeout: float | None = None,
     ) -> NDArray[np.int64]:
         """`put`, for asyncio. If it is cancelled, it has put all of the samples or none."""
-        from headrace import _aio  # noqa: PLC0415
+        from headrace._transport import _aio  # noqa: PLC0415
 
         # `max_pending` lets a put that completes a group, or is for another partition, pass one that waits.
         run = _aio.run if groups is None and partition is None else _aio.run_or_overtake
@@ -211,7 +214,7 @@ class Store:
         self, consumer: str, *, rank: int | None = None, partition: str | None = None, timeout: float | None = None
     ) -> Batch | None:
         """`take`, for asyncio. If it is cancelled, any batch that it got goes back."""
-        from headrace import _aio  # noqa: PLC0415
+        from headrace._transport import _aio  # noqa: PLC0415
 
         self._check_take(consumer, rank, partition)
         batch = await _aio.run(

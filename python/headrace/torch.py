@@ -6,11 +6,11 @@ from typing import Any
 import torch
 from torch.utils.data import IterableDataset, get_worker_info
 
-from headrace import _cuda
-from headrace._background import Errand, Runner, tidy
 from headrace._batch import Batch
 from headrace._errors import BadInput
 from headrace._store import Store
+from headrace._transport._background import Errand, Runner, tidy
+from headrace._values import _cuda
 
 __all__ = ["Dataset"]
 

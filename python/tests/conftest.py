@@ -13,7 +13,7 @@ from support import SMALL, archive_host_classes
 PRELUDE = """
 import os, signal, sys, numpy as np, headrace as hr
 signal.signal(signal.SIGINT, signal.default_int_handler)
-hr._jvm.java_command = lambda *arguments, plain=hr._jvm.java_command: plain(*arguments, *{flags!r})
+hr._host._jvm.java_command = lambda *arguments, plain=hr._host._jvm.java_command: plain(*arguments, *{flags!r})
 name = {name!r}
 """
 

@@ -9,8 +9,8 @@ from concurrent.futures import Future
 from pathlib import Path
 
 import headrace as hr
-from headrace import _jvm
-from headrace._jvm import java_command
+from headrace._host import _jvm
+from headrace._host._jvm import java_command
 
 ROOT = Path(__file__).resolve().parents[2]
 SMALL = {"capacity": 4096, "memory": "16MiB"}

@@ -1,8 +1,8 @@
 import numpy as np
 
 import headrace as hr
-from headrace._dtypes import readable_dtype_of
 from headrace._layout import TYPES
+from headrace._values._dtypes import readable_dtype_of
 from support import java
 
 NUMBERS = TYPES[:-3]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import headrace as hr
-from headrace._planner import PlanInputs, _planner
+from headrace._host._planner import PlanInputs, _planner
 from support import ROOT, is_running, pause, wait_until
 
 VECTORS = list(map(json.loads, (ROOT / "engine/src/test/resources/vectors/pacing.jsonl").read_text().splitlines()))
@@ -59,7 +59,7 @@ def test_a_killed_planner_is_replaced():
 def test_an_interrupted_call_leaves_no_answer_for_the_next(script):
     job = script(f"""
         hr.plan(**{INPUTS})
-        print(hr._planner._planner._child.pid)
+        print(hr._host._planner._planner._child.pid)
         input()
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         try:
@@ -78,7 +78,7 @@ def test_a_forked_child_has_its_own_planner_and_none_outlives_its_process(script
         hr.plan(**{INPUTS})
         if os.fork() == 0:
             hr.plan(**{INPUTS})
-        os.write(1, b"%d\\n" % hr._planner._planner._child.pid)
+        os.write(1, b"%d\\n" % hr._host._planner._planner._child.pid)
         sys.stdin.read()
     """)
     parents, childs = int(job.stdout.readline()), int(job.stdout.readline())

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import headrace as hr
-from headrace._dtypes import readable_dtype_of
+from headrace._values._dtypes import readable_dtype_of
 from support import SMALL
 
 DECLARED = {

@@ -10,9 +10,10 @@ from typing import Any
 import ray
 
 import headrace as hr
-from headrace import _checks, _store
-from headrace._files import directory_of, path_of
+from headrace import _store
 from headrace._lifetime import ATTACH_TIMEOUT_S
+from headrace._transport._files import directory_of, path_of
+from headrace._values import _checks
 from headrace.ray import _keeper
 from headrace.ray._handle import Handle
 

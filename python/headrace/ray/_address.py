@@ -6,7 +6,7 @@ from typing import Self
 
 import ray
 
-from headrace._spec import Consumer
+from headrace._values._spec import Consumer
 
 
 @dataclass(frozen=True)

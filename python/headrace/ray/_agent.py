@@ -6,11 +6,11 @@ import struct
 from typing import Any, NamedTuple
 
 from headrace import _core
-from headrace._attachment import Attachment, attach_to
 from headrace._errors import BadInput
-from headrace._files import ConsumerRow
 from headrace._layout import Catalog
-from headrace._reader import Reader
+from headrace._transport._attachment import Attachment, attach_to
+from headrace._transport._files import ConsumerRow
+from headrace._transport._reader import Reader
 from headrace.ray import _wire
 from headrace.ray._address import Address
 

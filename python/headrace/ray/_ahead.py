@@ -12,11 +12,12 @@ import time
 from collections.abc import Awaitable, Callable, Iterator
 from typing import cast
 
-from headrace import _aio, _background, _batches, _core
+from headrace import _batches, _core
 from headrace._batch import Batch
 from headrace._errors import Error
 from headrace._layout import Command
-from headrace._spec import Consumer
+from headrace._transport import _aio, _background
+from headrace._values._spec import Consumer
 from headrace.ray._link import Call
 from headrace.ray._remote import RemoteHold
 

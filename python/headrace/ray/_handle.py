@@ -7,11 +7,12 @@ import threading
 from collections.abc import AsyncIterator, Iterator
 from typing import Any, cast
 
-from headrace import _background, _lifetime
-from headrace._attachment import Attachment
+from headrace import _lifetime
 from headrace._batch import Batch
-from headrace._host import Host
+from headrace._host._child import Host
 from headrace._store import Store
+from headrace._transport import _background
+from headrace._transport._attachment import Attachment
 from headrace.ray import _ahead
 from headrace.ray._address import Address
 from headrace.ray._keeper import Owner

@@ -12,7 +12,7 @@ from ray.exceptions import RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy, PlacementGroupSchedulingStrategy
 
 import headrace as hr
-from headrace._files import LockFile, directory_of
+from headrace._transport._files import LockFile, directory_of
 from headrace.ray import _leftovers
 from headrace.ray._address import Address
 from headrace.ray._link import connection_to_ray

@@ -10,10 +10,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from headrace import _jvm
 from headrace._errors import BadInput
-from headrace._files import StoreFiles
+from headrace._host import _jvm
 from headrace._layout import Catalog, Control
+from headrace._transport._files import StoreFiles
 
 T = TypeVar("T")
 

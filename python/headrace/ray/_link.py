@@ -18,8 +18,8 @@ import ray
 from ray.exceptions import RayActorError, RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from headrace import _background
 from headrace._errors import BadInput, Error, HostLost
+from headrace._transport import _background
 from headrace.ray._proxy import Proxy, Refusal
 from headrace.ray._wire import INLINE_BYTES
 

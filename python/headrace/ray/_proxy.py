@@ -9,8 +9,8 @@ import pickle
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from headrace._background import Aborted, Errand, Runner
 from headrace._errors import BadInput, Error
+from headrace._transport._background import Aborted, Errand, Runner
 from headrace.ray._agent import Agent
 
 

@@ -12,11 +12,13 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, cast
 
-from headrace import _background, _checks, _core
-from headrace._attachment import Attachment
+from headrace import _core
 from headrace._errors import BadInput, Error, HostLost
-from headrace._files import ConsumerRow, StoreFiles
-from headrace._reader import Reader
+from headrace._transport import _background
+from headrace._transport._attachment import Attachment
+from headrace._transport._files import ConsumerRow, StoreFiles
+from headrace._transport._reader import Reader
+from headrace._values import _checks
 from headrace.ray import _wire
 from headrace.ray._address import Address
 from headrace.ray._agent import ENDED, Constants, Held

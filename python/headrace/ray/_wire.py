@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from headrace._dtypes import dtype_of, readable_dtype_of, type_name_of
-from headrace._ragged import Ragged
+from headrace._values._dtypes import dtype_of, readable_dtype_of, type_name_of
+from headrace._values._ragged import Ragged
 
 INLINE_BYTES = 8 << 20
 # Ray moves any larger argument to the object store.

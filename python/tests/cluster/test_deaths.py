@@ -23,7 +23,7 @@ from cluster.nodes import (
     pid_of,
     proxy_of,
 )
-from headrace import _commands
+from headrace._transport import _commands
 from support import PATIENCE_S, SMALL, counters, drain, in_thread, pause, sample_counts, wait_until
 
 CONSUMERS = {"c": hr.Consumer(["x"], 4)}

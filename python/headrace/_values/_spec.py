@@ -5,10 +5,10 @@ from dataclasses import KW_ONLY, dataclass
 from types import EllipsisType
 from typing import Literal
 
-from headrace import _checks
-from headrace._dtypes import BYTE_TYPES
 from headrace._errors import BadInput
 from headrace._layout import TYPES, Limits
+from headrace._values import _checks
+from headrace._values._dtypes import BYTE_TYPES
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,16 @@ import weakref
 from collections.abc import Hashable
 from pathlib import Path
 
-from headrace import _commands, _core
-from headrace._background import Runner
-from headrace._cuda import Uploader
+from headrace import _core
 from headrace._errors import BadInput, Error, HostLost, StoreFull, Timeout, UpstreamLost
-from headrace._files import ConsumerRow, StoreFiles
 from headrace._layout import Limits
-from headrace._reader import Reader
-from headrace._watch import Watch
-from headrace._writer import Writer
+from headrace._transport import _commands
+from headrace._transport._background import Runner
+from headrace._transport._files import ConsumerRow, StoreFiles
+from headrace._transport._reader import Reader
+from headrace._transport._watch import Watch
+from headrace._transport._writer import Writer
+from headrace._values._cuda import Uploader
 
 _POLL_S = 0.01
 

@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-_RUNTIME = Path(__file__).parent / "_runtime"
+_RUNTIME = Path(__file__).parents[1] / "_runtime"
 # Settings meant for other programs, which could slow a JVM or keep it from starting.
 _NOT_INHERITED = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "LD_PRELOAD")
 

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from headrace import _checks, _rows, _tensors
-from headrace._dtypes import dtype_of
 from headrace._errors import BadInput
 from headrace._layout import Limits
-from headrace._ragged import Ragged
-from headrace._spec import Field
+from headrace._values import _checks, _rows, _tensors
+from headrace._values._dtypes import dtype_of
+from headrace._values._ragged import Ragged
+from headrace._values._spec import Field
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-from headrace import _checks, _core
+from headrace import _core
 from headrace._errors import BadInput, Error
 from headrace._layout import TYPES, VARIES, Catalog, Control, Limits, Meta, Replay, Slab
-from headrace._spec import Field
+from headrace._values import _checks
+from headrace._values._spec import Field
 
 _FLOCK = struct.Struct("hhqqi4x")
 _STAMP_BYTES = 8

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from headrace import _checks, _numbers, _tensors
-from headrace._dtypes import BYTE_TYPES, dtype_of, type_name_of
 from headrace._errors import BadInput
 from headrace._layout import Limits
-from headrace._spec import Field
+from headrace._values import _checks, _numbers, _tensors
+from headrace._values._dtypes import BYTE_TYPES, dtype_of, type_name_of
+from headrace._values._spec import Field
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ import time
 from collections.abc import Callable, Hashable
 from typing import TypeVar
 
-from headrace import _checks
-from headrace._attachment import Attachment
-from headrace._background import Errand
 from headrace._errors import StoreFull
+from headrace._transport._attachment import Attachment
+from headrace._transport._background import Errand
+from headrace._values import _checks
 
 T = TypeVar("T")
 

@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from headrace import _commands, _core
-from headrace._dtypes import BYTE_TYPES, readable_dtype_of
-from headrace._files import StoreFiles
+from headrace import _core
 from headrace._layout import Command
-from headrace._ragged import Ragged, Scattered
-from headrace._spec import Field
+from headrace._transport import _commands
+from headrace._transport._files import StoreFiles
+from headrace._values._dtypes import BYTE_TYPES, readable_dtype_of
+from headrace._values._ragged import Ragged, Scattered
+from headrace._values._spec import Field
 
 _INT64 = np.dtype(np.int64)
 _RUN_BYTES = _commands.ID_RUN.itemsize

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from headrace._dtypes import type_name_of
+from headrace._values._dtypes import type_name_of
 
 
 def are_numbers(values: Iterable[object]) -> bool:

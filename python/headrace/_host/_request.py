@@ -4,10 +4,10 @@ import numbers
 from collections.abc import Iterator, Mapping
 from urllib.parse import quote
 
-from headrace import _checks
 from headrace._errors import BadInput
 from headrace._layout import VARIES
-from headrace._spec import Consumer, Field
+from headrace._values import _checks
+from headrace._values._spec import Consumer, Field
 
 _ONE_WORD_OPTIONS = (
     "max_deliveries",

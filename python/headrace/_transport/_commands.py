@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from headrace import _checks
 from headrace._layout import TYPES, VARIES, Command, Limits
-from headrace._spec import Field
+from headrace._values import _checks
+from headrace._values._spec import Field
 
 ID_RUN = np.dtype([("first", "<i8"), ("count", "<i4")])
 

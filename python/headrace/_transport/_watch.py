@@ -4,10 +4,10 @@ import logging
 import math
 import time
 
-from headrace import _background
 from headrace._errors import Error, HostLost, Timeout, UpstreamLost
-from headrace._files import StoreFiles
 from headrace._layout import Catalog, Command, Control
+from headrace._transport import _background
+from headrace._transport._files import StoreFiles
 
 _LOG = logging.getLogger("headrace")
 _MINUTE_S = 60.0

@@ -10,8 +10,9 @@ from typing import Any, NotRequired, TypedDict, Unpack, cast
 
 import numpy as np
 
-from headrace import _checks, _jvm
 from headrace._errors import BadInput, Error
+from headrace._host import _jvm
+from headrace._values import _checks
 
 
 class PlanInputs(TypedDict):

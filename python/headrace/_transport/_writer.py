@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from headrace import _checks, _columns, _commands, _core
-from headrace._dtypes import BYTE_TYPES, dtype_of
+from headrace import _core
 from headrace._errors import BadInput, StoreFull
-from headrace._files import StoreFiles
 from headrace._layout import Catalog, Command, Limits
-from headrace._spec import Field
+from headrace._transport import _commands
+from headrace._transport._files import StoreFiles
+from headrace._values import _checks, _columns
+from headrace._values._dtypes import BYTE_TYPES, dtype_of
+from headrace._values._spec import Field
 
 if TYPE_CHECKING:
     from headrace._core import _Column

@@ -12,10 +12,10 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-from headrace import _jvm, _request
 from headrace._errors import BadInput, Error, StoreFull
-from headrace._files import LockFile
+from headrace._host import _jvm, _request
 from headrace._layout import Control
+from headrace._transport._files import LockFile
 
 _LOG = logging.getLogger("headrace")
 _REFUSALS: dict[str, type[Error]] = {"BadInputException": BadInput, "StoreFullException": StoreFull}

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from headrace._errors import BadInput
 from headrace._layout import Limits
-from headrace._tensors import is_tensor
+from headrace._values._tensors import is_tensor
 
 INT32_MAX = 2**31 - 1
 INT64_MAX = 2**63 - 1

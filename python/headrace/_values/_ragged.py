@@ -5,9 +5,9 @@ from typing import Any, Self, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from headrace import _checks
 from headrace._errors import BadInput
-from headrace._numbers import cast
+from headrace._values import _checks
+from headrace._values._numbers import cast
 
 
 class Ragged(Sequence[NDArray[Any]]):

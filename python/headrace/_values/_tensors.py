@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from headrace._cuda import Uploader
-from headrace._dtypes import BFLOAT16_BITS, type_name_of
 from headrace._errors import BadInput
+from headrace._values._cuda import Uploader
+from headrace._values._dtypes import BFLOAT16_BITS, type_name_of
 
 if TYPE_CHECKING:
     import torch

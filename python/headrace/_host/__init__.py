@@ -1,0 +1,1 @@
+"""The child JVMs: the host of a store that this process created, and the planner."""

@@ -1,0 +1,1 @@
+"""How a call reaches a store: its files, commands and replies, and the threads that wait for them."""
