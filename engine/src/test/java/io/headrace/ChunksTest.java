@@ -157,7 +157,7 @@ class ChunksTest extends OnBothLanes {
     void onlyArraysAmongTheInputsCanBeCut() {
         assertBadInput(() -> train(1).chunk(8), "chunk_fields");
         assertBadInput(() -> train(1).chunk(8, "y"), "its inputs");
-        assertBadInput(() -> train(1).chunk(0, "x"), "chunk must be at least 1");
+        assertBadInput(() -> train(1).chunk(0, "x"), "chunk must be from 1");
         assertBadInput(() -> put(host(small(train(1).chunk(8, "x"))), 1), "chunk_fields", "int64");
     }
 }

@@ -199,7 +199,7 @@ class ReuseTest extends OnBothLanes {
     void settingsThatCannotWorkAreRefused() {
         assertBadInput(() -> train(4).select(UNIFORM).build(), "needs `reuse`");
         assertBadInput(() -> small(train(4).reuseUntilEvicted()).build(), "when_full=evict");
-        assertBadInput(() -> train(4).reuse(0), "reuse must be at least 1");
+        assertBadInput(() -> train(4).reuse(0), "reuse must be from 1");
         assertBadInput(() -> train(4).alpha(-1), "alpha");
         assertBadInput(() -> train(4).maxRate(Double.NaN), "max_rate");
         assertBadInput(() -> train(4).select(UNIFORM).reuse(1).ranks(2).build(), "ranks", "select=uniform");

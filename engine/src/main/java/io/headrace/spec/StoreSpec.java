@@ -10,26 +10,17 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Everything that is fixed when a store is made. Immutable. */
 public final class StoreSpec {
-    private final int capacity;
-    private final long memoryBytes;
-    private final Duration grace;
-    private final boolean keep;
-    private final WhenFull whenFull;
+    final OptionValues options;
     private final List<ConsumerSpec> consumers;
     private final Map<String, Field> fields;
     private final List<String> fieldNames;
 
     private StoreSpec(Builder builder) {
-        capacity = builder.capacity;
-        memoryBytes = builder.memoryBytes;
-        grace = builder.grace;
-        keep = builder.keep;
-        whenFull = builder.whenFull;
+        options = builder.options.copy();
         consumers = List.copyOf(builder.consumers.values());
         fields = Collections.unmodifiableMap(new LinkedHashMap<>(builder.fields));
         Set<String> names = new LinkedHashSet<>(fields.keySet());
@@ -45,23 +36,23 @@ public final class StoreSpec {
     }
 
     public int capacity() {
-        return capacity;
+        return (int) options.get(Option.CAPACITY);
     }
 
     public long memoryBytes() {
-        return memoryBytes;
+        return (long) options.get(Option.MEMORY);
     }
 
     public Duration grace() {
-        return grace;
+        return (Duration) options.get(Option.GRACE);
     }
 
     public boolean keep() {
-        return keep;
+        return (boolean) options.get(Option.KEEP);
     }
 
     public WhenFull whenFull() {
-        return whenFull;
+        return (WhenFull) options.get(Option.WHEN_FULL);
     }
 
     public List<ConsumerSpec> consumers() {
@@ -88,7 +79,7 @@ public final class StoreSpec {
                 throw new BadInputException("field `" + name + "` is the length_field of " + consumer.name()
                         + ", and cannot be " + field + ": a length is an integer, an array, text or bytes");
             }
-            if (field.shape().length == 0 && consumer.replay().chunkFields().contains(name)) {
+            if (field.shape().length == 0 && consumer.chunkFields().contains(name)) {
                 throw new BadInputException("field `" + name + "` is one of the chunk_fields of " + consumer.name()
                         + ", and cannot be " + field + ": a chunk is cut from an array of steps");
             }
@@ -103,23 +94,13 @@ public final class StoreSpec {
         names.addAll(theirs.keySet());
         return names.stream()
                 .filter(name -> !Objects.equals(mine.get(name), theirs.get(name)))
-                .map(name -> name + " is " + show(mine.get(name)) + ", not " + show(theirs.get(name)))
+                .map(name -> name + " is " + OptionValues.show(mine.get(name)) + ", not "
+                        + OptionValues.show(theirs.get(name)))
                 .toList();
     }
 
-    private static Object show(@Nullable Object setting) {
-        return setting instanceof Duration time
-                ? time.toNanos() / 1e9 + " s"
-                : Objects.requireNonNullElse(setting, "unset");
-    }
-
     private Map<String, Object> settings() {
-        Map<String, Object> settings = new LinkedHashMap<>();
-        settings.put("capacity", capacity);
-        settings.put("memory", memoryBytes);
-        settings.put("grace", grace);
-        settings.put("keep", keep);
-        settings.put("when_full", whenFull);
+        Map<String, Object> settings = options.settings();
         fields.forEach((name, field) -> settings.put("fields." + name, field));
         for (ConsumerSpec consumer : consumers) {
             consumer.settings()
@@ -148,21 +129,19 @@ public final class StoreSpec {
     public static final class Builder {
         private final Map<String, ConsumerSpec> consumers = new LinkedHashMap<>();
         private final Map<String, Field> fields = new LinkedHashMap<>();
-        private int capacity = 1_000_000;
-        private long memoryBytes = 1 << 30;
-        private Duration grace = Duration.ofSeconds(60);
-        private boolean keep;
-        private WhenFull whenFull = WhenFull.BLOCK;
+        private final OptionValues options = new OptionValues(Option.Scope.STORE, "");
 
         private Builder() {}
 
+        /** Sets any option of a store, to a value of the class that its {@link OptionType} names. */
+        public Builder set(Option option, Object value) {
+            options.set(option, value);
+            return this;
+        }
+
         /** The most samples that can be live at once. A million by default. */
         public Builder capacity(long samples) {
-            if (samples < 1 || samples > Limits.CAPACITY) {
-                throw new BadInputException("capacity must be from 1 to " + Limits.CAPACITY + ", not " + samples);
-            }
-            capacity = (int) samples;
-            return this;
+            return set(Option.CAPACITY, samples);
         }
 
         /** The room for values, such as {@code "4GiB"}. 1 GiB by default. The tables come on top. */
@@ -171,32 +150,22 @@ public final class StoreSpec {
         }
 
         public Builder memoryBytes(long bytes) {
-            if (bytes < Limits.MIN_MEMORY_BYTES || bytes > Limits.MEMORY_BYTES) {
-                throw new BadInputException("memory must be from 64 KiB to 16 TiB, not " + bytes + " bytes");
-            }
-            memoryBytes = bytes;
-            return this;
+            return set(Option.MEMORY, bytes);
         }
 
         /** How long to wait for a dead host or writer to be replaced. A minute by default. */
         public Builder grace(Duration grace) {
-            if (grace.isNegative()) {
-                throw new BadInputException("grace cannot be negative");
-            }
-            this.grace = Duration.ofNanos(TimeUnit.NANOSECONDS.convert(grace));
-            return this;
+            return set(Option.GRACE, grace);
         }
 
         /** Leaves the files when the host closes or dies, so that creating the store again resumes it. */
         public Builder keep(boolean keep) {
-            this.keep = keep;
-            return this;
+            return set(Option.KEEP, keep);
         }
 
         /** {@link WhenFull#BLOCK} by default. */
         public Builder whenFull(WhenFull policy) {
-            whenFull = policy;
-            return this;
+            return set(Option.WHEN_FULL, policy);
         }
 
         /** Declares a field's type, which its first write would otherwise fix. */
@@ -219,53 +188,10 @@ public final class StoreSpec {
         }
 
         public StoreSpec build() {
-            if (consumers.isEmpty() || consumers.size() > Limits.CONSUMERS) {
-                throw new BadInputException(
-                        "a store needs from 1 to " + Limits.CONSUMERS + " consumers, not " + consumers.size());
-            }
+            options.checkTogether();
             StoreSpec spec = new StoreSpec(this);
-            if (spec.fieldNames.size() > Limits.FIELDS) {
-                throw new BadInputException(
-                        "a store can have at most " + Limits.FIELDS + " fields, not " + spec.fieldNames.size());
-            }
-            fields.forEach(spec::requireUsable);
-            requireOneGroupSize();
-            consumers.values().forEach(this::requireRoomToReplay);
+            SpecRules.check(spec);
             return spec;
-        }
-
-        private void requireRoomToReplay(ConsumerSpec consumer) {
-            ReplaySpec replay = consumer.replay();
-            String opening = "consumer `" + consumer.name() + "`: ";
-            if (replay.reuse().isEmpty() && whenFull == WhenFull.BLOCK) {
-                throw new BadInputException(opening + "reuse with no limit needs when_full=evict: it never finishes"
-                        + " a sample, so a store that blocks would fill up for good");
-            }
-            if (replay.minSize() > capacity) {
-                throw new BadInputException(
-                        opening + "min_size (" + replay.minSize() + ") is more than capacity (" + capacity + ")");
-            }
-            if (replay.select().isRandom()
-                    && (long) capacity * replay.reuse().orElse(Limits.BATCH) < consumer.batch()) {
-                throw new BadInputException(opening + "a capacity of " + capacity + " times a reuse of "
-                        + replay.reuse().orElseThrow() + " cannot fill a batch of " + consumer.batch());
-            }
-        }
-
-        /** Consumers that both have patterns may never meet; if they do, the put is refused. */
-        private void requireOneGroupSize() {
-            List<ConsumerSpec> grouped = consumers.values().stream()
-                    .filter(consumer -> consumer.groupSize() > 1)
-                    .toList();
-            for (ConsumerSpec consumer : grouped) {
-                for (ConsumerSpec other : grouped) {
-                    if (consumer.partitions().isEmpty() && consumer.groupSize() != other.groupSize()) {
-                        throw new BadInputException("consumers `" + consumer.name() + "` and `" + other.name()
-                                + "` read the same samples, so they cannot have the group sizes "
-                                + consumer.groupSize() + " and " + other.groupSize());
-                    }
-                }
-            }
         }
     }
 }

@@ -1,7 +1,7 @@
 package io.headrace.model;
 
+import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.Field;
-import io.headrace.spec.ReplaySpec;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -26,7 +26,7 @@ final class Chunks {
     }
 
     /** The sample as a batch shows it from that step, which must leave room for a whole window. */
-    static Row cut(Row sample, ReplaySpec spec, int start) {
+    static Row cut(Row sample, ConsumerSpec spec, int start) {
         Map<String, Value> values = new HashMap<>(sample.values());
         for (String field : spec.chunkFields()) {
             Value whole = values.get(field);

@@ -41,7 +41,7 @@ public final class ConsumerModel {
     ConsumerModel(Model store, ConsumerSpec spec) {
         this.store = store;
         this.spec = spec;
-        replay = new ReplayModel(store, spec.replay());
+        replay = new ReplayModel(store, spec);
         outputs = new HashSet<>(spec.outputs());
     }
 

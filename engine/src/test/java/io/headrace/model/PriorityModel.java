@@ -15,7 +15,7 @@ public final class PriorityModel {
     private double highest = NONE_SEEN;
 
     PriorityModel(StoreSpec spec) {
-        areUsed = spec.consumers().stream().anyMatch(each -> each.replay().select() == Select.PRIORITY);
+        areUsed = spec.consumers().stream().anyMatch(each -> each.select() == Select.PRIORITY);
     }
 
     static boolean areValid(List<Double> priorities) {

@@ -1,6 +1,6 @@
 package io.headrace.model;
 
-import io.headrace.spec.ReplaySpec;
+import io.headrace.spec.ConsumerSpec;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,7 +10,7 @@ public final class ReplayModel {
     /** The quota is {@link Long#MAX_VALUE} if there is none, and the others are 0. */
     public record Limits(long quota, double drawsPerSecond, double balance) {}
 
-    final ReplaySpec spec;
+    final ConsumerSpec spec;
     /** Null until it is paced. */
     Call.Pace plan;
 
@@ -23,7 +23,7 @@ public final class ReplayModel {
     private long lastLentNs;
     private int lastLentRows;
 
-    ReplayModel(Model store, ReplaySpec spec) {
+    ReplayModel(Model store, ConsumerSpec spec) {
         this.store = store;
         this.spec = spec;
     }

@@ -142,7 +142,7 @@ final class Wire {
                 Reply.of(find.keys().stream().map(_ -> in.getLong()).toList());
             case Call.Take take -> {
                 ConsumerSpec consumer = spec.consumers().get(indexOf(take.consumer()));
-                yield getManifest(consumer.inputs(), consumer.replay().chunkFields(), in);
+                yield getManifest(consumer.inputs(), consumer.chunkFields(), in);
             }
             case Call.Get get -> getManifest(get.fields(), List.of(), in);
             default -> Reply.of(Status.OK);

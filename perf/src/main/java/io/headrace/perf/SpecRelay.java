@@ -9,7 +9,6 @@ import io.headrace.TakeResult;
 import io.headrace.error.BadInputException;
 import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.Field;
-import io.headrace.spec.ReplaySpec;
 import io.headrace.spec.StoreSpec;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -197,10 +196,9 @@ final class SpecRelay implements Runnable, AutoCloseable {
                     .mapToObj(rank -> consumer.ranks() == 1 ? source : source.rank(rank))
                     .toArray(Source[]::new);
             leastBatch = consumer.maxTokens().isPresent() ? 1 : consumer.batch();
-            ReplaySpec replay = consumer.replay();
-            drawsPerSample = replay.samplesPerInsert().orElse(replay.reuse().orElse(1));
-            boolean hasDrawsLeft = drawsPerSample < replay.reuse().orElse(Integer.MAX_VALUE);
-            drawsAhead = hasDrawsLeft ? replay.slack().orElse(0) : 0;
+            drawsPerSample = consumer.samplesPerInsert().orElse(consumer.reuse().orElse(1));
+            boolean hasDrawsLeft = drawsPerSample < consumer.reuse().orElse(Integer.MAX_VALUE);
+            drawsAhead = hasDrawsLeft ? consumer.slack().orElse(0) : 0;
         }
 
         void catchUp() {

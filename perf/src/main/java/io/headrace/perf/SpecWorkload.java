@@ -38,8 +38,7 @@ record SpecWorkload(String file, ObjectNode settings, StoreSpec spec, int length
         } catch (BadSettingException | BadInputException e) {
             throw new BadInputException(file + ": " + e.getMessage());
         }
-        if (spec.consumers().stream()
-                .anyMatch(consumer -> consumer.replay().maxRate().isPresent())) {
+        if (spec.consumers().stream().anyMatch(consumer -> consumer.maxRate().isPresent())) {
             throw new BadInputException(file + ": max_rate would be all that is timed; leave it out");
         }
         spec.fieldNames().stream()

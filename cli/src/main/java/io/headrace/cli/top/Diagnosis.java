@@ -3,6 +3,7 @@ package io.headrace.cli.top;
 import static io.headrace.cli.console.Console.count;
 
 import io.headrace.Stats;
+import io.headrace.spec.ConsumerSpec;
 import java.util.Comparator;
 import java.util.Map;
 import java.util.Optional;
@@ -71,8 +72,8 @@ final class Diagnosis {
 
     /** The ready samples that are sure to fill a batch. One that may be drawn without end fills it alone. */
     private static int fullBatch(Stage stage) {
-        var replay = stage.spec().replay();
-        return replay.select().isRandom() && replay.reuse().isEmpty()
+        ConsumerSpec spec = stage.spec();
+        return spec.select().isRandom() && spec.reuse().isEmpty()
                 ? 1
                 : stage.spec().batch();
     }
@@ -93,14 +94,14 @@ final class Diagnosis {
 
     /** The setting that can keep a ready batch from a waiting worker, if it has one. */
     private static String gate(Stage stage) {
-        var replay = stage.spec().replay();
-        if (stage.stats().ready() < replay.minSize()) {
+        ConsumerSpec spec = stage.spec();
+        if (stage.stats().ready() < spec.minSize()) {
             return "min_size";
         }
-        if (replay.samplesPerInsert().isPresent()) {
-            return replay.maxRate().isPresent() ? "samples_per_insert or max_rate" : "samples_per_insert";
+        if (spec.samplesPerInsert().isPresent()) {
+            return spec.maxRate().isPresent() ? "samples_per_insert or max_rate" : "samples_per_insert";
         }
-        if (replay.maxRate().isPresent()) {
+        if (spec.maxRate().isPresent()) {
             return "max_rate";
         }
         if (stage.spec().ranks() > 1) {
@@ -112,7 +113,7 @@ final class Diagnosis {
 
     /** A replay consumer's ready samples are a pool to draw from, which is meant to be large. */
     private static long queue(Stage stage) {
-        return stage.spec().replay().select().isRandom() ? 0 : stage.stats().ready();
+        return stage.spec().select().isRandom() ? 0 : stage.stats().ready();
     }
 
     private static String whyItIsSlow(Stage stage) {

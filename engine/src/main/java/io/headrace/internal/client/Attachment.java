@@ -93,9 +93,7 @@ public final class Attachment {
         BooleanSupplier hasEnded = () -> view.word(CatalogLayout.SEALED) != 0
                 && view.word(CatalogLayout.counters(index) + CatalogLayout.REMAINING) == 0;
         ChunkTypes chunks = new ChunkTypes();
-        consumer.replay()
-                .chunkFields()
-                .forEach(name -> chunks.add(spec.fieldNames().indexOf(name)));
+        consumer.chunkFields().forEach(name -> chunks.add(spec.fieldNames().indexOf(name)));
         return new Stage(index, consumer.inputs(), fields, chunks, hasEnded);
     }
 

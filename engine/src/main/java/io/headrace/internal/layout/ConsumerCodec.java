@@ -51,7 +51,7 @@ final class ConsumerCodec {
         Encoder patterns = new Encoder(patternsOf(catalog, index))
                 .putInt(consumer.partitions().size());
         consumer.partitions().forEach(patterns::putText);
-        ReplayCodec.write(replayOf(catalog, index), consumer.replay(), fieldNames);
+        ReplayCodec.write(replayOf(catalog, index), consumer, fieldNames);
     }
 
     static ConsumerSpec read(Region catalog, int index) {

@@ -3,7 +3,6 @@ package io.headrace.internal.layout;
 import io.headrace.internal.os.Region;
 import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.Limits;
-import io.headrace.spec.ReplaySpec;
 import io.headrace.spec.Select;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
@@ -16,7 +15,7 @@ final class ReplayCodec {
 
     private ReplayCodec() {}
 
-    static void write(Region row, ReplaySpec replay, List<String> fieldNames) {
+    static void write(Region row, ConsumerSpec replay, List<String> fieldNames) {
         row.putLong(ReplayLayout.SELECT, ORDERS.indexOf(replay.select()));
         row.putLong(ReplayLayout.REUSE, replay.reuse().orElse(0) - 1L);
         row.putLong(ReplayLayout.MIN_SIZE, replay.minSize() - 1L);

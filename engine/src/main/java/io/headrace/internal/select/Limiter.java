@@ -2,7 +2,7 @@ package io.headrace.internal.select;
 
 import io.headrace.internal.layout.ReplayLayout;
 import io.headrace.internal.table.ReplayTable;
-import io.headrace.spec.ReplaySpec;
+import io.headrace.spec.ConsumerSpec;
 
 /**
  * The gate step of a take, for {@code samples_per_insert}. Each put pays that many draws for each sample into a
@@ -16,7 +16,7 @@ public final class Limiter {
     private final double ratio;
     private final double slack;
 
-    Limiter(ReplayTable table, ReplaySpec spec) {
+    Limiter(ReplayTable table, ConsumerSpec spec) {
         this.table = table;
         ratio = spec.samplesPerInsert().orElseThrow();
         slack = spec.slack().orElseThrow() + ROUNDING;

@@ -32,10 +32,8 @@ public final class RandomDraws extends Selector {
         super(index, inputs, tables, partitions, groups, null);
         lentDraws = tables.storage().zeroes((long) slots.capacity() * Integer.BYTES);
         placeBySlot = tables.storage().scratch((long) slots.capacity() * Integer.BYTES);
-        weights = spec.replay().select() == Select.PRIORITY
-                ? new Weights(
-                        Objects.requireNonNull(tables.priorities()),
-                        spec.replay().alpha())
+        weights = spec.select() == Select.PRIORITY
+                ? new Weights(Objects.requireNonNull(tables.priorities()), spec.alpha())
                 : null;
         candidates = new int[spec.batch()];
         candidateWeights = new double[spec.batch()];

@@ -51,7 +51,7 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
         table = tables.consumer(index);
         replay = table.replay();
         quota = replay.quota();
-        minSize = spec.replay().minSize();
+        minSize = spec.minSize();
         slots = tables.slots();
         states = new SampleStates(tables, index, inputs, tokens);
         backlogs = new Backlogs(partitions.unnamed(), slots, states.ready);
@@ -64,13 +64,13 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
         staleness = spec.maxStaleness().isEmpty()
                 ? null
                 : new Staleness(tables, partitions, groups, index, states, admission);
-        limiter = spec.replay().samplesPerInsert().isEmpty() ? null : new Limiter(replay, spec.replay());
-        windows = spec.replay().chunk().isEmpty() ? null : new Windows(tables, spec.replay(), random);
+        limiter = spec.samplesPerInsert().isEmpty() ? null : new Limiter(replay, spec);
+        windows = spec.chunk().isEmpty() ? null : new Windows(tables, spec, random);
     }
 
     public static Selector of(int index, int[] inputs, Tables tables, Partitions partitions, Groups groups) {
         ConsumerSpec spec = tables.spec().consumers().get(index);
-        if (spec.replay().select().isRandom()) {
+        if (spec.select().isRandom()) {
             return new RandomDraws(index, inputs, tables, partitions, groups);
         }
         Lengths lengths =

@@ -5,7 +5,7 @@ import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.table.Fields;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
-import io.headrace.spec.ReplaySpec;
+import io.headrace.spec.ConsumerSpec;
 import java.util.Objects;
 import java.util.stream.IntStream;
 
@@ -20,7 +20,7 @@ public final class Windows {
     private int[] starts = {};
     private int[] steps = {};
 
-    Windows(Tables tables, ReplaySpec spec, Randomness random) {
+    Windows(Tables tables, ConsumerSpec spec, Randomness random) {
         this.random = random;
         fields = tables.fields();
         slots = tables.slots();

@@ -21,7 +21,7 @@ final class ChunkCheck {
         this.ledger = ledger;
         this.write = write;
         chunking = Arrays.stream(ledger.consumers)
-                .filter(consumer -> consumer.spec.replay().chunkFields().size() > 1)
+                .filter(consumer -> consumer.spec.chunkFields().size() > 1)
                 .toArray(ConsumerState[]::new);
     }
 

@@ -12,7 +12,7 @@ import io.headrace.internal.select.Selector;
 import io.headrace.internal.table.Holds;
 import io.headrace.internal.table.ReplayTable;
 import io.headrace.spec.ByteSize;
-import io.headrace.spec.ReplaySpec;
+import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.WhenFull;
 import java.util.Comparator;
 import java.util.Locale;
@@ -79,7 +79,7 @@ final class Explanations {
 
     private void addLimits(ConsumerState consumer, @Nullable String partition, StringJoiner text) {
         Selector selector = consumer.selector;
-        ReplaySpec spec = consumer.spec.replay();
+        ConsumerSpec spec = consumer.spec;
         backlogsIn(consumer, partition)
                 .max(Comparator.comparingInt(Backlog::ready))
                 .ifPresent(backlog -> {
@@ -106,8 +106,7 @@ final class Explanations {
 
     private String reuseAdvice(ConsumerState consumer) {
         boolean neverFinishes = ledger.tables.spec().whenFull() == WhenFull.BLOCK
-                && consumer.selector.quota()
-                        > consumer.spec.replay().samplesPerInsert().orElseThrow();
+                && consumer.selector.quota() > consumer.spec.samplesPerInsert().orElseThrow();
         return neverFinishes
                 ? "; its `reuse` is higher, so samples pile up unfinished: make the two equal, or set when_full=evict"
                 : "";

@@ -55,11 +55,11 @@ final class PlanCommands {
 
     private static void requireRoom(ConsumerSpec spec, long quota, long mostHeld) {
         String holds = "the plan lets " + spec.name() + " hold " + mostHeld + " samples, ";
-        if (mostHeld < spec.replay().minSize()) {
-            throw refusal(holds + "and its min_size is " + spec.replay().minSize()
+        if (mostHeld < spec.minSize()) {
+            throw refusal(holds + "and its min_size is " + spec.minSize()
                     + ". Plan with a min_cache_episodes of at least min_size plus producer_envs");
         }
-        if (spec.replay().select().isRandom() && mostHeld * quota < spec.batch()) {
+        if (spec.select().isRandom() && mostHeld * quota < spec.batch()) {
             throw refusal(holds + "of " + quota + " draws each, which cannot fill its batch of " + spec.batch()
                     + ". Plan with that batch_size");
         }
@@ -90,8 +90,8 @@ final class PlanCommands {
 
     /** Oldest first, the newest samples can give no draw until others have filled their batch. */
     private static long drawsOfAShortBatch(ConsumerState consumer) {
-        boolean needsFullBatches = !consumer.spec.replay().select().isRandom()
-                && consumer.spec.maxTokens().isEmpty();
+        boolean needsFullBatches =
+                !consumer.spec.select().isRandom() && consumer.spec.maxTokens().isEmpty();
         return needsFullBatches ? consumer.remaining() % consumer.spec.batch() * consumer.selector.quota() : 0;
     }
 

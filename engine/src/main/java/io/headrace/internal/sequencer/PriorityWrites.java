@@ -31,7 +31,7 @@ final class PriorityWrites {
         slots = ledger.slots;
         table = ledger.tables.priorities();
         weighted = Arrays.stream(ledger.consumers)
-                .filter(consumer -> consumer.spec.replay().select() == Select.PRIORITY)
+                .filter(consumer -> consumer.spec.select() == Select.PRIORITY)
                 .map(consumer -> (RandomDraws) consumer.selector)
                 .toArray(RandomDraws[]::new);
     }

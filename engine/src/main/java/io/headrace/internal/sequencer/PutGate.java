@@ -72,7 +72,7 @@ final class PutGate {
         for (ConsumerState stage : ledger.consumers) {
             mayBeStuck += (long) stage.incompleteGroups() * stage.spec.groupSize();
             if (stage.index != consumer.index) {
-                mayBeStuck += Math.max(stage.spec.batch(), stage.spec.replay().minSize()) - 1;
+                mayBeStuck += Math.max(stage.spec.batch(), stage.spec.minSize()) - 1;
             }
         }
         return consumer.lacking() <= mayBeStuck;

@@ -110,7 +110,7 @@ final class TakeCommand implements Command {
                     spec.name() + " does not read " + Partition.describe(session.partition) + "; it reads "
                             + spec.partitions());
         }
-        if (spec.replay().select().isRandom()) {
+        if (spec.select().isRandom()) {
             session.rank = NO_RANK;
         }
         return ledger.consumers[session.consumer];

@@ -20,7 +20,7 @@ public final class Priorities {
     }
 
     public static boolean areNeededBy(StoreSpec spec) {
-        return spec.consumers().stream().anyMatch(consumer -> consumer.replay().select() == Select.PRIORITY);
+        return spec.consumers().stream().anyMatch(consumer -> consumer.select() == Select.PRIORITY);
     }
 
     /** Finite and not negative. */

@@ -74,8 +74,7 @@ public final class Tables {
             ConsumerSpec consumer = spec.consumers().get(index);
             long bytes = layout.consumerFileBytes(consumer.maxDeliveries().isPresent());
             format(storage, fileName(FIRST_CONSUMER_TABLE + index), SlotLayout.CONSUMER_STAMP, bytes, 0);
-            if (consumer.replay().select().isRandom()
-                    || consumer.replay().reuse().orElse(0) != 1) {
+            if (consumer.select().isRandom() || consumer.reuse().orElse(0) != 1) {
                 createDrawsFile(storage, layout, index);
             }
             boolean hasWholeGroups = consumer.groupSize() > 1;
