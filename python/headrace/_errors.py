@@ -1,4 +1,4 @@
-from headrace._layout import Command
+from headrace._layout import ERROR_CLASSES
 
 
 class Error(Exception):
@@ -43,15 +43,7 @@ class HostLost(Error):
     """The host has gone. The call may or may not have taken effect."""
 
 
-_BY_STATUS: dict[int, type[Error]] = {
-    Command.TIMED_OUT: Timeout,
-    Command.BAD_INPUT: BadInput,
-    Command.STORE_FULL: StoreFull,
-    Command.SAMPLE_GONE: SampleGone,
-    Command.SEALED: Sealed,
-    Command.BATCH_EXPIRED: BatchExpired,
-    Command.UPSTREAM_LOST: UpstreamLost,
-}
+_BY_STATUS: dict[int, type[Error]] = {status: globals()[name] for status, name in ERROR_CLASSES.items()}
 
 
 def of_status(status: int, text: bytes) -> Error:

@@ -13,6 +13,7 @@ import io.headrace.error.WaitInterruptedException;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
+import io.headrace.internal.layout.ErrorKind;
 import io.headrace.internal.rings.Caller;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
@@ -85,7 +86,7 @@ public final class Calls {
     public Decoder call(long timeoutNs) {
         int status = send(timeoutNs, null);
         if (status != OK) {
-            throw Errors.ofStatus(status, refusal);
+            throw ErrorKind.of(status).exception(refusal);
         }
         return in;
     }
@@ -106,7 +107,7 @@ public final class Calls {
         int status = send(timeoutNs, isOver);
         lostUpstream = status == CommandLayout.UPSTREAM_LOST;
         if (status > TIMED_OUT) {
-            throw Errors.ofStatus(status, refusal);
+            throw ErrorKind.of(status).exception(refusal);
         }
         return status;
     }
