@@ -25,7 +25,7 @@
 #define DOORBELL_ARMED 1
 
 /* io.headrace.internal.rings.ChannelLayout */
-#define CHANNEL_STAMP "HRCH\1\0\0\0"
+#define CHANNEL_STAMP "HRCH\2\0\0\0"
 #define CHANNEL_NAME_PREFIX "client-"
 #define CHANNEL_PID 8
 #define CHANNEL_RING_EPOCH 16

@@ -1,16 +1,16 @@
 import contextlib
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from headrace import _core
 from headrace._errors import BadInput, BatchExpired, HostLost
-from headrace._layout import Command
+from headrace._layout import Command, Fact
 from headrace._transport import _commands
 from headrace._transport._attachment import Attachment, Stage
-from headrace._transport._reader import ids_in
+from headrace._transport._reader import fact_in, fact_of_each_row, ids_in
 from headrace._transport._writer import Columns
 from headrace._values import _checks, _cuda, _tensors
 from headrace._values._ragged import Ragged
@@ -34,7 +34,7 @@ class Batch:
         self._hold = hold
         self._read: dict[str, Any] = {}
         inputs = len(stage.column_of)
-        self._keys: list[str] | None = stage.reader.column(hold, inputs) if hold.column_count > inputs else None
+        self._keys: list[str] | None = attachment.reader.column(hold, inputs) if hold.column_count > inputs else None
 
     @property
     def ids(self) -> NDArray[np.int64]:
@@ -48,32 +48,33 @@ class Batch:
     @property
     def groups(self) -> NDArray[np.int64]:
         """-1 for a sample that was put without one."""
-        return self._stage.reader.labels(self._hold).groups
+        return fact_of_each_row(self._hold, Fact.GROUP)
 
     @property
     def versions(self) -> NDArray[np.int64]:
         """As they were at the take; -1 for a sample that no write had given one."""
-        return self._stage.reader.labels(self._hold).versions
+        return fact_of_each_row(self._hold, Fact.VERSION)
 
     @property
     def step(self) -> int | None:
         """The step that this is a share of, from 0; None if it was taken with no rank."""
-        return self._stage.reader.labels(self._hold).step
+        step = fact_in(self._hold.manifest, Fact.STEP)
+        return None if step is None else int(step[0])
 
     @property
     def partition(self) -> str | None:
         """None for samples that were put without one."""
-        return self._stage.reader.labels(self._hold).partition
+        return cast("str | None", fact_in(self._hold.manifest, Fact.PARTITION))
 
     @property
     def probabilities(self) -> NDArray[np.float64] | None:
         """Each row's chance in one draw, for importance weights; None unless the order is random."""
-        return self._stage.reader.probabilities(self._hold)
+        return cast("NDArray[np.float64] | None", fact_in(self._hold.manifest, Fact.PROBABILITY))
 
     @property
     def starts(self) -> NDArray[np.int64] | None:
         """The step of its sample at which each row's chunk begins; None without `chunk`."""
-        return self._stage.reader.starts(self._hold)
+        return cast("NDArray[np.int64] | None", fact_in(self._hold.manifest, Fact.START))
 
     def __len__(self) -> int:
         return self._hold.rows
@@ -95,7 +96,7 @@ class Batch:
             column = self._stage.column_of.get(field)
             if column is None:
                 raise BadInput(f"`{field}` is not among this consumer's inputs: {list(self._stage.column_of)}")
-            values = self._read[field] = self._stage.reader.column(self._hold, column)
+            values = self._read[field] = self._attachment.reader.column(self._hold, column)
         return values
 
     def torch(self, device: "torch.device | str | int | None" = None) -> dict[str, Any]:

@@ -208,6 +208,15 @@ class Command:
     HOST_ERROR = 9
 
 
+class Manifest:
+    """io.headrace.internal.layout.ManifestLayout"""
+
+    COLUMN_HEAD_BYTES = 8
+    TAG_MASK = 65535
+    PACKED = 65536
+    CHUNKED = 131072
+
+
 class Limits:
     """io.headrace.spec.Limits"""
 
@@ -226,6 +235,18 @@ class Limits:
     MIN_MEMORY_BYTES = 65536
     MEMORY_BYTES = 17592186044416
     META_BYTES = 67108864
+
+
+class Fact:
+    """io.headrace.internal.layout.BatchFact"""
+
+    # Tag, type, and number when absent.
+    STEP = (512, "int64", -1)
+    PARTITION = (513, "text", 0)
+    GROUP = (514, "int64", -1)
+    VERSION = (515, "int64", -1)
+    PROBABILITY = (516, "float64", 1)
+    START = (517, "int64", 0)
 
 
 VARIES = -1

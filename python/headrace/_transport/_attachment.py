@@ -25,9 +25,8 @@ _POLL_S = 0.01
 class Stage:
     """A consumer, with what its workers' calls need worked out once."""
 
-    def __init__(self, files: StoreFiles, index: int, row: ConsumerRow, reader_type: type[Reader]) -> None:
+    def __init__(self, files: StoreFiles, index: int, row: ConsumerRow) -> None:
         self.index = index
-        self.reader = reader_type(files, row.chunk_fields, is_random=row.is_random)
         self.column_of = {files.field_name(field_id): column for column, field_id in enumerate(row.inputs)}
         self.fields_after_ack = sum(1 << field_id for field_id in {*row.inputs, *row.outputs}).to_bytes(
             Limits.FIELDS // 8, "little"
@@ -50,7 +49,7 @@ class Attachment:
         self.reader = reader_type(files)
         self.writer = Writer(files)
         self.uploader = Uploader(files.slab)
-        self.stages = {row.name: Stage(files, index, row, reader_type) for index, row in enumerate(files.consumers())}
+        self.stages = {row.name: Stage(files, index, row) for index, row in enumerate(files.consumers())}
         # A stage that stops because its input was lost has not finished, and its own consumers must hear of it.
         self.has_lost_upstream = False
         self._watch = Watch(files)

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from headrace import _core
 from headrace._errors import BadInput, Error
-from headrace._layout import TYPES, VARIES, Catalog, Control, Limits, Meta, Replay, Slab
+from headrace._layout import TYPES, VARIES, Catalog, Control, Meta, Replay, Slab
 from headrace._values import _checks
 from headrace._values._spec import Field
 
@@ -36,8 +36,6 @@ class ConsumerRow(NamedTuple):
     name: str
     inputs: bytes
     outputs: bytes
-    chunk_fields: set[int]
-    is_random: bool
 
 
 def path_of(role: str, path: object) -> Path:
@@ -137,10 +135,7 @@ class StoreFiles:
         for index in range(self.word(Catalog.CONSUMER_COUNT)):
             row = Catalog.CONSUMERS + index * Catalog.CONSUMER_BYTES
             inputs, outputs = self._bytes(row + Catalog.CONSUMER_INPUTS), self._bytes(row + Catalog.CONSUMER_OUTPUTS)
-            chunk_bits = self._replay(index, Replay.CHUNK_FIELDS, Limits.FIELDS // 8)
-            chunk_fields = {field_id for field_id in inputs if chunk_bits >> field_id & 1}
-            is_random = self._replay(index, Replay.SELECT) != 0
-            yield ConsumerRow(self._text(row + Catalog.CONSUMER_NAME), inputs, outputs, chunk_fields, is_random)
+            yield ConsumerRow(self._text(row + Catalog.CONSUMER_NAME), inputs, outputs)
 
     def field_name(self, field_id: int) -> str:
         return self._text(Catalog.FIELDS + field_id * Catalog.FIELD_BYTES + Catalog.FIELD_NAME)
@@ -201,9 +196,9 @@ class StoreFiles:
             counters["incomplete_groups"] = self.counter(consumer, Catalog.INCOMPLETE_GROUPS)
         return counters
 
-    def _replay(self, consumer: int, offset: int, size: int = 8) -> int:
+    def _replay(self, consumer: int, offset: int) -> int:
         at = Catalog.REPLAY + consumer * Replay.BYTES + offset
-        return int.from_bytes(self._catalog[at : at + size], "little")
+        return int.from_bytes(self._catalog[at : at + 8], "little")
 
     def _table_bytes(self) -> int:
         total = 0

@@ -2,7 +2,6 @@
 
 import copy
 import operator
-import struct
 from typing import Any, NamedTuple
 
 from headrace import _core
@@ -10,7 +9,6 @@ from headrace._errors import BadInput
 from headrace._layout import Catalog
 from headrace._transport._attachment import Attachment, attach_to
 from headrace._transport._files import ConsumerRow
-from headrace._transport._reader import Reader
 from headrace.ray import _wire
 from headrace.ray._address import Address
 
@@ -66,7 +64,7 @@ class Agent:
         hold = self._connections[connection].call(command, timeout)
         if not isinstance(hold, _core.Hold):
             return hold
-        reader = self._reader_for_take(command) if hold.is_lent() else self._attachment.reader
+        reader = self._attachment.reader
         columns = [_wire.outbound(reader.column(hold, index)) for index in range(hold.column_count)]
         if hold.is_lent():
             self._batches[number] = hold
@@ -103,7 +101,3 @@ class Agent:
     def nudge(self) -> None:
         if self._connections:
             self._attachment.nudge()
-
-    def _reader_for_take(self, command: bytes) -> Reader:
-        _, consumer = struct.unpack_from("<ii", command)
-        return next(stage.reader for stage in self._attachment.stages.values() if stage.index == consumer)

@@ -3,6 +3,7 @@ package io.headrace;
 import io.headrace.internal.client.Attachment;
 import io.headrace.internal.client.Calls;
 import io.headrace.internal.client.Manifest;
+import io.headrace.internal.layout.BatchFact;
 import io.headrace.internal.layout.CommandLayout;
 import java.time.Duration;
 import java.util.Arrays;
@@ -47,22 +48,22 @@ public final class Batch extends Samples {
 
     /** The step that this is a share of, from 0 up; or -1 if the take named no rank. A share can be short, or empty. */
     public long step() {
-        return manifest.labels().step();
+        return manifest.facts().getLong(BatchFact.STEP, 0);
     }
 
     /** Null for the default partition. */
     public @Nullable String partition() {
-        return manifest.labels().partition();
+        return manifest.facts().getText(BatchFact.PARTITION);
     }
 
     /** The chance that one draw had of being this row's sample, before the batch was made; 1 for the oldest first. */
     public double probability(int row) {
-        return manifest.labels().probability(Objects.checkIndex(row, size()));
+        return manifest.facts().getDouble(BatchFact.PROBABILITY, Objects.checkIndex(row, size()));
     }
 
     /** The step of its episode at which this row's chunk begins; 0 for a consumer with no chunks. */
     public int start(int row) {
-        return manifest.labels().start(Objects.checkIndex(row, size()));
+        return (int) manifest.facts().getLong(BatchFact.START, Objects.checkIndex(row, size()));
     }
 
     /** This stage's new fields, with a value for every row. They land with the ack, exactly once. */

@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.headrace.error.BadInputException;
 import io.headrace.internal.client.Extents;
 import io.headrace.internal.client.Manifest;
+import io.headrace.internal.layout.BatchFact;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -59,12 +60,12 @@ public sealed class Samples implements AutoCloseable permits Batch {
 
     /** -1 for a sample that was put without one. */
     public final long group(int row) {
-        return manifest.labels().group(Objects.checkIndex(row, size()));
+        return manifest.facts().getLong(BatchFact.GROUP, Objects.checkIndex(row, size()));
     }
 
     /** -1 for a sample that no write has given one. */
     public final long version(int row) {
-        return manifest.labels().version(Objects.checkIndex(row, size()));
+        return manifest.facts().getLong(BatchFact.VERSION, Objects.checkIndex(row, size()));
     }
 
     /** The fields that can be read: a batch has its consumer's inputs. */

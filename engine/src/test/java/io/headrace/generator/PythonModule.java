@@ -3,10 +3,12 @@ package io.headrace.generator;
 import static io.headrace.generator.Layout.quoted;
 import static java.util.stream.Collectors.joining;
 
+import io.headrace.internal.layout.BatchFact;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.ErrorKind;
 import io.headrace.internal.layout.FieldTypes;
+import io.headrace.internal.layout.ManifestLayout;
 import io.headrace.internal.layout.MetaLayout;
 import io.headrace.internal.layout.ReplayLayout;
 import io.headrace.internal.layout.SlabLayout;
@@ -32,6 +34,7 @@ final class PythonModule {
             SlabLayout.class,
             MetaLayout.class,
             CommandLayout.class,
+            ManifestLayout.class,
             Limits.class);
 
     private PythonModule() {}
@@ -39,7 +42,7 @@ final class PythonModule {
     static String text() {
         String classes =
                 LAYOUTS.stream().map(Layout::new).map(PythonModule::classOf).collect(joining());
-        return OPENING + classes + "\n\nVARIES = " + Field.VARIES + "\n" + types() + errors();
+        return OPENING + classes + facts() + "\n\nVARIES = " + Field.VARIES + "\n" + types() + errors();
     }
 
     private static String classOf(Layout layout) {
@@ -50,6 +53,14 @@ final class PythonModule {
 
     private static String classHead(String name, Class<?> source) {
         return "\n\nclass " + name + ":\n    \"\"\"" + source.getName() + "\"\"\"\n\n";
+    }
+
+    private static String facts() {
+        return Arrays.stream(BatchFact.values())
+                .map(fact -> "    %s = (%d, %s, %d)\n"
+                        .formatted(fact, fact.tag(), quoted(fact.type().toString()), fact.absent()))
+                .collect(joining(
+                        "", classHead("Fact", BatchFact.class) + "    # Tag, type, and number when absent.\n", ""));
     }
 
     private static String types() {

@@ -2,11 +2,14 @@ package io.headrace.simulation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.headrace.internal.layout.BatchFact;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
+import io.headrace.internal.layout.FieldTypes;
 import io.headrace.internal.layout.IdRuns;
+import io.headrace.internal.layout.ManifestLayout;
 import io.headrace.model.Call;
 import io.headrace.model.Expect;
 import io.headrace.model.Reply;
@@ -16,15 +19,15 @@ import io.headrace.model.Value;
 import io.headrace.model.Workload;
 import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.Field;
-import io.headrace.spec.Limits;
 import io.headrace.spec.StoreSpec;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -32,6 +35,42 @@ import java.util.stream.Stream;
 final class Wire {
     /** A column that has been written to the slab. */
     record Placed(int field, int grant, long offset, List<Value> values) {}
+
+    /** The columns that end a manifest. */
+    private static final class Facts {
+        private final Map<BatchFact, ByteBuffer> bodies = new EnumMap<>(BatchFact.class);
+
+        Facts(Decoder in) {
+            while (!in.isAtEnd()) {
+                int tag = in.getInt();
+                BatchFact fact = BatchFact.ofTag(tag);
+                Expect.that(fact != null && !bodies.containsKey(fact), "a fact is unknown, or comes twice", tag);
+                bodies.put(fact, ByteBuffer.wrap(in.getBytes(Integer.MAX_VALUE)).order(ByteOrder.LITTLE_ENDIAN));
+            }
+        }
+
+        long[] longs(BatchFact fact, int count) {
+            return IntStream.range(0, count)
+                    .mapToLong(row -> has(fact, count) ? bodies.get(fact).getLong(row * Long.BYTES) : fact.absent())
+                    .toArray();
+        }
+
+        double[] doubles(BatchFact fact, int count) {
+            return Arrays.stream(longs(fact, count))
+                    .mapToDouble(word -> has(fact, count) ? Double.longBitsToDouble(word) : (double) word)
+                    .toArray();
+        }
+
+        String text(BatchFact fact) {
+            return bodies.containsKey(fact) ? UTF_8.decode(bodies.get(fact)).toString() : "";
+        }
+
+        private boolean has(BatchFact fact, int count) {
+            ByteBuffer body = bodies.get(fact);
+            Expect.that(body == null || body.capacity() == count * Long.BYTES, "a fact has the wrong length", fact);
+            return body != null;
+        }
+    }
 
     private final StoreSpec spec;
     private final ByteBuffer slab;
@@ -140,11 +179,9 @@ final class Wire {
             case Call.Drop _, Call.Prioritize _ -> Reply.of(List.of((long) in.getInt()));
             case Call.Find find ->
                 Reply.of(find.keys().stream().map(_ -> in.getLong()).toList());
-            case Call.Take take -> {
-                ConsumerSpec consumer = spec.consumers().get(indexOf(take.consumer()));
-                yield getManifest(consumer.inputs(), consumer.chunkFields(), in);
-            }
-            case Call.Get get -> getManifest(get.fields(), List.of(), in);
+            case Call.Take take ->
+                getManifest(spec.consumers().get(indexOf(take.consumer())).inputs(), in);
+            case Call.Get get -> getManifest(get.fields(), in);
             default -> Reply.of(Status.OK);
         };
         in.expectEnd();
@@ -168,59 +205,40 @@ final class Wire {
                 : UTF_8.decode(value.bytes().duplicate()).toString();
     }
 
-    private Reply getManifest(List<String> fields, List<String> chunkFields, Decoder in) {
+    private Reply getManifest(List<String> fields, Decoder in) {
         int hold = in.getInt();
         List<Long> ids = getIds(in);
         boolean hasKeys = in.getInt() > fields.size();
         Map<String, List<Value>> columns = new HashMap<>();
         for (String field : fields) {
-            in.getInt();
-            columns.put(
-                    field,
-                    getColumn(chunkFields.contains(field) ? windowOf(typeOf(field)) : typeOf(field), ids.size(), in));
+            columns.put(field, getColumn(typeOf(field), in.getInt(), ids.size(), in));
         }
-        Expect.that(!hasKeys || in.getInt() == CatalogLayout.KEY_FIELD, "an extra column is not the keys", ids);
-        List<Value> keys = hasKeys ? getColumn(Field.TEXT, ids.size(), in) : null;
-        boolean hasLabels = in.skip(0) < in.memory().size();
-        long step = hasLabels ? in.getLong() : Row.NONE;
-        String partition = hasLabels ? in.getText(Limits.NAME_BYTES) : "";
-        long[] groups = getLabels(hasLabels ? in.getInt() : 0, ids.size(), in);
-        long[] versions = getLabels(hasLabels ? in.getInt() : 0, ids.size(), in);
+        int keysHead = hasKeys ? in.getInt() : CatalogLayout.KEY_FIELD;
+        Expect.that(
+                (keysHead & ManifestLayout.TAG_MASK) == CatalogLayout.KEY_FIELD,
+                "an extra column is not the keys",
+                ids);
+        List<Value> keys = hasKeys ? getColumn(Field.TEXT, keysHead, ids.size(), in) : null;
+        Facts facts = new Facts(in);
+        long[] groups = facts.longs(BatchFact.GROUP, ids.size());
+        long[] versions = facts.longs(BatchFact.VERSION, ids.size());
+        long[] starts = facts.longs(BatchFact.START, ids.size());
+        double[] probabilities = facts.doubles(BatchFact.PROBABILITY, ids.size());
         List<Row> rows = IntStream.range(0, ids.size())
                 .mapToObj(row -> new Row(
                                 ids.get(row), hasKeys ? keyOf(keys.get(row)) : null, groups[row], Row.NONE, Map.of())
                         .with(columns, row, versions[row]))
                 .toList();
-        return Reply.of(hold, rows, partition, step, getDraws(ids.size(), in));
-    }
-
-    private static Field windowOf(Field whole) {
-        int[] shape = whole.shape();
-        shape[0] = Field.VARIES;
-        return Field.of(whole.type(), shape);
-    }
-
-    private static List<Reply.Draw> getDraws(int rows, Decoder in) {
-        List<Double> probabilities = getList(in, in::getDouble);
-        List<Integer> starts = getList(in, in::getInt);
-        return IntStream.range(0, rows)
-                .mapToObj(row -> new Reply.Draw(
-                        probabilities.isEmpty() ? 1 : probabilities.get(row), starts.isEmpty() ? 0 : starts.get(row)))
+        List<Reply.Draw> draws = IntStream.range(0, ids.size())
+                .mapToObj(row -> new Reply.Draw(probabilities[row], Math.toIntExact(starts[row])))
                 .toList();
+        return Reply.of(hold, rows, facts.text(BatchFact.PARTITION), facts.longs(BatchFact.STEP, 1)[0], draws);
     }
 
-    private static <T> List<T> getList(Decoder in, Supplier<T> item) {
-        return Stream.generate(item).limit(in.isAtEnd() ? 0 : in.getInt()).toList();
-    }
-
-    private static long[] getLabels(int count, int rows, Decoder in) {
-        return IntStream.range(0, rows)
-                .mapToLong(_ -> count == 0 ? Row.NONE : ~in.getLong())
-                .toArray();
-    }
-
-    private List<Value> getColumn(Field type, int rows, Decoder in) {
-        boolean packed = in.getInt() != 0;
+    private List<Value> getColumn(Field whole, int head, int rows, Decoder in) {
+        Field type = (head & ManifestLayout.CHUNKED) == 0 ? whole : FieldTypes.ofChunks(whole);
+        boolean packed = (head & ManifestLayout.PACKED) != 0;
+        long end = in.getInt() + in.skip(0);
         List<Long> offsets =
                 Stream.generate(in::getLong).limit(packed ? 1 : rows).toList();
         List<Value> values = new ArrayList<>();
@@ -229,6 +247,7 @@ final class Wire {
                 next += values.getLast().length()) {
             values.add(getValue(type, packed ? next : offsets.get(values.size()), in));
         }
+        Expect.that(in.skip(0) == end, "a column has the wrong length", head);
         return values;
     }
 

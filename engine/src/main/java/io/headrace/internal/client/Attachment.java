@@ -45,8 +45,7 @@ public final class Attachment {
     }
 
     /** A consumer, with what its workers' calls need worked out once. */
-    public record Stage(
-            int index, List<String> inputs, FieldSet fieldsAfterAck, ChunkTypes chunks, BooleanSupplier hasEnded) {}
+    public record Stage(int index, List<String> inputs, FieldSet fieldsAfterAck, BooleanSupplier hasEnded) {}
 
     final Calls calls;
     final Grants grants;
@@ -92,9 +91,7 @@ public final class Attachment {
                 .forEach(name -> fields.add(spec.fieldNames().indexOf(name)));
         BooleanSupplier hasEnded = () -> view.word(CatalogLayout.SEALED) != 0
                 && view.word(CatalogLayout.counters(index) + CatalogLayout.REMAINING) == 0;
-        ChunkTypes chunks = new ChunkTypes();
-        consumer.chunkFields().forEach(name -> chunks.add(spec.fieldNames().indexOf(name)));
-        return new Stage(index, consumer.inputs(), fields, chunks, hasEnded);
+        return new Stage(index, consumer.inputs(), fields, hasEnded);
     }
 
     public ReplayCalls replay() {
@@ -172,7 +169,7 @@ public final class Attachment {
                     | (terse ? CommandLayout.TERSE : 0);
             int status = calls.watch(head, takeArguments, timeoutNs, stage.hasEnded);
             if (status == OK) {
-                batch.decode(this, calls.reply(), stage.inputs, stage.chunks);
+                batch.decode(this, calls.reply(), stage.inputs);
                 results.open(this, batch.rows(), batch.rows() == 0 ? 0 : batch.id(0), Calls.FOREVER);
                 results.assume(stage.fieldsAfterAck);
             } else if (status != ENDED && !terse) {
@@ -222,7 +219,7 @@ public final class Attachment {
         fields.forEach(name -> Names.check("a field's name", name));
         return call(CommandLayout.GET, out -> putTexts(out.putIds(runsOf(samples)), fields), reply -> {
             Manifest manifest = new Manifest();
-            manifest.decode(this, reply, fields, ChunkTypes.NONE);
+            manifest.decode(this, reply, fields);
             return manifest;
         });
     }

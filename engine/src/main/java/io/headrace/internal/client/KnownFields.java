@@ -24,6 +24,7 @@ final class KnownFields {
     private final StoreView view;
     private final Map<String, Known> byName = new HashMap<>();
     private final @Nullable Field[] byId = new Field[CatalogLayout.KEY_FIELD + 1];
+    private final Map<Field, Field> chunkTypes = new HashMap<>();
 
     KnownFields(StoreView view) {
         this.view = view;
@@ -60,5 +61,9 @@ final class KnownFields {
             byId[id] = field;
         }
         return field;
+    }
+
+    Field chunkTypeOf(int id) {
+        return chunkTypes.computeIfAbsent(typeOf(id), FieldTypes::ofChunks);
     }
 }

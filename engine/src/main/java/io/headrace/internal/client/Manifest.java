@@ -3,6 +3,7 @@ package io.headrace.internal.client;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.IdRuns;
+import io.headrace.internal.layout.ManifestLayout;
 import io.headrace.spec.Field;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public final class Manifest {
     private final IdRuns runs = new IdRuns();
     private final List<Extents> columns = new ArrayList<>();
-    private final BatchLabels labels = new BatchLabels();
+    private final BatchFacts facts = new BatchFacts();
     private @Nullable Attachment attachment;
     private List<String> names = List.of();
     private long[] ids = {};
@@ -21,7 +22,7 @@ public final class Manifest {
     private boolean hasKeys;
     private long generation;
 
-    void decode(Attachment attachment, Decoder in, List<String> names, ChunkTypes chunks) {
+    void decode(Attachment attachment, Decoder in, List<String> names) {
         hold = in.getInt();
         in.getIds(runs);
         int rows = runs.rows();
@@ -34,18 +35,21 @@ public final class Manifest {
             if (i == columns.size()) {
                 columns.add(new Extents());
             }
-            int field = in.getInt();
-            decodeColumn(chunks.typeOf(field, attachment.knownFields.typeOf(field)), in, columns.get(i), rows);
+            decodeColumn(attachment.knownFields, in, columns.get(i), rows);
         }
-        labels.decode(in);
+        facts.decode(in);
         hasKeys = columnCount > names.size();
         generation++;
         this.names = names;
         this.attachment = attachment;
     }
 
-    private static void decodeColumn(Field type, Decoder in, Extents column, int rows) {
-        column.reset(type, rows, in.getInt() != 0);
+    private static void decodeColumn(KnownFields fields, Decoder in, Extents column, int rows) {
+        int head = in.getInt();
+        in.skip(Integer.BYTES);
+        int field = head & ManifestLayout.TAG_MASK;
+        Field type = (head & ManifestLayout.CHUNKED) == 0 ? fields.typeOf(field) : fields.chunkTypeOf(field);
+        column.reset(type, rows, (head & ManifestLayout.PACKED) != 0);
         if (column.isPacked()) {
             column.placeAt(in.getLong());
         } else {
@@ -85,8 +89,8 @@ public final class Manifest {
         return ids[Objects.checkIndex(row, runs.rows())];
     }
 
-    public BatchLabels labels() {
-        return labels;
+    public BatchFacts facts() {
+        return facts;
     }
 
     public List<String> names() {

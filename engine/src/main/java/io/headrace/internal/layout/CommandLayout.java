@@ -40,14 +40,7 @@ package io.headrace.internal.layout;
  * write      [version i64], list of (field i32, hold i32, offset i64, sizes), list of hold i32 to release if the
  *            command succeeds
  * sizes      i32 × rows × the field's sizes per value
- * manifest   hold i32, ids, list of (field i32, packed i32, offsets: i64 × (1 if packed, else rows), sizes).
- *            The fields come in the order asked for, then the keys if any row has one; a row with none has size 0.
- *            Then labels, unless the store has never used any and the batch is no share and has no draws. Then
- *            draws, for a consumer with a random order or chunks. Its chunk fields have their first dimension's
- *            size first, whether or not the field's own varies
- * labels     step i64 or -1, partition: text, list of ~group i64, list of ~version i64. Each list has every row or
- *            none, and -1 (so 0 here) is a row with no group or version
- * draws      list of probability f64, list of start i32. Each has every row or none
+ * manifest   see {@link ManifestLayout}
  * </pre>
  *
  * A written column lies end to end inside a hold granted to the client; one of no bytes needs no hold. Any status past

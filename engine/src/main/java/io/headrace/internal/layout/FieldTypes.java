@@ -16,6 +16,13 @@ public final class FieldTypes {
                 .orElseThrow(() -> new BadInputException("no type has the code " + code));
     }
 
+    /** A field's type once it is cut into chunks, whose first dimension varies. */
+    public static Field ofChunks(Field whole) {
+        int[] shape = whole.shape();
+        shape[0] = Field.VARIES;
+        return Field.of(whole.type(), shape);
+    }
+
     /** Why a write is refused, and the declaration that would allow it. */
     public static String mismatch(String name, Field fixed, Field written) {
         String conflict = "field `" + name + "` is " + fixed + ", and this write is " + written + "; ";

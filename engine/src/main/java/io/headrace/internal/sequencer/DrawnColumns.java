@@ -2,6 +2,7 @@ package io.headrace.internal.sequencer;
 
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.IdRuns;
+import io.headrace.internal.layout.ManifestLayout;
 import io.headrace.internal.select.Windows;
 import io.headrace.internal.slab.PageRanges;
 import io.headrace.internal.table.FieldTable;
@@ -36,7 +37,8 @@ final class DrawnColumns {
     /** Adds the pages that the rows touch to {@code ranges}. */
     void write(FieldTable table, @Nullable Windows windows, PageRanges ranges, Encoder reply) {
         table.prefetch(slotOfRow, rows);
-        long offsetsAt = reply.putInt(table.id()).putInt(0).skip((long) rows * Long.BYTES);
+        long offsetsAt = ManifestLayout.beginColumn(reply, table.id() | (windows == null ? 0 : ManifestLayout.CHUNKED));
+        reply.skip((long) rows * Long.BYTES);
         for (int row = 0; row < rows; row++) {
             offsets[row] = table.offset(slotOfRow[row]);
             long bytes = windows == null ? whole(table, row, reply) : window(table, windows, row, reply);
@@ -45,6 +47,7 @@ final class DrawnColumns {
             }
         }
         reply.memory().putLongs(offsetsAt, offsets, rows);
+        ManifestLayout.endColumn(reply, offsetsAt);
     }
 
     /** Writes the row's sizes, and returns its bytes. */

@@ -3,11 +3,14 @@ package io.headrace.internal.sequencer;
 import static io.headrace.internal.layout.CatalogLayout.KEY_FIELD;
 import static io.headrace.internal.layout.HoldLayout.RUN_BYTES;
 
+import io.headrace.internal.layout.BatchFact;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.layout.LabelLayout;
+import io.headrace.internal.layout.ManifestLayout;
+import io.headrace.internal.os.Region;
 import io.headrace.internal.select.Partition;
 import io.headrace.internal.select.RandomDraws;
 import io.headrace.internal.select.Selector;
@@ -24,8 +27,9 @@ import org.jspecify.annotations.Nullable;
 /** Tells a client where some samples' values are, and puts a hold on them, so that no later amend shows through. */
 final class ManifestWriter {
     private static final int HEAD_BYTES = 3 * Integer.BYTES;
-    private static final int COLUMN_HEAD_BYTES = 2 * Integer.BYTES + Long.BYTES;
-    private static final int LABELS_HEAD_BYTES = Long.BYTES + 3 * Integer.BYTES + Limits.NAME_BYTES;
+    private static final int COLUMN_HEAD_BYTES = ManifestLayout.COLUMN_HEAD_BYTES + Long.BYTES;
+    /** All that the facts can take, less their numbers for each row. */
+    private static final int FACT_HEADS_BYTES = BatchFact.values().length * COLUMN_HEAD_BYTES + Limits.NAME_BYTES;
 
     private final Ledger ledger;
     private final Labels labels;
@@ -56,9 +60,8 @@ final class ManifestWriter {
     /** The same, for a batch. */
     @Nullable
     Outcome makeRoom(Session session, int rows, ConsumerState consumer, Encoder reply) {
-        long drawsBytes = consumer.describesDraws
-                ? 2 * Integer.BYTES + rows * (Double.BYTES + (1L + consumer.inputs.length) * Integer.BYTES)
-                : 0;
+        long drawsBytes =
+                consumer.describesDraws ? rows * (2L * Long.BYTES + consumer.inputs.length * Integer.BYTES) : 0;
         return makeRoom(session, rows, consumer.inputs, drawsBytes, reply);
     }
 
@@ -68,7 +71,7 @@ final class ManifestWriter {
         for (int field : fields) {
             bytes += columnBytes(rows, field);
         }
-        bytes += drawsBytes + LABELS_HEAD_BYTES + (labels.usesAny() ? 2L * rows * Long.BYTES : 0);
+        bytes += drawsBytes + FACT_HEADS_BYTES + (labels.usesAny() ? 2L * rows * Long.BYTES : 0);
         if (!session.replyFits(bytes)) {
             return Session.replyTooLong(bytes, reply);
         }
@@ -87,9 +90,7 @@ final class ManifestWriter {
         long holdAt = begin(ids, fields, reply);
         writeColumns(ids, fields, reply);
         end(session, HoldLayout.VIEW, 0, ids, holdAt, reply);
-        if (labels.usesAny()) {
-            writeLabels(ids, ledger.partitions.unnamed(), CommandLayout.NO_STEP, reply);
-        }
+        writeLabels(ids, reply);
     }
 
     /** Returns the new hold. */
@@ -101,9 +102,13 @@ final class ManifestWriter {
             writeColumns(ids, consumer.inputs, reply);
         }
         int batch = end(session, HoldLayout.BATCH, consumer.index, ids, holdAt, reply);
-        if (labels.usesAny() || step != CommandLayout.NO_STEP || consumer.describesDraws) {
-            writeLabels(ids, partition, step, reply);
+        if (step != CommandLayout.NO_STEP) {
+            beginFact(BatchFact.STEP, 1, reply).putLong(step);
         }
+        if (partition.utf8Name.length > 0) {
+            reply.putInt(BatchFact.PARTITION.tag()).putBytes(partition.utf8Name);
+        }
+        writeLabels(ids, reply);
         if (consumer.describesDraws) {
             writeDraws(consumer.selector, ids.rows(), reply);
         }
@@ -146,31 +151,44 @@ final class ManifestWriter {
         return hold;
     }
 
-    private void writeLabels(IdRuns ids, Partition partition, long step, Encoder reply) {
-        reply.putLong(step).putBytes(partition.utf8Name);
-        writeLabelColumn(LabelLayout.GROUPS, ids, reply);
-        writeLabelColumn(LabelLayout.VERSIONS, ids, reply);
+    /** Follow with this many numbers. */
+    private static Encoder beginFact(BatchFact fact, int count, Encoder reply) {
+        return reply.putInt(fact.tag()).putInt(count * Long.BYTES);
+    }
+
+    private void writeLabels(IdRuns ids, Encoder reply) {
+        if (labels.usesAny()) {
+            writeLabel(BatchFact.GROUP, LabelLayout.GROUPS, ids, reply);
+            writeLabel(BatchFact.VERSION, LabelLayout.VERSIONS, ids, reply);
+        }
+    }
+
+    private void writeLabel(BatchFact fact, int column, IdRuns ids, Encoder reply) {
+        if (!labels.uses(column)) {
+            return;
+        }
+        Region memory = reply.memory();
+        long start = beginFact(fact, ids.rows(), reply).length();
+        for (int run = 0; run < ids.runs(); run++) {
+            int count = ids.count(run);
+            labels.copyColumn(column, slot(ids, run), count, memory, reply.skip((long) count * Long.BYTES));
+        }
+        // The table keeps labels with their bits inverted.
+        for (long at = start, end = reply.length(); at < end; at += Long.BYTES) {
+            memory.putLong(at, ~memory.getLong(at));
+        }
     }
 
     private static void writeDraws(Selector selector, int rows, Encoder reply) {
         if (selector instanceof RandomDraws draws) {
-            reply.putInt(rows).putDoubles(draws.probabilities(), rows);
-        } else {
-            reply.putInt(0);
+            beginFact(BatchFact.PROBABILITY, rows, reply).putDoubles(draws.probabilities(), rows);
         }
         Windows windows = selector.windows();
         if (windows != null) {
-            reply.putInt(rows).putInts(windows.starts(), rows);
-        } else {
-            reply.putInt(0);
-        }
-    }
-
-    private void writeLabelColumn(int column, IdRuns ids, Encoder reply) {
-        reply.putInt(labels.uses(column) ? ids.rows() : 0);
-        for (int run = 0; labels.uses(column) && run < ids.runs(); run++) {
-            int count = ids.count(run);
-            labels.copyColumn(column, slot(ids, run), count, reply.memory(), reply.skip((long) count * Long.BYTES));
+            beginFact(BatchFact.START, rows, reply);
+            for (int row = 0; row < rows; row++) {
+                reply.putLong(windows.starts()[row]);
+            }
         }
     }
 
@@ -196,7 +214,7 @@ final class ManifestWriter {
                 table.forEachExtent(from, from + ids.count(run), onExtent);
             }
         }
-        reply.putInt(table.id()).putInt(packed ? 1 : 0);
+        long bodyAt = ManifestLayout.beginColumn(reply, table.id() | (packed ? ManifestLayout.PACKED : 0));
         if (packed) {
             reply.putLong(firstOffset);
         }
@@ -208,6 +226,7 @@ final class ManifestWriter {
             int count = ids.count(run);
             table.copySizes(slot(ids, run), count, reply.memory(), reply.skip((long) count * table.sizeRowBytes()));
         }
+        ManifestLayout.endColumn(reply, bodyAt);
     }
 
     private void onExtent(long offset, long lengthBytes) {

@@ -29,6 +29,11 @@ public record FileStamp(String magic, int version) {
         return file.size() < BYTES || file.getLongVolatile(0) == 0;
     }
 
+    /** 0 for a blank file. */
+    public static int versionOf(Region file) {
+        return isBlank(file) ? 0 : (int) (file.getLongVolatile(0) >>> Integer.SIZE);
+    }
+
     /** Checks that a file has this stamp, and is no shorter than its layout. */
     public void check(Region file, long leastBytes, Object name) throws IOException {
         check(isBlank(file) ? 0 : file.getLongVolatile(0), name);

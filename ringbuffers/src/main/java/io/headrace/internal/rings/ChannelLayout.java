@@ -21,9 +21,11 @@ import org.agrona.concurrent.ringbuffer.RingBufferDescriptor;
  *  9996  length       i32   host
  * 10000  reply body, as long as the call's reply limit; then the command, if it is too long for the ring
  * </pre>
+ *
+ * Everything before the ring is the same in every version, so a host can tell how any release's client ended.
  */
 public final class ChannelLayout {
-    public static final FileStamp STAMP = new FileStamp("HRCH", 1);
+    public static final FileStamp STAMP = new FileStamp("HRCH", 2);
     public static final String NAME_PREFIX = "client-";
 
     public static final int PID = 8;

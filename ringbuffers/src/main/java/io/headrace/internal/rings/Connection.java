@@ -4,6 +4,7 @@ import static io.headrace.internal.rings.ChannelLayout.REPLY_BODY;
 import static io.headrace.internal.rings.ChannelLayout.RING_CAPACITY;
 import static org.agrona.concurrent.ringbuffer.RecordDescriptor.HEADER_LENGTH;
 
+import io.headrace.internal.os.FileStamp;
 import io.headrace.internal.os.Mapping;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.os.Resources;
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class Connection implements Mailbox, AutoCloseable {
     private final Resources resources = new Resources();
     private final int place;
+    private final int version;
     private final ControlFile control;
     private final CallHandler handler;
     private final Mapping mapping;
@@ -39,7 +41,8 @@ final class Connection implements Mailbox, AutoCloseable {
         try {
             mapping = resources.add(Mapping.open(path, ChannelLayout.MAX_BYTES));
             channel = mapping.region();
-            ChannelLayout.STAMP.check(channel, ChannelLayout.INITIAL_BYTES, path);
+            version = FileStamp.versionOf(channel);
+            ChannelLayout.STAMP.withVersion(version).check(channel, ChannelLayout.INITIAL_BYTES, path);
             command = resources.memory(ChannelLayout.MAX_MESSAGE_BYTES);
         } catch (IOException | RuntimeException e) {
             resources.close();
@@ -51,6 +54,11 @@ final class Connection implements Mailbox, AutoCloseable {
 
     int place() {
         return place;
+    }
+
+    /** Of the client's file, and so of its commands. */
+    int version() {
+        return version;
     }
 
     long pid() {

@@ -92,12 +92,26 @@ public final class Warden implements AutoCloseable {
         try {
             Connection connection = new Connection(directory, place, control, switchboard.handler());
             connections[place] = connection;
-            if (control.placeState(place) == ControlFile.CLAIMED) {
+            if (connection.version() != ChannelLayout.STAMP.version()) {
+                turnAway(connection);
+            } else if (control.placeState(place) == ControlFile.CLAIMED) {
                 switchboard.execute(() -> switchboard.connect(connection));
             }
         } catch (IOException | UncheckedIOException e) {
             LOG.log(Level.WARNING, "cannot admit a client: " + e.getMessage());
             control.setPlaceState(place, ControlFile.DISMISSED);
+        }
+    }
+
+    /** One that has gone is only a file that a kept store was left with. */
+    private void turnAway(Connection connection) {
+        if (!hasGone(connection.place())) {
+            LOG.log(
+                    Level.WARNING,
+                    "cannot admit process " + connection.pid() + ": its commands are of version " + connection.version()
+                            + ", and this host's are of version " + ChannelLayout.STAMP.version()
+                            + "; give the host and its clients the same release of Headrace");
+            connection.dismiss();
         }
     }
 

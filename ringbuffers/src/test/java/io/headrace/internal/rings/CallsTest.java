@@ -151,6 +151,20 @@ class CallsTest {
     }
 
     @Test
+    void aClientOfAnotherVersionIsDismissedAndItsFarewellIsStillHeard() throws Exception {
+        try (LockFile locks = LockFile.open(directory.resolve(ControlFile.LOCK_NAME));
+                Mapping file = Mapping.create(ChannelLayout.path(directory, 0), ChannelLayout.INITIAL_BYTES, 0)) {
+            assertThat(locks.tryLock(0)).isTrue();
+            ChannelLayout.STAMP.withVersion(1).write(file.region());
+            host.control.setPlaceState(0, ControlFile.CLAIMED);
+            pollUntil(() -> host.control.placeState(0) == ControlFile.DISMISSED);
+            file.region().putIntRelease(ChannelLayout.FAREWELL, ChannelLayout.CLOSED);
+            pollUntil(() -> host.control.placeState(0) == ControlFile.FREE);
+        }
+        assertThat(host.events).containsExactly("0 closes");
+    }
+
+    @Test
     void aRecordLeftHalfWrittenHoldsUpNobodyElse() throws Exception {
         connect(false);
         Caller other = connect(false);

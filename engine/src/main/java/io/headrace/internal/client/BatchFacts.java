@@ -1,0 +1,70 @@
+package io.headrace.internal.client;
+
+import io.headrace.internal.layout.BatchFact;
+import io.headrace.internal.layout.Decoder;
+import io.headrace.internal.layout.ManifestLayout;
+import io.headrace.internal.layout.RepeatedName;
+import io.headrace.spec.DataType;
+import io.headrace.spec.Limits;
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The columns that end a manifest. A number of the whole batch is read as row 0. Reusable. */
+public final class BatchFacts {
+    private static final class Column {
+        private final RepeatedName lastText = new RepeatedName();
+        private long[] words = {};
+        private String text = "";
+
+        void decode(DataType type, Decoder in) {
+            if (type == DataType.TEXT) {
+                text = lastText.decode(in);
+                return;
+            }
+            int count = in.getCount(Limits.BATCH * Long.BYTES) / Long.BYTES;
+            if (words.length < count) {
+                words = new long[count];
+            }
+            in.getLongs(words, count);
+        }
+    }
+
+    private final Set<BatchFact> present = EnumSet.noneOf(BatchFact.class);
+    private final Column[] columns = new Column[BatchFact.values().length];
+
+    BatchFacts() {
+        Arrays.setAll(columns, _ -> new Column());
+    }
+
+    void decode(Decoder in) {
+        present.clear();
+        while (!in.isAtEnd()) {
+            BatchFact fact = BatchFact.ofTag(in.getInt() & ManifestLayout.TAG_MASK);
+            if (fact == null) {
+                in.skip(in.getCount(Integer.MAX_VALUE));
+            } else {
+                column(fact).decode(fact.type(), in);
+                present.add(fact);
+            }
+        }
+    }
+
+    public long getLong(BatchFact fact, int row) {
+        return present.contains(fact) ? column(fact).words[row] : fact.absent();
+    }
+
+    public double getDouble(BatchFact fact, int row) {
+        return present.contains(fact) ? Double.longBitsToDouble(column(fact).words[row]) : (double) fact.absent();
+    }
+
+    public @Nullable String getText(BatchFact fact) {
+        return present.contains(fact) ? column(fact).text : null;
+    }
+
+    @SuppressWarnings("EnumOrdinal") // The order is never stored or sent.
+    private Column column(BatchFact fact) {
+        return columns[fact.ordinal()];
+    }
+}

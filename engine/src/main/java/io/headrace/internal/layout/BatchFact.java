@@ -1,0 +1,59 @@
+package io.headrace.internal.layout;
+
+import static io.headrace.spec.DataType.FLOAT64;
+import static io.headrace.spec.DataType.INT64;
+import static io.headrace.spec.DataType.TEXT;
+
+import io.headrace.spec.DataType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a {@linkplain ManifestLayout manifest} can say beside its fields. A fact's column has a number for each row,
+ * or one number or text for the whole batch, as users read it. Numbers take eight bytes. No tag is a field's id.
+ */
+public enum BatchFact {
+    /** Of the batch, if it is a share. */
+    STEP(512, INT64, CommandLayout.NO_STEP),
+    /** Of the batch, unless its partition is the default. */
+    PARTITION(513, TEXT, 0),
+    GROUP(514, INT64, -1),
+    VERSION(515, INT64, -1),
+    /** For a random order. */
+    PROBABILITY(516, FLOAT64, 1),
+    /** For chunks. */
+    START(517, INT64, 0);
+
+    private static final BatchFact[] ALL = values();
+
+    private final int tag;
+    private final DataType type;
+    private final long absent;
+
+    BatchFact(int tag, DataType type, long absent) {
+        this.tag = tag;
+        this.type = type;
+        this.absent = absent;
+    }
+
+    public static @Nullable BatchFact ofTag(int tag) {
+        for (BatchFact fact : ALL) {
+            if (fact.tag == tag) {
+                return fact;
+            }
+        }
+        return null;
+    }
+
+    public int tag() {
+        return tag;
+    }
+
+    public DataType type() {
+        return type;
+    }
+
+    /** Every row's number, if the manifest has no such column. An absent text is null. */
+    public long absent() {
+        return absent;
+    }
+}

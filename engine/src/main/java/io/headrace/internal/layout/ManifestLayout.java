@@ -1,0 +1,35 @@
+package io.headrace.internal.layout;
+
+/**
+ * The reply to a take or a get, in the notation of {@link CommandLayout}.
+ *
+ * <pre>
+ * manifest   hold i32, ids, columns of fields i32, then columns to the end of the reply
+ * column     head i32: a tag, or-ed with flags; body: list of u8
+ * </pre>
+ *
+ * The fields come first, in the order asked for, each tagged with its id. The last of them is the keys if any row has
+ * one; a row with none has size 0. A field's body is its offsets, an i64 for each row, and then its sizes.
+ *
+ * <p>Any {@link BatchFact}s follow, in any order. A client passes over a tag that it does not know.
+ */
+public final class ManifestLayout {
+    public static final int COLUMN_HEAD_BYTES = 2 * Integer.BYTES;
+    public static final int TAG_MASK = 0xffff;
+
+    /** The values lie end to end, so only the first row has an offset. */
+    public static final int PACKED = 1 << 16;
+    /** The values are chunks: their first dimension has a size, whether or not the field's own varies. */
+    public static final int CHUNKED = 1 << 17;
+
+    private ManifestLayout() {}
+
+    /** Returns where the body starts, for {@link #endColumn}. */
+    public static long beginColumn(Encoder out, int head) {
+        return out.putInt(head).putInt(0).length();
+    }
+
+    public static void endColumn(Encoder out, long bodyAt) {
+        out.memory().putInt(bodyAt - Integer.BYTES, (int) (out.length() - bodyAt));
+    }
+}
