@@ -1,7 +1,4 @@
-/* A connection's calls. The host takes one at a time, so the rest queue. A call that is waiting for data or room makes
- * way for them: it is cancelled and queued again, which lets one thread ack a batch while another waits for the next.
- */
-#include "core.h"
+#include "call.h"
 
 #include <stdio.h>
 
@@ -62,29 +59,6 @@ static void send_current(Connection *connection) {
     }
 }
 
-/* Brings the holds up to date, whether or not anybody still waits for the call. If memory runs out here, the call is
- * left without a reply, and its waiter raises MemoryError. */
-static void record_outcome(Connection *connection, Call *call) {
-    bool succeeded = call->status == COMMAND_OK;
-    int opcode = call_opcode(call);
-    if (succeeded && call->reply != NULL &&
-        (opcode == COMMAND_TAKE || opcode == COMMAND_GET || opcode == COMMAND_RESERVE)) {
-        call->hold = hold_new(connection, opcode, call->reply);
-        if (call->hold == NULL) {
-            Py_CLEAR(call->reply);
-        }
-    }
-    if (call->reply == NULL) {
-        PyErr_Clear();
-    }
-    for (Py_ssize_t i = 0; succeeded && call->spent != NULL && i < PyList_Size(call->spent); i++) {
-        ((Hold *)PyList_GetItem(call->spent, i))->state = HOLD_ENDED;
-    }
-    if (call->batch != NULL) {
-        hold_finish_ending(call->batch, call, succeeded);
-    }
-}
-
 static void answer_current(Connection *connection, int32_t status, const char *reply, int32_t reply_bytes) {
     Call *call = connection->current;
     connection->current = NULL;
@@ -98,7 +72,11 @@ static void answer_current(Connection *connection, int32_t status, const char *r
     Py_XDECREF(call->reply);
     call->reply = PyBytes_FromStringAndSize(reply, reply_bytes);
     call->state = CALL_ANSWERED;
-    record_outcome(connection, call);
+    connection->on_call_end(connection, call);
+    /* Memory has run out, and the call's waiter will raise MemoryError. */
+    if (call->reply == NULL) {
+        PyErr_Clear();
+    }
     if (call->is_ownerless) {
         call_free(call);
     }
@@ -199,8 +177,8 @@ void call_drop(Connection *connection, Call *call) {
     if (call->state == CALL_QUEUED) {
         dequeue(connection, call);
     }
-    if (call->state != CALL_ANSWERED && call->batch != NULL) {
-        hold_finish_ending(call->batch, call, false);
+    if (call->state != CALL_ANSWERED) {
+        connection->on_call_end(connection, call);
     }
     call_free(call);
 }

@@ -3,14 +3,9 @@
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
-#include <string.h>
 
 #include "layout.h"
-
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the store's files are little-endian");
-
-#define SHARED(type, address) ((_Atomic type *)(address))
+#include "words.h"
 
 typedef struct {
     char *control;
@@ -24,22 +19,6 @@ typedef struct {
     uint64_t ring_tail;
     int64_t number; /* Of the last call. */
 } Channel;
-
-static inline int32_t get_i32(const char *at) {
-    int32_t value;
-    memcpy(&value, at, sizeof value);
-    return value;
-}
-
-static inline int64_t get_i64(const char *at) {
-    int64_t value;
-    memcpy(&value, at, sizeof value);
-    return value;
-}
-
-static inline void put_i32(char *at, int32_t value) { memcpy(at, &value, sizeof value); }
-
-static inline void put_i64(char *at, int64_t value) { memcpy(at, &value, sizeof value); }
 
 /* These two return 0 or an errno. A store with no free place gives EUSERS. */
 int channel_open(Channel *channel, int directory_descriptor, char *control);

@@ -1,5 +1,6 @@
-/* Copies a column whose values lie apart into one piece. */
-#include "core.h"
+#include "gather.h"
+
+#include "view.h"
 
 typedef struct {
     Py_ssize_t count;

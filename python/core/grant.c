@@ -1,5 +1,6 @@
-/* Finds pages for a column. Small columns are packed into the connection's run, and so cost no call of their own. */
-#include "core.h"
+#include "grant.h"
+
+#include "wait.h"
 
 #define SMALL_COLUMN_BYTES (64 << 10)
 #define CACHE_LINE_ALIGNED_FROM_BYTES 512

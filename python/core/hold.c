@@ -1,7 +1,8 @@
-/* The Hold type: a claim on pages, and how it ends. */
-#include "core.h"
+#include "hold.h"
 
-#include <structmember.h>
+#include "wait.h"
+
+PyTypeObject *hold_type;
 
 static Call *release_call(const Hold *hold, int32_t flags) {
     Call *call = call_new(2 * sizeof(int32_t));
@@ -28,7 +29,7 @@ static void let_go(Hold *hold, int32_t flags) {
     PyErr_Restore(type, value, traceback);
 }
 
-Hold *hold_new(Connection *connection, int opcode, PyObject *reply) {
+static Hold *hold_new(Connection *connection, int opcode, PyObject *reply) {
     Hold *hold = (Hold *)PyType_GenericAlloc(hold_type, 0);
     if (hold == NULL) {
         return NULL;
@@ -50,7 +51,7 @@ Hold *hold_new(Connection *connection, int opcode, PyObject *reply) {
 
 /* A batch that never reached the user, as after Ctrl-C, goes back. One that did stays lent until the store is closed.
  */
-static void hold_dealloc(Hold *hold) {
+void hold_dealloc(Hold *hold) {
     if (hold->state == HOLD_OWNED) {
         let_go(hold, 0);
     } else if (hold->state == HOLD_LENT && !hold->is_seen) {
@@ -91,18 +92,32 @@ bool hold_begin_ending(Hold *batch, Call *call) {
     return true;
 }
 
-void hold_finish_ending(Hold *batch, const Call *call, bool succeeded) {
+static void finish_ending(Hold *batch, const Call *call, bool succeeded) {
     batch->state = !succeeded ? HOLD_LENT : call_head(call) & COMMAND_KEEP_VIEW ? HOLD_KEPT : HOLD_ENDED;
     if (batch->state == HOLD_KEPT && batch->views == 0) {
         let_go(batch, 0);
     }
 }
 
-static PyObject *hold_is_lent(PyObject *self, PyObject *Py_UNUSED(args)) {
-    return PyBool_FromLong(((Hold *)self)->state == HOLD_LENT);
+/* If memory runs out here, the call is left without a reply. */
+void update_holds(Connection *connection, Call *call) {
+    bool succeeded = call->state == CALL_ANSWERED && call->status == COMMAND_OK;
+    int opcode = succeeded && call->reply != NULL ? call_opcode(call) : 0;
+    if (opcode == COMMAND_TAKE || opcode == COMMAND_GET || opcode == COMMAND_RESERVE) {
+        call->hold = hold_new(connection, opcode, call->reply);
+        if (call->hold == NULL) {
+            Py_CLEAR(call->reply);
+        }
+    }
+    for (Py_ssize_t i = 0; succeeded && call->spent != NULL && i < PyList_Size(call->spent); i++) {
+        ((Hold *)PyList_GetItem(call->spent, i))->state = HOLD_ENDED;
+    }
+    if (call->batch != NULL) {
+        finish_ending(call->batch, call, succeeded);
+    }
 }
 
-static PyObject *hold_release(PyObject *self, PyObject *Py_UNUSED(args)) {
+PyObject *hold_release(PyObject *self, PyObject *Py_UNUSED(args)) {
     Hold *batch = (Hold *)self;
     if (batch->state != HOLD_LENT || batch->connection->state != CONNECTION_OPEN) {
         Py_RETURN_NONE;
@@ -115,33 +130,3 @@ static PyObject *hold_release(PyObject *self, PyObject *Py_UNUSED(args)) {
     call_drop(batch->connection, call);
     return succeeded ? Py_NewRef(Py_None) : NULL;
 }
-
-static PyObject *hold_view(PyObject *self, PyObject *args) {
-    long long offset, bytes;
-    if (!PyArg_ParseTuple(args, "LL", &offset, &bytes) || !require_held((Hold *)self)) {
-        return NULL;
-    }
-    return view_new((Hold *)self, offset, bytes);
-}
-
-static PyMethodDef methods[] = {
-    {"ack", hold_ack, METH_VARARGS, NULL},        {"release", hold_release, METH_NOARGS, NULL},
-    {"is_lent", hold_is_lent, METH_NOARGS, NULL}, {"view", hold_view, METH_VARARGS, NULL},
-    {"gather", hold_gather, METH_VARARGS, NULL},  {0},
-};
-
-static PyMemberDef members[] = {
-    {"manifest", T_OBJECT_EX, offsetof(Hold, reply), READONLY, NULL},
-    {"connection", T_OBJECT_EX, offsetof(Hold, connection), READONLY, NULL},
-    {"rows", T_PYSSIZET, offsetof(Hold, rows), READONLY, NULL},
-    {"column_count", T_INT, offsetof(Hold, column_count), READONLY, NULL},
-    {"is_seen", T_BOOL, offsetof(Hold, is_seen), 0, NULL},
-    {0},
-};
-
-PyType_Spec hold_spec = {
-    .name = "headrace._core.Hold",
-    .basicsize = sizeof(Hold),
-    .flags = Py_TPFLAGS_DISALLOW_INSTANTIATION,
-    .slots = (PyType_Slot[]){{Py_tp_dealloc, hold_dealloc}, {Py_tp_methods, methods}, {Py_tp_members, members}, {0}},
-};

@@ -7,7 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "channel.h"
+#include "layout.h"
+#include "words.h"
 
 #define MAX_SPINS 512
 #define MAX_SPIN_HALVINGS 6

@@ -1,14 +1,10 @@
-/* The mapped values, and the read-only views of them on which arrays are built. */
-#include "core.h"
+#include "slab.h"
+
+#include "layout.h"
 
 #include <sys/mman.h>
 
-struct View {
-    PyObject ob_base;
-    Hold *hold;
-    int64_t offset, bytes;
-    View *next, **link;
-};
+PyTypeObject *slab_type;
 
 static char *mapping_of(const Slab *slab) { return slab->values - SLAB_DATA; }
 
@@ -37,7 +33,7 @@ static void slab_dealloc(Slab *slab) {
     free_object(slab);
 }
 
-/* Swaps the file, in one step, for private memory that has a copy of each living view. Arrays then outlive the store's
+/* Swaps the file, in one step, for private memory that has a copy of each kept span. Arrays then outlive the store's
  * reuse of their pages, and a write still in progress on another thread lands nowhere. */
 static PyObject *slab_detach(PyObject *self, PyObject *Py_UNUSED(args)) {
     Slab *slab = (Slab *)self;
@@ -46,8 +42,8 @@ static PyObject *slab_detach(PyObject *self, PyObject *Py_UNUSED(args)) {
     if (copy == MAP_FAILED) {
         return PyErr_SetFromErrno(PyExc_OSError);
     }
-    for (const View *view = slab->views; view != NULL; view = view->next) {
-        memcpy(copy + SLAB_DATA + view->offset, slab->values + view->offset, (size_t)view->bytes);
+    for (const Span *span = slab->kept; span != NULL; span = span->next) {
+        memcpy(copy + SLAB_DATA + span->offset, slab->values + span->offset, (size_t)span->bytes);
     }
     if (mremap(copy, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, mapping_of(slab)) == MAP_FAILED) {
         PyErr_SetFromErrno(PyExc_OSError);
@@ -70,39 +66,20 @@ bool slab_contains(const Slab *slab, int64_t offset, int64_t bytes) {
     return true;
 }
 
-PyObject *view_new(Hold *hold, int64_t offset, int64_t bytes) {
-    Slab *slab = hold->connection->slab;
-    View *view = slab_contains(slab, offset, bytes) ? (View *)PyType_GenericAlloc(view_type, 0) : NULL;
-    if (view == NULL) {
-        return NULL;
+void slab_keep(Slab *slab, Span *span) {
+    span->next = slab->kept;
+    span->link = &slab->kept;
+    if (span->next != NULL) {
+        span->next->link = &span->next;
     }
-    view->hold = (Hold *)Py_NewRef((PyObject *)hold);
-    view->offset = offset;
-    view->bytes = bytes;
-    view->next = slab->views;
-    view->link = &slab->views;
-    if (view->next != NULL) {
-        view->next->link = &view->next;
-    }
-    slab->views = view;
-    hold->views++;
-    return (PyObject *)view;
+    slab->kept = span;
 }
 
-static void view_dealloc(View *view) {
-    Hold *hold = view->hold;
-    *view->link = view->next;
-    if (view->next != NULL) {
-        view->next->link = view->link;
+void slab_forget(Span *span) {
+    *span->link = span->next;
+    if (span->next != NULL) {
+        span->next->link = span->link;
     }
-    free_object(view);
-    hold_on_view_end(hold);
-    Py_DECREF(hold);
-}
-
-static int view_get_buffer(PyObject *self, Py_buffer *buffer, int flags) {
-    const View *view = (View *)self;
-    return PyBuffer_FillInfo(buffer, self, view->hold->connection->slab->values + view->offset, view->bytes, 1, flags);
 }
 
 static PyMethodDef slab_methods[] = {
@@ -115,11 +92,4 @@ PyType_Spec slab_spec = {
     .name = "headrace._core.Slab",
     .basicsize = sizeof(Slab),
     .slots = (PyType_Slot[]){{Py_tp_new, slab_new}, {Py_tp_dealloc, slab_dealloc}, {Py_tp_methods, slab_methods}, {0}},
-};
-
-PyType_Spec view_spec = {
-    .name = "headrace._core.View",
-    .basicsize = sizeof(View),
-    .flags = Py_TPFLAGS_DISALLOW_INSTANTIATION,
-    .slots = (PyType_Slot[]){{Py_tp_dealloc, view_dealloc}, {Py_bf_getbuffer, view_get_buffer}, {0}},
 };

@@ -1,6 +1,4 @@
-/* Waiting for answers, with an eye on the timeout and on signals. What to make of a silent host is the watch's affair.
- */
-#include "core.h"
+#include "wait.h"
 
 #define PATROL_NS (50 * MILLISECOND_NS)
 #define REPORT_NS (60 * SECOND_NS)
@@ -32,11 +30,6 @@ static void rest(Connection *connection, int64_t until_ns, Condition is_met, con
         idle_sleep(connection->channel.file + CHANNEL_DOORBELL, until_ns, is_met, context);
     }
     PyEval_RestoreThread(thread);
-}
-
-void nudge(Connection *connection) {
-    connection->events++;
-    ring_doorbell(connection->channel.file + CHANNEL_DOORBELL);
 }
 
 /* Waits a little for the current call's answer. Returns false if the host has gone, or has had since then to give it.

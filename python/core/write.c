@@ -1,5 +1,7 @@
-/* Puts, amends and acks: copies each column into the slab, and sends the command that says where they lie. */
-#include "core.h"
+#include "write.h"
+
+#include "grant.h"
+#include "wait.h"
 
 #define COLUMN_HEAD_BYTES (2 * sizeof(int32_t) + sizeof(int64_t))
 

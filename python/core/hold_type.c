@@ -1,0 +1,42 @@
+#include "hold_type.h"
+
+#include "gather.h"
+#include "hold.h"
+#include "view.h"
+#include "write.h"
+
+#include <structmember.h>
+
+static PyObject *hold_is_lent(PyObject *self, PyObject *Py_UNUSED(args)) {
+    return PyBool_FromLong(((Hold *)self)->state == HOLD_LENT);
+}
+
+static PyObject *hold_view(PyObject *self, PyObject *args) {
+    long long offset, bytes;
+    if (!PyArg_ParseTuple(args, "LL", &offset, &bytes) || !require_held((Hold *)self)) {
+        return NULL;
+    }
+    return view_new((Hold *)self, offset, bytes);
+}
+
+static PyMethodDef methods[] = {
+    {"ack", hold_ack, METH_VARARGS, NULL},        {"release", hold_release, METH_NOARGS, NULL},
+    {"is_lent", hold_is_lent, METH_NOARGS, NULL}, {"view", hold_view, METH_VARARGS, NULL},
+    {"gather", hold_gather, METH_VARARGS, NULL},  {0},
+};
+
+static PyMemberDef members[] = {
+    {"manifest", T_OBJECT_EX, offsetof(Hold, reply), READONLY, NULL},
+    {"connection", T_OBJECT_EX, offsetof(Hold, connection), READONLY, NULL},
+    {"rows", T_PYSSIZET, offsetof(Hold, rows), READONLY, NULL},
+    {"column_count", T_INT, offsetof(Hold, column_count), READONLY, NULL},
+    {"is_seen", T_BOOL, offsetof(Hold, is_seen), 0, NULL},
+    {0},
+};
+
+PyType_Spec hold_spec = {
+    .name = "headrace._core.Hold",
+    .basicsize = sizeof(Hold),
+    .flags = Py_TPFLAGS_DISALLOW_INSTANTIATION,
+    .slots = (PyType_Slot[]){{Py_tp_dealloc, hold_dealloc}, {Py_tp_methods, methods}, {Py_tp_members, members}, {0}},
+};

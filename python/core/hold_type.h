@@ -1,0 +1,6 @@
+/* The Hold type, as Python sees it. */
+#pragma once
+
+#include "support.h"
+
+extern PyType_Spec hold_spec;

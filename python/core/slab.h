@@ -1,0 +1,29 @@
+/* The mapped values. */
+#pragma once
+
+#include "support.h"
+
+/* Copies shorter than this keep the GIL, which could take far longer to get back. */
+#define GIL_FREE_COPY_BYTES (256 << 10)
+
+/* Bytes that something in this process is reading. */
+typedef struct Span {
+    int64_t offset, bytes;
+    struct Span *next, **link;
+} Span;
+
+typedef struct {
+    PyObject ob_base;
+    char *values;
+    size_t bytes;
+    Span *kept;
+} Slab;
+
+extern PyTypeObject *slab_type;
+extern PyType_Spec slab_spec;
+
+/* Raises if not. */
+bool slab_contains(const Slab *slab, int64_t offset, int64_t bytes);
+/* From the first of these to the second, the span keeps its values through a detach. */
+void slab_keep(Slab *slab, Span *span);
+void slab_forget(Span *span);

@@ -1,0 +1,43 @@
+#include "view.h"
+
+typedef struct {
+    PyObject ob_base;
+    Hold *hold;
+    Span span;
+} View;
+
+PyTypeObject *view_type;
+
+PyObject *view_new(Hold *hold, int64_t offset, int64_t bytes) {
+    Slab *slab = hold->connection->slab;
+    View *view = slab_contains(slab, offset, bytes) ? (View *)PyType_GenericAlloc(view_type, 0) : NULL;
+    if (view == NULL) {
+        return NULL;
+    }
+    view->hold = (Hold *)Py_NewRef((PyObject *)hold);
+    view->span = (Span){.offset = offset, .bytes = bytes};
+    slab_keep(slab, &view->span);
+    hold->views++;
+    return (PyObject *)view;
+}
+
+static void view_dealloc(View *view) {
+    Hold *hold = view->hold;
+    slab_forget(&view->span);
+    free_object(view);
+    hold_on_view_end(hold);
+    Py_DECREF(hold);
+}
+
+static int view_get_buffer(PyObject *self, Py_buffer *buffer, int flags) {
+    const View *view = (View *)self;
+    char *values = view->hold->connection->slab->values;
+    return PyBuffer_FillInfo(buffer, self, values + view->span.offset, view->span.bytes, 1, flags);
+}
+
+PyType_Spec view_spec = {
+    .name = "headrace._core.View",
+    .basicsize = sizeof(View),
+    .flags = Py_TPFLAGS_DISALLOW_INSTANTIATION,
+    .slots = (PyType_Slot[]){{Py_tp_dealloc, view_dealloc}, {Py_bf_getbuffer, view_get_buffer}, {0}},
+};
