@@ -3,11 +3,12 @@
 import multiprocessing
 import os
 import signal
+import zipfile
 
 import pytest
 
 import headrace as hr
-from support import PATIENCE_S, counters, drain, is_running, pause, wait_until
+from support import PATIENCE_S, ROOT, counters, drain, is_running, pause, wait_until
 
 CREATOR = """
     store = hr.create(name, consumers={"c": hr.Consumer(["x"], 4)}, capacity=64, memory="1MiB")
@@ -156,3 +157,10 @@ def test_files_of_another_release_are_refused(create, home, name):
         catalog.write(b"HRCA\3")
     with pytest.raises(hr.Error, match="has format version 3, and this release reads version 2"):
         hr.attach(name)
+
+
+def test_a_store_that_an_earlier_release_kept_is_waited_for(home, name):
+    with zipfile.ZipFile(ROOT / "engine/src/test/resources/stores/version-1.zip") as kept:
+        kept.extractall(home / name)
+    with pytest.raises(hr.Timeout, match=r"has format version 1, .* no host of this release has resumed the store"):
+        hr.attach(name, timeout=0.05)

@@ -13,7 +13,7 @@ from headrace._errors import BadInput, Error, HostLost, StoreFull, Timeout, Upst
 from headrace._layout import Limits
 from headrace._transport import _commands
 from headrace._transport._background import Runner
-from headrace._transport._files import ConsumerRow, StoreFiles
+from headrace._transport._files import ConsumerRow, OlderFiles, StoreFiles
 from headrace._transport._reader import Reader
 from headrace._transport._watch import Watch
 from headrace._transport._writer import Writer
@@ -152,6 +152,8 @@ def attach_to(directory: Path, timeout_s: float) -> Attachment:
             files = StoreFiles(directory)
         except FileNotFoundError:
             pass
+        except OlderFiles as error:
+            state = f"{error}; no host of this release has resumed the store"
         except OSError as error:
             raise Error(f"cannot open the store {directory}: {error.strerror}") from error
         else:

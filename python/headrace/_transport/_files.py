@@ -19,8 +19,6 @@ from headrace._values._spec import Field
 _FLOCK = struct.Struct("hhqqi4x")
 _STAMP_BYTES = 8
 _MAGIC_BYTES = 4
-# The catalog of a host from before replay. It lacks the last rows, which then count as zeroes.
-_FIRST_CATALOG_STAMP = b"HRCA\1\0\0\0"
 _COUNTERS = {
     "ready": Catalog.READY,
     "lent": Catalog.LENT,
@@ -28,6 +26,10 @@ _COUNTERS = {
     "redelivered": Catalog.REDELIVERED,
     "dropped": Catalog.DROPPED,
 }
+
+
+class OlderFiles(Error):
+    """An earlier release wrote the store, and no host of this one has yet migrated it."""
 
 
 class ConsumerRow(NamedTuple):
@@ -96,11 +98,8 @@ class StoreFiles:
         self.locks = LockFile(directory)
         with self._open(Control.NAME, Control.STAMP, Control.BYTES) as file:
             self.control = mmap.mmap(file.fileno(), Control.BYTES)
-        with (directory / Catalog.NAME).open("rb") as file:
-            is_first = file.read(_STAMP_BYTES) == _FIRST_CATALOG_STAMP
-        stamp, size = (_FIRST_CATALOG_STAMP, Catalog.REPLAY) if is_first else (Catalog.STAMP, Catalog.BYTES)
-        with self._open(Catalog.NAME, stamp, size) as file:
-            self._catalog = mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ)
+        with self._open(Catalog.NAME, Catalog.STAMP, Catalog.BYTES) as file:
+            self._catalog = mmap.mmap(file.fileno(), Catalog.BYTES, access=mmap.ACCESS_READ)
         self._words = memoryview(self._catalog).cast("q")
         with self._open(Slab.NAME, Slab.STAMP, Slab.DATA + self.word(Catalog.MEMORY)) as file:
             self.slab = _core.Slab(file.fileno(), os.fstat(file.fileno()).st_size)
@@ -116,7 +115,8 @@ class StoreFiles:
                 raise Error(f"{path} is not a Headrace file of this kind")
             if found != stamp:
                 theirs, ours = (int.from_bytes(each[_MAGIC_BYTES:], "little") for each in (found, stamp))
-                raise Error(f"{path} has format version {theirs}, and this release reads version {ours}")
+                kind = OlderFiles if theirs < ours else Error
+                raise kind(f"{path} has format version {theirs}, and this release reads version {ours}")
             if (size := os.fstat(file.fileno()).st_size) < least_bytes:
                 raise Error(f"{path} is truncated: it has {size} of {least_bytes} bytes")
             yield file

@@ -13,7 +13,7 @@ from typing import TypeVar
 from headrace._errors import BadInput
 from headrace._host import _jvm
 from headrace._layout import Catalog, Control
-from headrace._transport._files import StoreFiles
+from headrace._transport._files import OlderFiles, StoreFiles
 
 T = TypeVar("T")
 
@@ -61,6 +61,8 @@ def owner_of(directory: Path) -> str | None:
 def is_kept(directory: Path) -> bool:
     try:
         return bool(StoreFiles(directory).word(Catalog.KEEP))
+    except OlderFiles:
+        return True  # It may have been, and must then not be lost.
     except OSError:
         return False
 
