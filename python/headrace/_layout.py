@@ -166,7 +166,7 @@ class Command:
     FIND = 12
     GET = 13
     SNAPSHOT = 14
-    PING = 15
+    DESCRIBE = 15
     ADVANCE = 16
     CLEAR = 17
     PRIORITIZE = 18

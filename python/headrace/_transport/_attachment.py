@@ -65,7 +65,7 @@ class Attachment:
         is_admitted = False
         try:
             with contextlib.suppress(HostLost, Timeout, UpstreamLost):
-                is_admitted = self._connect().call(_commands.PING, timeout_s) is not None
+                is_admitted = self._connect().call(_commands.DESCRIBE, timeout_s) is not None
         finally:
             if not is_admitted:
                 self.close(None)

@@ -17,7 +17,7 @@ _long = struct.Struct("<q").pack
 _two_ints = struct.Struct("<ii").pack
 
 JOIN = _int(Command.JOIN)
-PING = _int(Command.PING)
+DESCRIBE = _int(Command.DESCRIBE)
 
 
 def define(fields: Mapping[str, Field]) -> bytes:

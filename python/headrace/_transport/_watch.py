@@ -42,7 +42,7 @@ class Watch:
             silence = self._about_host("has not answered" if is_alive else "is gone, and no other has taken over")
             if not is_timed:
                 self._log_each_minute(silence)
-            elif opcode in {Command.TAKE, Command.JOIN, Command.REFILL, Command.PING}:
+            elif opcode in {Command.TAKE, Command.JOIN, Command.REFILL, Command.DESCRIBE}:
                 raise Timeout(silence)
             elif is_alive and overdue_s >= max(self._grace_s, _MINUTE_S):
                 raise self._lost(silence)

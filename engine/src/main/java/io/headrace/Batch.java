@@ -8,6 +8,7 @@ import io.headrace.internal.layout.CommandLayout;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Objects;
+import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /** Samples lent to one worker, until it acks or releases them, or dies. A batch closed without an ack is released. */
@@ -24,7 +25,7 @@ public final class Batch extends Samples {
     TakeResult take(
             Attachment attachment,
             String consumer,
-            int rank,
+            OptionalInt rank,
             @Nullable String partition,
             long timeoutNs,
             boolean terse) {

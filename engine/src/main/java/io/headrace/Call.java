@@ -20,8 +20,8 @@ public enum Call {
     FIND(CommandLayout.FIND),
     GET(CommandLayout.GET),
     SNAPSHOT(CommandLayout.SNAPSHOT),
-    /** Sent once by a client as it attaches. */
-    PING(CommandLayout.PING),
+    /** Gets the spec and the fields: as a client attaches, and when it meets a field that is new to it. */
+    DESCRIBE(CommandLayout.DESCRIBE),
     ADVANCE(CommandLayout.ADVANCE),
     CLEAR(CommandLayout.CLEAR),
     PRIORITIZE(CommandLayout.PRIORITIZE),

@@ -5,7 +5,6 @@ import io.headrace.internal.client.Attacher;
 import io.headrace.internal.client.Attachment;
 import io.headrace.internal.client.Calls;
 import io.headrace.internal.client.Errors;
-import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.StoreDirectory;
 import io.headrace.internal.os.JvmFlags;
 import io.headrace.pacing.Plan;
@@ -17,6 +16,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -98,7 +98,7 @@ public final class Client implements AutoCloseable {
 
     /** Takes into the caller's batch, which must not be held already, and allocates nothing. */
     public TakeResult take(String consumer, Batch batch, Duration timeout) {
-        return batch.take(attachment, consumer, CommandLayout.NO_RANK, null, Calls.nanos(timeout), true);
+        return batch.take(attachment, consumer, OptionalInt.empty(), null, Calls.nanos(timeout), true);
     }
 
     public TakeResult take(Source source, Batch batch, Duration timeout) {
@@ -227,12 +227,12 @@ public final class Client implements AutoCloseable {
     }
 
     public StoreSpec spec() {
-        return attachment.view().spec();
+        return attachment.spec();
     }
 
     /** Every field whose type is fixed, by declaration or by a write. */
     public Map<String, Field> fields() {
-        return attachment.view().fields();
+        return attachment.fields();
     }
 
     public Stats stats() {

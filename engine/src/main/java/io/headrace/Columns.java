@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.headrace.error.BadInputException;
 import io.headrace.internal.client.Extents;
 import io.headrace.internal.client.PendingWrite;
+import io.headrace.internal.client.Utf8;
 import io.headrace.spec.Field;
 import io.headrace.spec.Names;
 import java.lang.foreign.MemorySegment;
@@ -82,7 +83,7 @@ public sealed class Columns permits Draft, Amendment {
         }
     }
 
-    /** The rest of the rule for names is checked once for each new name. */
+    /** The host would take an empty name for the keys. */
     private static String requireName(String name) {
         return name.isEmpty() ? Names.check("a field's name", name) : name;
     }
@@ -90,21 +91,11 @@ public sealed class Columns permits Draft, Amendment {
     private static List<byte[]> encode(String name, List<String> values) {
         List<byte[]> encoded = new ArrayList<>(values.size());
         for (String value : values) {
-            if (hasUnpairedSurrogate(value)) {
-                throw new BadInputException("field `" + name + "`: row " + encoded.size()
-                        + " has an unpaired surrogate, which UTF-8 cannot hold");
+            if (!Utf8.canHold(value)) {
+                throw Utf8.refusal("field `" + name + "`: row " + encoded.size());
             }
             encoded.add(value.getBytes(UTF_8));
         }
         return encoded;
-    }
-
-    private static boolean hasUnpairedSurrogate(String text) {
-        for (int i = 0; i < text.length(); i++) {
-            if (Character.isSurrogate(text.charAt(i)) && !Character.isSupplementaryCodePoint(text.codePointAt(i++))) {
-                return true;
-            }
-        }
-        return false;
     }
 }

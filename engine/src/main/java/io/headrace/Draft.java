@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.headrace.error.BadInputException;
 import io.headrace.internal.client.Attachment;
 import io.headrace.internal.client.PutOptions;
+import io.headrace.internal.client.Utf8;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.spec.Field;
-import io.headrace.spec.Names;
 import java.util.List;
 
 /** New samples, which nobody sees until {@link #put}. A draft that is closed without it is given back. */
@@ -30,7 +30,7 @@ public final class Draft extends Columns implements AutoCloseable {
                 CommandLayout.KEYS,
                 Field.TEXT,
                 keys.stream()
-                        .map(key -> Names.check("a key", key).getBytes(UTF_8))
+                        .map(key -> Utf8.check("a key", key).getBytes(UTF_8))
                         .toList());
     }
 

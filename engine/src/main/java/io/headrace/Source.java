@@ -1,8 +1,7 @@
 package io.headrace;
 
-import io.headrace.error.BadInputException;
-import io.headrace.internal.layout.CommandLayout;
-import io.headrace.spec.Names;
+import io.headrace.internal.client.Utf8;
+import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,10 +13,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Source {
     final String consumer;
-    final int rank;
+    final OptionalInt rank;
     final @Nullable String partition;
 
-    private Source(String consumer, int rank, @Nullable String partition) {
+    private Source(String consumer, OptionalInt rank, @Nullable String partition) {
         this.consumer = consumer;
         this.rank = rank;
         this.partition = partition;
@@ -25,24 +24,23 @@ public final class Source {
 
     /** With no rank, from whichever of its partitions has the oldest batch. */
     public static Source of(String consumer) {
-        return new Source(consumer, CommandLayout.NO_RANK, null);
+        return new Source(consumer, OptionalInt.empty(), null);
     }
 
     /** Each take gives this rank's share of its next step. */
     public Source rank(int rank) {
-        if (rank < 0) {
-            throw new BadInputException("a rank cannot be negative");
-        }
-        return new Source(consumer, rank, partition);
+        return new Source(consumer, OptionalInt.of(rank), partition);
     }
 
     /** The stream ends when this partition is sealed and drained. */
     public Source partition(String partition) {
-        return new Source(consumer, rank, Names.check("a partition's name", partition));
+        return new Source(consumer, rank, Utf8.check("a partition's name", partition));
     }
 
     @Override
     public String toString() {
-        return consumer + (rank < 0 ? "" : ", rank " + rank) + (partition == null ? "" : ", partition " + partition);
+        return consumer
+                + (rank.isEmpty() ? "" : ", rank " + rank.getAsInt())
+                + (partition == null ? "" : ", partition " + partition);
     }
 }

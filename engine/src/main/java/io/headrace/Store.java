@@ -3,7 +3,9 @@ package io.headrace;
 import io.headrace.error.BadInputException;
 import io.headrace.error.HeadraceException;
 import io.headrace.error.HostLostException;
+import io.headrace.internal.client.Attacher;
 import io.headrace.internal.client.Attachment;
+import io.headrace.internal.client.Calls;
 import io.headrace.internal.client.Errors;
 import io.headrace.internal.client.StoreView;
 import io.headrace.internal.host.Host;
@@ -86,10 +88,11 @@ public final class Store implements AutoCloseable {
     public Client client() {
         try {
             StoreView view = StoreView.open(directory);
-            if (view == null) {
+            Attachment attachment = view == null ? null : Attacher.connect(view, host::connectThread, Calls.FOREVER);
+            if (attachment == null) {
                 throw new HostLostException("the store " + directory + " has been closed or removed");
             }
-            return new Client(new Attachment(view, host::connectThread));
+            return new Client(attachment);
         } catch (IOException e) {
             throw Errors.of(e);
         }

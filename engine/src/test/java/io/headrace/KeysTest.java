@@ -90,8 +90,15 @@ class KeysTest extends OnBothLanes {
         Draft draft = client.draft(1);
 
         assertBadInput(() -> draft.keys(List.of("a", "b")), "2 keys for 1 samples");
-        assertBadInput(() -> draft.keys(List.of("")), "a key cannot be empty");
-        assertBadInput(() -> draft.keys(List.of("é".repeat(128))), "255 bytes");
+        assertBadInput(() -> putWithKey(""), "a key cannot be empty");
+        assertBadInput(() -> putWithKey("é".repeat(128)), "255 bytes");
         assertBadInput(() -> client.find(List.of("k".repeat(256))), "255 bytes");
+    }
+
+    private void putWithKey(String key) {
+        try (Draft draft = client.draft(1)) {
+            draft.keys(List.of(key));
+            draft.put();
+        }
     }
 }

@@ -121,7 +121,8 @@ class LimitsTest extends StoreFixture {
         int[] overflowing = {1 << 30, 1 << 30, 1 << 4};
         assertBadInput(() -> draft.column("v", Field.of(INT64, VARIES, VARIES, VARIES), overflowing), "1 GiB");
         assertBadInput(() -> write(draft, "", 1), "cannot be empty");
-        assertBadInput(() -> write(draft, "f".repeat(256), 1), "255 bytes");
+        write(draft, "f".repeat(256), 1);
+        assertBadInput(draft::put, "255 bytes");
     }
 
     /** Only the ends of each value are touched, so this needs room for the file, and hardly any memory. */

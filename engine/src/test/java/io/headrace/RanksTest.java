@@ -55,7 +55,7 @@ class RanksTest extends StoreFixture {
 
         assertBadInput(() -> client.take("train"), "needs a `rank` from 0 to 1");
         assertBadInput(() -> client.take(rank(2)), "not 2");
-        assertBadInput(() -> rank(-1), "negative");
+        assertBadInput(() -> client.take(rank(-1)), "from 0 to 1, not -1");
         assertThat(client.take("log").step()).isEqualTo(-1);
         assertThat(client.take(Source.of("log").rank(0)).step()).isZero();
     }

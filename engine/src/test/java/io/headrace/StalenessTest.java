@@ -43,7 +43,10 @@ class StalenessTest extends OnBothLanes {
         assertThat(read(batch, "x")).containsExactly(5, 4, 99);
         assertThat(IntStream.range(0, 3).mapToLong(batch::version)).containsExactly(5L, 4L, -1L);
         assertBadInput(() -> client.advance(-1), "version");
-        assertBadInput(() -> client.draft(1).version(-1), "version");
+        try (Draft draft = client.draft(1)) {
+            draft.version(-1);
+            assertBadInput(draft::put, "version");
+        }
     }
 
     @Test

@@ -16,17 +16,22 @@ public final class Names {
      * @param role what the name is for, as in "a field's name"
      */
     public static String check(String role, String name) {
-        if (name.isEmpty()) {
-            throw new BadInputException(role + " cannot be empty");
-        }
         byte[] bytes = name.getBytes(UTF_8);
-        if (bytes.length > Limits.NAME_BYTES) {
-            throw new BadInputException(role + " can have at most " + Limits.NAME_BYTES + " bytes, and `"
-                    + name.substring(0, SHOWN_CHARS) + "...` has " + bytes.length);
-        }
+        checkLength(role, name, bytes.length);
         if (!new String(bytes, UTF_8).equals(name)) {
-            throw new BadInputException(role + " must be Unicode text, and `" + name + "` has an unpaired surrogate");
+            throw new BadInputException(role + " has an unpaired surrogate, which UTF-8 cannot hold");
         }
         return name;
+    }
+
+    /** Refuses a name by its length in bytes. Its start is enough for the message. */
+    public static void checkLength(String role, String start, int bytes) {
+        if (bytes == 0) {
+            throw new BadInputException(role + " cannot be empty");
+        }
+        if (bytes > Limits.NAME_BYTES) {
+            throw new BadInputException(role + " can have at most " + Limits.NAME_BYTES + " bytes, and `"
+                    + start.substring(0, SHOWN_CHARS) + "...` has " + bytes);
+        }
     }
 }

@@ -55,6 +55,7 @@ final class ApiClient implements AutoCloseable {
                     done(seal.partition() == null ? client::seal : () -> client.seal(seal.partition()));
                 case Call.Clear clear -> done(() -> client.clear(clear.partition()));
                 case Call.Advance advance -> done(() -> client.advance(advance.version()));
+                case Call.Describe _ -> Reply.of(client.spec(), client.fields());
                 case Call.Join _ -> done(() -> client.join(ZERO));
                 case Call.Fail _ -> done(() -> client.fail("on purpose"));
                 case Call.Prioritize change ->

@@ -88,6 +88,8 @@ public sealed interface Call {
 
     record Refill(String consumer) implements Call {}
 
+    record Describe() implements Call {}
+
     record Join() implements Call {}
 
     record Fail() implements Call {}

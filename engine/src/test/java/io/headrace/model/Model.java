@@ -2,6 +2,7 @@ package io.headrace.model;
 
 import io.headrace.model.Call.Verdict;
 import io.headrace.model.Hold.Kind;
+import io.headrace.spec.Field;
 import io.headrace.spec.StoreSpec;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -94,7 +95,19 @@ public final class Model {
             case Call.Fail _ -> failed = true;
             case Call.Prioritize prioritize -> prioritize(prioritize, reply);
             case Call.Pace plan -> consumer(plan.consumer()).replay.plan = plan;
+            case Call.Describe _ -> checkDescription(reply.described());
             case Call.Join _, Call.Refill _, Call.Snapshot _ -> {}
+        }
+    }
+
+    /** A write that was refused, or never sent, may have fixed a type too. */
+    private void checkDescription(Reply.Described described) {
+        Expect.same("the spec described", described.spec(), spec);
+        Map<String, Field> fields = described.fields();
+        fields.forEach((name, type) -> Expect.same("the type of " + name, type, Workload.FIELDS.get(name)));
+        Expect.that(fields.keySet().containsAll(spec.fields().keySet()), "a declared field is not described", fields);
+        for (Row sample : samples()) {
+            Expect.that(fields.keySet().containsAll(sample.values().keySet()), "a field is not described", fields);
         }
     }
 

@@ -69,7 +69,8 @@ public final class Outcomes {
     }
 
     Set<Status> of(int client, Call call) {
-        if (store.hasFailed() && !(call instanceof Call.Release || call instanceof Call.Fail)) {
+        if (store.hasFailed()
+                && !(call instanceof Call.Release || call instanceof Call.Fail || call instanceof Call.Describe)) {
             return Set.of(UPSTREAM_LOST);
         }
         return switch (call) {
@@ -89,8 +90,14 @@ public final class Outcomes {
             case Call.Pace plan -> Set.of(pacing.ofPace(plan));
             case Call.Refill refill -> pacing.ofRefill(store.consumer(refill.consumer()));
             case Call.Join _ -> store.samples().isEmpty() ? Set.of(OK) : ofWait();
-            case Call.Release _, Call.Drop _, Call.Find _, Call.Clear _, Call.Advance _, Call.Fail _, Call.Snapshot _ ->
-                Set.of(OK);
+            case Call.Advance advance -> Set.of(advance.version() < 0 ? BAD_INPUT : OK);
+            case Call.Release _,
+                    Call.Drop _,
+                    Call.Find _,
+                    Call.Describe _,
+                    Call.Clear _,
+                    Call.Fail _,
+                    Call.Snapshot _ -> Set.of(OK);
         };
     }
 

@@ -1,6 +1,9 @@
 package io.headrace.model;
 
+import io.headrace.spec.Field;
+import io.headrace.spec.StoreSpec;
 import java.util.List;
+import java.util.Map;
 
 /**
  * What a store answered.
@@ -10,19 +13,33 @@ import java.util.List;
  * @param draws one for each row of a take
  */
 public record Reply(
-        Status status, List<Long> numbers, int hold, List<Row> rows, String partition, long step, List<Draw> draws) {
+        Status status,
+        List<Long> numbers,
+        int hold,
+        List<Row> rows,
+        String partition,
+        long step,
+        List<Draw> draws,
+        Described described) {
+    /** The fields are those whose types are fixed. */
+    public record Described(StoreSpec spec, Map<String, Field> fields) {}
+
     /** Without a random order the probability is 1, and without chunks the start is 0. */
     public record Draw(double probability, int start) {}
 
     public static Reply of(Status status) {
-        return new Reply(status, List.of(), 0, List.of(), "", Row.NONE, List.of());
+        return new Reply(status, List.of(), 0, List.of(), "", Row.NONE, List.of(), null);
     }
 
     public static Reply of(List<Long> numbers) {
-        return new Reply(Status.OK, numbers, 0, List.of(), "", Row.NONE, List.of());
+        return new Reply(Status.OK, numbers, 0, List.of(), "", Row.NONE, List.of(), null);
     }
 
     public static Reply of(int hold, List<Row> rows, String partition, long step, List<Draw> draws) {
-        return new Reply(Status.OK, List.of(), hold, rows, partition, step, draws);
+        return new Reply(Status.OK, List.of(), hold, rows, partition, step, draws, null);
+    }
+
+    public static Reply of(StoreSpec spec, Map<String, Field> fields) {
+        return new Reply(Status.OK, List.of(), 0, List.of(), "", Row.NONE, List.of(), new Described(spec, fields));
     }
 }

@@ -156,7 +156,7 @@ public final class Workload extends Chooser {
         } else if (ending && !model.isSealed() && chance(25)) {
             return chance(5) ? new Call.Fail() : new Call.Seal(null);
         } else if (usesVersions && chance(6)) {
-            return new Call.Advance(Math.max(0, model.version() + random.nextInt(-1, 3)));
+            return new Call.Advance(model.version() + random.nextInt(-1, 3));
         } else if (usesPartitions && chance(7)) {
             String partition = oneOf(PARTITIONS);
             return chance(model.isSealed(partition) ? 70 : 20) ? new Call.Clear(partition) : new Call.Seal(partition);
@@ -180,7 +180,7 @@ public final class Workload extends Chooser {
         } else if (roll < 98) {
             return new Call.Find(listOf(rows(), this::key));
         }
-        return new Call.Join();
+        return roll == 99 ? new Call.Describe() : new Call.Join();
     }
 
     private Call put(Model model) {

@@ -174,7 +174,7 @@ public final class CommandFuzzer {
                 example(new Call.Find(List.of("key"))),
                 example(new Call.Drop(some)),
                 example(new Call.Snapshot()),
-                example(out -> out.putInt(CommandLayout.PING)),
+                example(new Call.Describe()),
                 example(new Call.Advance(3)),
                 example(new Call.Seal("a")),
                 example(new Call.Clear("a")),

@@ -19,6 +19,8 @@ import io.headrace.model.Value;
 import io.headrace.model.Workload;
 import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.Field;
+import io.headrace.spec.Limits;
+import io.headrace.spec.SpecText;
 import io.headrace.spec.StoreSpec;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -163,6 +165,7 @@ final class Wire {
                         .putLong(plan.mostHeld())
                         .putLong(plan.refill());
             case Call.Refill refill -> out.putInt(CommandLayout.REFILL).putInt(indexOf(refill.consumer()));
+            case Call.Describe _ -> out.putInt(CommandLayout.DESCRIBE);
             case Call.Join _ -> out.putInt(CommandLayout.JOIN);
             case Call.Fail _ -> out.putInt(CommandLayout.FAIL).putText("on purpose");
             case Call.Snapshot _ ->
@@ -182,6 +185,7 @@ final class Wire {
             case Call.Take take ->
                 getManifest(spec.consumers().get(indexOf(take.consumer())).inputs(), in);
             case Call.Get get -> getManifest(get.fields(), in);
+            case Call.Describe _ -> getDescription(in);
             default -> Reply.of(Status.OK);
         };
         in.expectEnd();
@@ -203,6 +207,15 @@ final class Wire {
         return value.length() == 0
                 ? null
                 : UTF_8.decode(value.bytes().duplicate()).toString();
+    }
+
+    private static Reply getDescription(Decoder in) {
+        Map<String, Field> fixed = new HashMap<>();
+        for (int count = in.getInt(); count > 0; count--) {
+            String name = in.getText(Limits.NAME_BYTES);
+            fixed.compute(name, (_, _) -> in.getTypeIfFixed());
+        }
+        return Reply.of(SpecText.read(in.getText(Integer.MAX_VALUE)), fixed);
     }
 
     private Reply getManifest(List<String> fields, Decoder in) {

@@ -44,15 +44,20 @@ public final class Attacher {
             view.close();
             return null;
         }
-        Attachment attachment;
         try {
-            attachment = new Attachment(view, () -> new Caller(view.directory()));
+            return connect(view, () -> new Caller(view.directory()), timeoutNs);
         } catch (NoSuchFileException _) {
             return null;
         }
+    }
+
+    /** Takes over the view. Null if the host has not let the client in, within the time. */
+    public static @Nullable Attachment connect(StoreView view, Attachment.Dialer dialer, long timeoutNs)
+            throws IOException {
+        Attachment attachment = new Attachment(view, dialer);
         boolean isIn = false;
         try {
-            isIn = !view.isRemoved() && attachment.ping(timeoutNs);
+            isIn = !view.isRemoved() && attachment.awaitAdmission(timeoutNs);
             return isIn ? attachment : null;
         } finally {
             if (!isIn) {

@@ -2,7 +2,6 @@ package io.headrace.internal.client;
 
 import static io.headrace.internal.layout.CommandLayout.ENDED;
 import static io.headrace.internal.layout.CommandLayout.OK;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.headrace.error.BadInputException;
 import io.headrace.error.HostLostException;
@@ -11,6 +10,7 @@ import io.headrace.error.UpstreamLostException;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
+import io.headrace.internal.layout.Description;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.FieldSet;
 import io.headrace.internal.layout.IdRuns;
@@ -18,16 +18,20 @@ import io.headrace.internal.layout.SlabLayout;
 import io.headrace.internal.os.Mapping;
 import io.headrace.internal.rings.Caller;
 import io.headrace.spec.ConsumerSpec;
+import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
-import io.headrace.spec.Names;
+import io.headrace.spec.SpecText;
 import io.headrace.spec.StoreSpec;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
+import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalInt;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -37,8 +41,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One client's connection to a store, and every command that it can send. */
 public final class Attachment {
-    private static final int MAX_REASON_CHARS = 400;
-
     /** Opens a connection on one of the lanes. */
     public interface Dialer {
         Caller dial() throws IOException;
@@ -49,7 +51,7 @@ public final class Attachment {
 
     final Calls calls;
     final Grants grants;
-    final KnownFields knownFields;
+    final KnownFields knownFields = new KnownFields();
 
     private final StoreView view;
     private final Mapping slabFile;
@@ -61,9 +63,13 @@ public final class Attachment {
     private final TakeArguments takeArguments = new TakeArguments();
     private final ReplayCalls replay = new ReplayCalls(this);
     private final IdRuns ids = new IdRuns();
+    /** The stages whose inputs' types are all known. */
+    private final BitSet typedStages = new BitSet();
 
-    /** Takes over the view, and closes it if it fails. */
-    public Attachment(StoreView view, Dialer dialer) throws IOException {
+    private @Nullable StoreSpec spec;
+
+    /** Takes over the view, and closes it if it fails. Follow with {@link #awaitAdmission}. */
+    Attachment(StoreView view, Dialer dialer) throws IOException {
         this.view = view;
         Path path = view.directory().resolve(SlabLayout.NAME);
         Mapping mapped = null;
@@ -80,15 +86,13 @@ public final class Attachment {
         slab = SlabLayout.data(slabFile.region()).asSegment().reinterpret(arena, null);
         readOnlySlab = slab.asReadOnly();
         grants = new Grants(calls);
-        knownFields = new KnownFields(view);
-        view.spec().consumers().forEach(consumer -> stages.put(consumer.name(), stageOf(consumer, view.spec())));
     }
 
-    private Stage stageOf(ConsumerSpec consumer, StoreSpec spec) {
+    private Stage stageOf(ConsumerSpec consumer) {
         int index = stages.size();
         FieldSet fields = new FieldSet();
         Stream.concat(consumer.inputs().stream(), consumer.outputs().stream())
-                .forEach(name -> fields.add(spec.fieldNames().indexOf(name)));
+                .forEach(name -> fields.add(knownFields.named(name).id()));
         BooleanSupplier hasEnded = () -> view.word(CatalogLayout.SEALED) != 0
                 && view.word(CatalogLayout.counters(index) + CatalogLayout.REMAINING) == 0;
         return new Stage(index, consumer.inputs(), fields, hasEnded);
@@ -100,6 +104,18 @@ public final class Attachment {
 
     public StoreView view() {
         return view;
+    }
+
+    public StoreSpec spec() {
+        return Objects.requireNonNull(spec);
+    }
+
+    /** Every field whose type is fixed by now. */
+    public Map<String, Field> fields() {
+        return call(
+                CommandLayout.DESCRIBE,
+                _ -> {},
+                reply -> knownFields.learn(Description.decode(reply).fields()));
     }
 
     public MemorySegment slab() {
@@ -118,11 +134,18 @@ public final class Attachment {
         return stage;
     }
 
-    /** Whether the host has let this client in, within the time. */
-    boolean ping(long timeoutNs) {
+    /** Whether the host has let this client in, and described the store, within the time. */
+    boolean awaitAdmission(long timeoutNs) {
         calls.enter();
         try {
-            return calls.watch(CommandLayout.PING, _ -> {}, timeoutNs, () -> false) == OK;
+            if (calls.watch(CommandLayout.DESCRIBE, _ -> {}, timeoutNs, () -> false) != OK) {
+                return false;
+            }
+            Description description = Description.decode(calls.reply());
+            knownFields.learn(description.fields());
+            spec = SpecText.read(description.specText());
+            spec.consumers().forEach(consumer -> stages.put(consumer.name(), stageOf(consumer)));
+            return true;
         } catch (HostLostException | UpstreamLostException _) {
             return false;
         } finally {
@@ -156,7 +179,7 @@ public final class Attachment {
     /** Returns OK, having opened the batch and its results; or ENDED; or, if {@code terse}, TIMED_OUT. */
     public int take(
             Stage stage,
-            int rank,
+            OptionalInt rank,
             @Nullable String partition,
             Manifest batch,
             PendingWrite results,
@@ -168,8 +191,14 @@ public final class Attachment {
                     | takeArguments.set(stage.index, rank, partition)
                     | (terse ? CommandLayout.TERSE : 0);
             int status = calls.watch(head, takeArguments, timeoutNs, stage.hasEnded);
+            Decoder manifest = calls.reply();
+            if (status == OK && !typedStages.get(stage.index)) {
+                manifest = manifest.copy();
+                status = learnTypes(stage.inputs, manifest, timeoutNs);
+                typedStages.set(stage.index, status == OK);
+            }
             if (status == OK) {
-                batch.decode(this, calls.reply(), stage.inputs);
+                batch.decode(this, manifest, stage.inputs);
                 results.open(this, batch.rows(), batch.rows() == 0 ? 0 : batch.id(0), Calls.FOREVER);
                 results.assume(stage.fieldsAfterAck);
             } else if (status != ENDED && !terse) {
@@ -178,6 +207,25 @@ public final class Attachment {
             return status;
         } finally {
             calls.leave();
+        }
+    }
+
+    /** Asks for the types that a manifest needs, if they are new. Unless it returns OK, the manifest's hold goes back. */
+    private int learnTypes(List<String> fields, Decoder manifest, long timeoutNs) {
+        if (knownFields.hasTypesOf(fields)) {
+            return OK;
+        }
+        int status = CommandLayout.TIMED_OUT;
+        try {
+            status = calls.watch(CommandLayout.DESCRIBE, _ -> {}, timeoutNs, () -> false);
+            if (status == OK) {
+                knownFields.learn(Description.decode(calls.reply()).fields());
+            }
+            return status;
+        } finally {
+            if (status != OK) {
+                calls.giveBackUnseen(manifest.getInt());
+            }
         }
     }
 
@@ -204,7 +252,7 @@ public final class Attachment {
 
     public long[] find(List<String> keys) {
         requireOneCall(keys.size());
-        keys.forEach(key -> Names.check("a key", key));
+        keys.forEach(key -> Utf8.check("a key", key));
         long[] found = new long[keys.size()];
         return call(CommandLayout.FIND, out -> putTexts(out, keys), reply -> {
             reply.getLongs(found, found.length);
@@ -214,12 +262,14 @@ public final class Attachment {
 
     public Manifest get(long[] samples, List<String> fields) {
         if (fields.size() > Limits.FIELDS) {
-            throw new BadInputException("a store has at most " + Limits.FIELDS + " fields");
+            throw new BadInputException("a store can have at most " + Limits.FIELDS + " fields, not " + fields.size());
         }
-        fields.forEach(name -> Names.check("a field's name", name));
+        fields.forEach(name -> Utf8.check("a field's name", name));
         return call(CommandLayout.GET, out -> putTexts(out.putIds(runsOf(samples)), fields), reply -> {
+            Decoder kept = knownFields.hasTypesOf(fields) ? reply : reply.copy();
+            learnTypes(fields, kept, Calls.FOREVER);
             Manifest manifest = new Manifest();
-            manifest.decode(this, reply, fields);
+            manifest.decode(this, kept, fields);
             return manifest;
         });
     }
@@ -229,30 +279,21 @@ public final class Attachment {
     }
 
     public void seal(String partition) {
-        Names.check("a partition's name", partition);
+        Utf8.check("a partition's name", partition);
         call(CommandLayout.SEAL | CommandLayout.HAS_PARTITION, out -> out.putText(partition), Function.identity());
     }
 
     public void clear(String partition) {
-        Names.check("a partition's name", partition);
+        Utf8.check("a partition's name", partition);
         call(CommandLayout.CLEAR, out -> out.putText(partition), Function.identity());
     }
 
     public void advance(long version) {
-        requireVersion(version);
         call(CommandLayout.ADVANCE, out -> out.putLong(version), Function.identity());
     }
 
-    static long requireVersion(long version) {
-        if (version < 0) {
-            throw new BadInputException("a version cannot be negative, and this is " + version);
-        }
-        return version;
-    }
-
     public void fail(String reason) {
-        String kept = reason.substring(0, Math.min(reason.length(), MAX_REASON_CHARS));
-        call(CommandLayout.FAIL, out -> out.putText(kept), Function.identity());
+        call(CommandLayout.FAIL, out -> out.putText(reason), Function.identity());
     }
 
     public void join(long timeoutNs) {
@@ -273,9 +314,6 @@ public final class Attachment {
 
     public void snapshot(Path path, byte[] meta) {
         String absolute = path.toAbsolutePath().toString();
-        if (meta.length > Limits.META_BYTES || absolute.getBytes(UTF_8).length > CommandLayout.MAX_PATH_BYTES) {
-            throw new BadInputException("a snapshot can have at most 64 MiB of meta, and 4096 bytes in its path");
-        }
         call(CommandLayout.SNAPSHOT, out -> out.putText(absolute).putBytes(meta), Function.identity());
     }
 

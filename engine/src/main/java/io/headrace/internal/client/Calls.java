@@ -44,6 +44,7 @@ public final class Calls {
     private @Nullable HeadraceException broken;
     private boolean leftUnanswered;
     private boolean lostUpstream;
+    private int unseenHold = CommandLayout.NO_HOLD;
     private int head;
     private String refusal = "";
 
@@ -134,6 +135,14 @@ public final class Calls {
             LOG.log(Level.DEBUG, "a hold outlived its host", e);
         } finally {
             leave();
+        }
+    }
+
+    /** Gives back a hold that the user never got: at once, or as soon as a call that was left has been heard out. */
+    void giveBackUnseen(int hold) {
+        unseenHold = hold;
+        if (!leftUnanswered && broken == null) {
+            releaseUnseen(FOREVER, () -> false);
         }
     }
 
@@ -228,14 +237,21 @@ public final class Calls {
         } catch (IOException _) {
             // The batch was too large to describe, so there is none to give back.
             leftUnanswered = false;
-            return OK;
+            return releaseUnseen(timeoutNs, isOver);
         }
         leftUnanswered = false;
         if (readReply() == OK && (head & CommandLayout.OPCODE_MASK) == CommandLayout.TAKE) {
-            int batch = in.getInt();
-            command(CommandLayout.RELEASE | CommandLayout.UNSEEN).putInt(batch);
-            return send(timeoutNs, isOver);
+            unseenHold = in.getInt();
         }
-        return OK;
+        return releaseUnseen(timeoutNs, isOver);
+    }
+
+    private int releaseUnseen(long timeoutNs, @Nullable BooleanSupplier isOver) {
+        if (unseenHold == CommandLayout.NO_HOLD) {
+            return OK;
+        }
+        command(CommandLayout.RELEASE | CommandLayout.UNSEEN).putInt(unseenHold);
+        unseenHold = CommandLayout.NO_HOLD;
+        return send(timeoutNs, isOver);
     }
 }

@@ -13,8 +13,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The columns of a put, amend or ack that has not been sent, and the grants that they lie in. Reusable. */
 public final class PendingWrite {
-    private static final long NO_VERSION = -1;
-
     private static final class Column {
         final Extents extents = new Extents();
         String name = "";
@@ -29,6 +27,7 @@ public final class PendingWrite {
     private @Nullable Attachment attachment;
     private int columnCount;
     private int rows;
+    private boolean hasVersion;
     private long version;
 
     /**
@@ -40,13 +39,14 @@ public final class PendingWrite {
         if (isOpen()) {
             throw new IllegalStateException("this is still open: finish or close it before using it again");
         }
-        if (rows < 0 || rows > Limits.BATCH) {
-            throw new BadInputException("one call can write from 0 to " + Limits.BATCH + " samples, not " + rows);
+        if (rows < 0) {
+            throw new BadInputException("a put cannot have " + rows + " samples");
         }
+        Attachment.requireOneCall(rows);
         this.attachment = attachment;
         this.rows = rows;
         columnCount = 0;
-        version = NO_VERSION;
+        hasVersion = false;
         request.fields.clear();
         request.sample = sample;
         request.bytesSoFar = 0;
@@ -83,17 +83,21 @@ public final class PendingWrite {
 
     public void setVersion(long version) {
         attachment();
-        this.version = Attachment.requireVersion(version);
+        this.version = version;
+        hasVersion = true;
     }
 
     /** For the command that {@link #send} will end. */
     int flags() {
-        return version == NO_VERSION ? 0 : CommandLayout.HAS_VERSION;
+        return hasVersion ? CommandLayout.HAS_VERSION : 0;
     }
 
     /** Finds room for a column, waiting if need be. What it returns belongs to this write until it ends. */
     public Extents add(String name, Field field, int[] sizes) {
-        KnownFields.Known known = attachment().knownFields.check(name, field);
+        KnownFields.Known known = attachment().knownFields.named(name);
+        if (known.id() == KnownFields.NO_ID) {
+            Utf8.check("a field's name", name);
+        }
         requireRoomFor(name);
         if (sizes.length != rows * field.sizesPerValue()) {
             throw new BadInputException("field `" + name + "`: " + rows + " values of " + field + " have "
@@ -105,10 +109,13 @@ public final class PendingWrite {
         Column column = columns.get(columnCount);
         column.name = name;
         column.id = known.id();
-        column.isDefined = known.field() != null;
+        column.isDefined = field.equals(known.field());
         column.extents.reset(field, rows, true);
         System.arraycopy(sizes, 0, column.extents.sizes(), 0, sizes.length);
         column.extents.measure(name);
+        if (!column.isDefined && known.field() != null) {
+            defineNow(column);
+        }
         if (known.id() != KnownFields.NO_ID && known.id() < Limits.FIELDS) {
             request.fields.add(known.id());
         }
@@ -128,6 +135,17 @@ public final class PendingWrite {
         }
         if (fields > Limits.FIELDS) {
             throw new BadInputException("a store can have at most " + Limits.FIELDS + " fields");
+        }
+    }
+
+    /** Lets the host refuse a change of type before the column waits for room, and while the write can be mended. */
+    private void defineNow(Column column) {
+        Calls calls = attachment().calls;
+        calls.enter();
+        try {
+            define(List.of(column));
+        } finally {
+            calls.leave();
         }
     }
 
@@ -177,7 +195,7 @@ public final class PendingWrite {
     /** Ends a command with this write and sends it. If it is refused, the write stays open. */
     Decoder send(Encoder out) {
         Attachment owner = attachment();
-        if (version != NO_VERSION) {
+        if (hasVersion) {
             out.putLong(version);
         }
         out.putInt(columnCount);

@@ -3,7 +3,6 @@ package io.headrace.internal.client;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.RepeatedName;
-import io.headrace.spec.Names;
 
 /** What a put says of its samples beside their fields. Reusable. */
 public final class PutOptions {
@@ -35,7 +34,7 @@ public final class PutOptions {
     }
 
     public void setPartition(String name) {
-        partition = name.equals(partition) && !name.isEmpty() ? name : Names.check("a partition's name", name);
+        partition = name.equals(partition) ? name : Utf8.check("a partition's name", name);
         flags |= CommandLayout.HAS_PARTITION;
     }
 

@@ -3,6 +3,7 @@ package io.headrace.internal.client;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.RepeatedName;
+import java.util.OptionalInt;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -10,23 +11,22 @@ import org.jspecify.annotations.Nullable;
 final class TakeArguments implements Consumer<Encoder> {
     private final RepeatedName partitionName = new RepeatedName();
     private int consumer;
-    private int rank;
+    private OptionalInt rank = OptionalInt.empty();
     private @Nullable String partition;
 
     /** Returns the flags that go with them. */
-    int set(int consumer, int rank, @Nullable String partition) {
+    int set(int consumer, OptionalInt rank, @Nullable String partition) {
         this.consumer = consumer;
         this.rank = rank;
         this.partition = partition;
-        return (rank == CommandLayout.NO_RANK ? 0 : CommandLayout.HAS_RANK)
-                | (partition == null ? 0 : CommandLayout.HAS_PARTITION);
+        return (rank.isEmpty() ? 0 : CommandLayout.HAS_RANK) | (partition == null ? 0 : CommandLayout.HAS_PARTITION);
     }
 
     @Override
     public void accept(Encoder out) {
         out.putInt(consumer);
-        if (rank != CommandLayout.NO_RANK) {
-            out.putInt(rank);
+        if (rank.isPresent()) {
+            out.putInt(rank.getAsInt());
         }
         if (partition != null) {
             partitionName.encode(out, partition);

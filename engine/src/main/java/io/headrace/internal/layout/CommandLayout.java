@@ -21,7 +21,9 @@ package io.headrace.internal.layout;
  * SEAL       [partition: text]
  * CLEAR      partition: text
  * ADVANCE    version i64
- * JOIN, PING
+ * JOIN
+ * DESCRIBE                                                      list of (name: text, type), in the order of the ids,
+ *                                                               less the keys; then the spec: text
  * FAIL       reason: text
  * FIND       list of key: text                                  an i64 id for each, or -1
  * GET        ids, list of field name: text                      manifest
@@ -35,7 +37,7 @@ package io.headrace.internal.layout;
  *
  * list       count i32, then the items
  * text       list of u8: UTF-8
- * type       code i32, list of dimension i32
+ * type       code i32, list of dimension i32. DESCRIBE gives only the code 0 for a type that is not fixed yet
  * ids        list of (first id i64, count i32), in the order of the rows
  * write      [version i64], list of (field i32, hold i32, offset i64, sizes), list of hold i32 to release if the
  *            command succeeds
@@ -62,8 +64,8 @@ public final class CommandLayout {
     public static final int FIND = 12;
     public static final int GET = 13;
     public static final int SNAPSHOT = 14;
-    /** Does nothing. Once it is answered, no client that had died before this one connected has a call pending. */
-    public static final int PING = 15;
+    /** Once it is answered, no client that had died before this one connected has a call pending. */
+    public static final int DESCRIBE = 15;
 
     public static final int ADVANCE = 16;
     public static final int CLEAR = 17;

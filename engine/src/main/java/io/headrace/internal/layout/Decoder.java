@@ -6,10 +6,12 @@ import io.headrace.error.BadInputException;
 import io.headrace.internal.os.Region;
 import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
+import java.lang.foreign.Arena;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a command or a reply from front to back. Throws {@link MalformedException} at anything out of bounds. */
 public final class Decoder {
@@ -26,6 +28,13 @@ public final class Decoder {
         position = 0;
         length = lengthBytes;
         return this;
+    }
+
+    /** A reader of what is left, in memory of its own. */
+    public Decoder copy() {
+        Region rest = Region.of(Arena.ofAuto().allocate(length - position));
+        rest.copyFrom(0, memory, position, rest.size());
+        return new Decoder(rest).wrap(rest, rest.size());
     }
 
     public Region memory() {
@@ -54,6 +63,13 @@ public final class Decoder {
 
     public int getInt() {
         return memory.getInt(skip(Integer.BYTES));
+    }
+
+    /** The next i32, which is left to be read. */
+    int peekInt() {
+        int value = getInt();
+        position -= Integer.BYTES;
+        return value;
     }
 
     public long getLong() {
@@ -135,6 +151,14 @@ public final class Decoder {
         } catch (BadInputException e) {
             throw new MalformedException("a wrong type: " + e.getMessage());
         }
+    }
+
+    public @Nullable Field getTypeIfFixed() {
+        if (peekInt() != 0) {
+            return getType();
+        }
+        skip(Integer.BYTES);
+        return null;
     }
 
     public void getIds(IdRuns ids) {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.headrace.error.BadInputException;
 import io.headrace.internal.os.Region;
 import io.headrace.spec.Field;
+import org.jspecify.annotations.Nullable;
 
 /** Writes a command or a reply from front to back. */
 public final class Encoder {
@@ -81,6 +82,10 @@ public final class Encoder {
     public Encoder putType(Field field) {
         int[] shape = field.shape();
         return putInt(field.type().code()).putInt(shape.length).putInts(shape, shape.length);
+    }
+
+    public Encoder putTypeIfFixed(@Nullable Field field) {
+        return field == null ? putInt(0) : putType(field);
     }
 
     public Encoder putIds(IdRuns ids) {

@@ -5,7 +5,7 @@ import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import java.util.Arrays;
 
-/** What the host and its clients must say alike about a field's type. */
+/** A field's type, by its code and in a refusal. */
 public final class FieldTypes {
     private FieldTypes() {}
 

@@ -2,8 +2,6 @@ package io.headrace.internal.layout;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.headrace.spec.Limits;
-
 /** Encodes or decodes a name that is mostly the same as the last, such as a partition's, without allocating for it. */
 public final class RepeatedName {
     private String name = "";
@@ -18,7 +16,7 @@ public final class RepeatedName {
 
     public String decode(Decoder in) {
         if (!in.skipIfNext(utf8)) {
-            remember(in.getText(Limits.NAME_BYTES));
+            remember(Arguments.nameOrEmpty("a partition's name", in));
         }
         return name;
     }

@@ -72,10 +72,7 @@ final class Commands implements Command {
         byOpcode[CommandLayout.PACE] = (session, in, _) -> plans.pace(session, in);
         byOpcode[CommandLayout.MEASURE] = new MeasureCommand(ledger, sessions, clock);
         byOpcode[CommandLayout.REFILL] = plans::refill;
-        byOpcode[CommandLayout.PING] = (_, in, _) -> {
-            in.expectEnd();
-            return Outcome.DONE;
-        };
+        byOpcode[CommandLayout.DESCRIBE] = lookup::describe;
     }
 
     @Override
@@ -96,6 +93,6 @@ final class Commands implements Command {
     }
 
     private static boolean outlastsFailure(int opcode) {
-        return opcode == CommandLayout.RELEASE || opcode == CommandLayout.FAIL || opcode == CommandLayout.PING;
+        return opcode == CommandLayout.RELEASE || opcode == CommandLayout.FAIL || opcode == CommandLayout.DESCRIBE;
     }
 }

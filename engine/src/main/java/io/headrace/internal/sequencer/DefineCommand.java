@@ -2,7 +2,7 @@ package io.headrace.internal.sequencer;
 
 import static io.headrace.internal.layout.CatalogLayout.KEY_FIELD;
 
-import io.headrace.error.BadInputException;
+import io.headrace.internal.layout.Arguments;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
@@ -54,7 +54,7 @@ final class DefineCommand implements Command {
             }
             FieldTable table = fields.table(id);
             if (table == null) {
-                requireUsable(name, wanted.getValue());
+                ledger.tables.spec().requireUsable(name, wanted.getValue());
                 missing.add(new NewField(id, name, wanted.getValue()));
             } else if (!table.field().equals(wanted.getValue())) {
                 throw new RefusalException(
@@ -68,18 +68,10 @@ final class DefineCommand implements Command {
                 : chores.start(Chores.Kind.FILE, session, () -> createFiles(missing), files -> define(missing, files));
     }
 
-    private void requireUsable(String name, Field field) {
-        try {
-            ledger.tables.spec().requireUsable(name, field);
-        } catch (BadInputException e) {
-            throw new RefusalException(CommandLayout.BAD_INPUT, String.valueOf(e.getMessage()));
-        }
-    }
-
     private static Map<String, Field> decode(Decoder in) {
         Map<String, Field> wanted = new LinkedHashMap<>();
         for (int count = in.getCount(Limits.FIELDS + 1); count > 0; count--) {
-            String name = in.getText(Limits.NAME_BYTES);
+            String name = Arguments.nameOrEmpty("a field's name", in);
             Field field = in.getType();
             if (wanted.put(name, field) != null || (name.equals(CommandLayout.KEYS) && !field.equals(Field.TEXT))) {
                 throw new MalformedException("a field defined twice, or keys that are not text");

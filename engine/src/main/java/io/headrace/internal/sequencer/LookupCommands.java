@@ -2,13 +2,18 @@ package io.headrace.internal.sequencer;
 
 import static io.headrace.internal.layout.CatalogLayout.KEY_FIELD;
 
+import io.headrace.internal.layout.Arguments;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
+import io.headrace.internal.layout.Description;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.table.FieldTable;
 import io.headrace.spec.Limits;
+import io.headrace.spec.SpecText;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** The commands that read without consuming. */
 final class LookupCommands {
@@ -23,13 +28,24 @@ final class LookupCommands {
         this.manifest = manifest;
     }
 
+    Outcome describe(Session session, Decoder in, Encoder reply) {
+        in.expectEnd();
+        List<Description.NamedField> fields = new ArrayList<>();
+        for (int id = 0; id < ledger.fields.count(); id++) {
+            FieldTable table = ledger.fields.table(id);
+            fields.add(new Description.NamedField(ledger.fields.name(id), table == null ? null : table.field()));
+        }
+        new Description(fields, SpecText.write(ledger.tables.spec())).encode(reply);
+        return session.replyFits(reply.length()) ? Outcome.DONE : Session.replyTooLong(reply.length(), reply);
+    }
+
     Outcome find(Session session, Decoder in, Encoder reply) {
         int count = in.getCount(Limits.BATCH);
         if (keys.areInUse() && !keys.isReady()) {
             return keys.load(session);
         }
         for (int i = 0; i < count; i++) {
-            reply.putLong(keys.find(in.getBytes(Limits.NAME_BYTES)));
+            reply.putLong(keys.find(Arguments.key(in)));
         }
         in.expectEnd();
         return session.replyFits(reply.length()) ? Outcome.DONE : Session.replyTooLong(reply.length(), reply);
@@ -37,7 +53,9 @@ final class LookupCommands {
 
     Outcome get(Session session, Decoder in, Encoder reply) {
         in.getIds(ids);
-        List<String> names = in.getTexts(Limits.FIELDS);
+        List<String> names = Stream.generate(() -> Arguments.name("a field's name", in))
+                .limit(in.getCount(Limits.FIELDS))
+                .toList();
         in.expectEnd();
         ledger.requireLive(ids);
         int[] fields = names.stream().mapToInt(this::requirePresent).toArray();

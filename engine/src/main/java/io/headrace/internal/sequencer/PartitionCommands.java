@@ -3,11 +3,11 @@ package io.headrace.internal.sequencer;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.LabelLayout;
-import io.headrace.internal.layout.MalformedException;
 import io.headrace.internal.select.Partition;
 import io.headrace.internal.select.Partitions;
 import io.headrace.internal.table.PartitionTable;
 import io.headrace.spec.ConsumerSpec;
+import io.headrace.spec.Names;
 import java.util.List;
 
 /** Finds and makes the partitions that commands name, and seals and clears them. */
@@ -30,10 +30,7 @@ final class PartitionCommands {
 
     static String decodeName(Session session, Decoder in) {
         String name = session.partitionName.decode(in);
-        if (name.isEmpty()) {
-            throw new MalformedException("a partition with no name");
-        }
-        return name;
+        return name.isEmpty() ? Names.check("a partition's name", name) : name;
     }
 
     /**

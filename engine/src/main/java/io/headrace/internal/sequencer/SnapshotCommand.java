@@ -1,7 +1,7 @@
 package io.headrace.internal.sequencer;
 
+import io.headrace.internal.layout.Arguments;
 import io.headrace.internal.layout.CatalogLayout;
-import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.HoldLayout;
@@ -10,7 +10,6 @@ import io.headrace.internal.layout.MalformedException;
 import io.headrace.internal.slab.PageRanges;
 import io.headrace.internal.table.Holds;
 import io.headrace.internal.table.TableImage;
-import io.headrace.spec.Limits;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -38,8 +37,8 @@ final class SnapshotCommand implements Command {
         if (chores.isRunning(Chores.Kind.SNAPSHOT)) {
             return Outcome.AWAIT_CHORE;
         }
-        String path = in.getText(CommandLayout.MAX_PATH_BYTES);
-        byte[] meta = in.getBytes(Limits.META_BYTES);
+        String path = Arguments.path(in);
+        byte[] meta = Arguments.meta(in);
         in.expectEnd();
         if (!path.startsWith("/") || path.indexOf(0) >= 0) {
             throw new MalformedException("a snapshot to something that is not an absolute path");

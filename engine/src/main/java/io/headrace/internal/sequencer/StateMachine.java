@@ -2,6 +2,7 @@ package io.headrace.internal.sequencer;
 
 import static io.headrace.internal.layout.CommandLayout.NO_HOLD;
 
+import io.headrace.error.BadInputException;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
@@ -264,6 +265,9 @@ public final class StateMachine implements CallHandler {
             outcome = commands.run(session, in.wrap(session.command, session.commandLength), reply.reset());
         } catch (RefusalException refusal) {
             refuse(session, refusal.status(), refusal.reason());
+            return;
+        } catch (BadInputException mistake) {
+            refuse(session, CommandLayout.BAD_INPUT, String.valueOf(mistake.getMessage()));
             return;
         } catch (MalformedException malformed) {
             dismiss(session, String.valueOf(malformed.getMessage()));

@@ -1,6 +1,6 @@
 package io.headrace.internal.sequencer;
 
-import io.headrace.internal.layout.CatalogLayout;
+import io.headrace.internal.layout.Arguments;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
 
@@ -17,14 +17,14 @@ final class StreamCommands {
     }
 
     Outcome advance(Decoder in) {
-        long version = in.getVersion();
+        long version = Arguments.version(in);
         in.expectEnd();
         ledger.tables.catalog().advance(version);
         return Outcome.DONE;
     }
 
     Outcome fail(Decoder in) {
-        String reason = in.getText(CatalogLayout.FAILURE_SPACE);
+        String reason = Arguments.reason(in);
         in.expectEnd();
         ledger.tables.catalog().fail(reason);
         return Outcome.DONE;

@@ -2,6 +2,7 @@ package io.headrace.internal.sequencer;
 
 import static io.headrace.internal.layout.CatalogLayout.KEY_FIELD;
 
+import io.headrace.internal.layout.Arguments;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.FieldSet;
@@ -72,7 +73,7 @@ final class Write {
         fields.clear();
         keyColumn = null;
         scratchUsed = 0;
-        version = session.has(CommandLayout.HAS_VERSION) ? in.getVersion() : Labels.NONE;
+        version = session.has(CommandLayout.HAS_VERSION) ? Arguments.version(in) : Labels.NONE;
         columnCount = in.getCount(MAX_COLUMNS);
         for (int i = 0; i < columnCount; i++) {
             decodeColumn(session, in, i, mayHaveKeys);
@@ -116,15 +117,14 @@ final class Write {
 
     private void addUpSizes(Column column) {
         FieldTable table = column.table;
-        boolean isKeys = table.id() == KEY_FIELD;
         column.offsetsAt = scratchUsed;
         scratchUsed += (rows + 1L) * Long.BYTES;
         long offset = column.offset;
         for (int row = 0; row < rows; row++) {
             scratch.putLong(column.offsetsAt + (long) row * Long.BYTES, offset);
             long bytes = FieldTable.valueBytes(table.field(), command, sizesAt(column, row));
-            if (isKeys ? bytes == 0 || bytes > Limits.NAME_BYTES : bytes > Limits.VALUE_BYTES) {
-                throw new MalformedException("a value or key of " + bytes + " bytes");
+            if (bytes > Limits.VALUE_BYTES) {
+                throw new MalformedException("a value of " + bytes + " bytes");
             }
             offset += bytes;
         }
@@ -194,7 +194,7 @@ final class Write {
         byte[][] keys = new byte[keyColumn == null ? 0 : rows][];
         for (int row = 0; keyColumn != null && row < rows; row++) {
             long offset = offsetOf(keyColumn, row);
-            keys[row] = ledger.tables.slab().getBytes(offset, (int) (offsetOf(keyColumn, row + 1) - offset));
+            keys[row] = Arguments.key(ledger.tables.slab(), offset, (int) (offsetOf(keyColumn, row + 1) - offset));
         }
         return keys;
     }
