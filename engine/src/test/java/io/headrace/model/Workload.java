@@ -110,8 +110,13 @@ public final class Workload extends Chooser {
         int batch = Math.ceilDiv(rows(), unit * ranks) * unit * ranks;
         ConsumerSpec.Builder consumer = ConsumerSpec.builder(name, batch, inputs.toArray(String[]::new))
                 .outputs(someOf(fields.subList(split, fields.size()), 50).toArray(String[]::new))
-                .dropLast(chance(30))
                 .groupSize(unit);
+        boolean dropsLast = chance(30);
+        consumer.dropLast(dropsLast);
+        if (!overTheWire) {
+            // The simulation also runs stores that create now refuses, since an earlier version may have kept them.
+            leastWorkableCapacity = Math.max(leastWorkableCapacity, dropsLast ? batch : unit);
+        }
         int leastPending = batch;
         if (replay != null) {
             leastPending = Math.max(batch, replay.configure(consumer, order, batch));

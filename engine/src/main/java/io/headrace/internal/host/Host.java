@@ -20,6 +20,7 @@ import io.headrace.internal.sequencer.Probe;
 import io.headrace.internal.sequencer.StateMachine;
 import io.headrace.internal.snapshot.Restorer;
 import io.headrace.internal.table.Tables;
+import io.headrace.spec.BatchRoom;
 import io.headrace.spec.StoreSpec;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
@@ -55,6 +56,9 @@ public final class Host implements AutoCloseable {
     public Host(Path directory, StoreSpec spec, @Nullable Restorer restorer, boolean takesOver) throws IOException {
         this.directory = directory;
         keep = spec.keep();
+        if (restorer != null) {
+            BatchRoom.require(spec); // Before a kept store is given up for it.
+        }
         boolean ownsFiles = false;
         try {
             LockFile lock = locks.add(takesOver ? HostLock.takeOver(directory) : HostLock.acquire(directory));
@@ -107,6 +111,7 @@ public final class Host implements AutoCloseable {
 
     private static Tables newTables(FileStorage storage, StoreSpec spec, @Nullable Restorer restorer)
             throws IOException {
+        BatchRoom.require(spec);
         Tables.format(storage, spec);
         Tables tables = new Tables(storage);
         if (restorer != null) {
