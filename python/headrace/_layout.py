@@ -282,3 +282,57 @@ ERROR_CLASSES = {
     8: "UpstreamLost",
     9: "Error",
 }
+
+# Option: each row has the members of `_values._options.Option`.
+STORE_OPTIONS = {
+    "capacity": ("int", False, 1000000, 1, 1073741824, (), None, "from 1 to 1073741824"),
+    "memory": ("size", False, 1073741824, 65536, 17592186044416, (), None, "from 64 KiB to 16 TiB"),
+    "grace": ("time", False, 60.0, 0, 9223372036854775807, (), None, "a number of seconds, 0 or more"),
+    "keep": ("flag", False, False, 0, 9223372036854775807, (), None, "true or false"),
+    "when_full": ("choice", False, "block", 0, 9223372036854775807, ("block", "evict"), None, "one of [block, evict]"),
+}
+
+# Option: each row has the members of `_values._options.Option`.
+CONSUMER_OPTIONS = {
+    "inputs": ("fields", True, None, 0, 9223372036854775807, (), None, "a list of fields"),
+    "batch": ("int", True, None, 1, 1048576, (), None, "from 1 to 1048576"),
+    "outputs": ("fields", False, None, 0, 9223372036854775807, (), None, "a list of fields"),
+    "drop_last": ("flag", False, False, 0, 9223372036854775807, (), None, "true or false"),
+    "ack_timeout": ("time", False, None, 1, 9223372036854775807, (), None, "a number of seconds above zero"),
+    "max_deliveries": ("int", False, None, 1, 2147483647, (), None, "from 1 to 2147483647"),
+    "group_size": ("int", False, 1, 1, 1048576, (), None, "from 1 to 1048576"),
+    "ranks": ("int", False, 1, 1, 1024, (), None, "from 1 to 1024"),
+    "length_field": ("input", False, None, 0, 9223372036854775807, (), None, "a field's name"),
+    "max_tokens": ("long", False, None, 1, 9223372036854775807, (), None, "from 1 to 9223372036854775807"),
+    "max_staleness": ("long", False, None, 0, 9223372036854775807, (), None, "from 0 to 9223372036854775807"),
+    "max_pending": ("int", False, None, 1, 2147483647, (), None, "from 1 to 2147483647"),
+    "partitions": ("patterns", False, None, 1, 9223372036854775807, (), None, "a list of at least one pattern"),
+    "select": (
+        "choice",
+        False,
+        "oldest",
+        0,
+        9223372036854775807,
+        ("oldest", "uniform", "priority"),
+        None,
+        "one of [oldest, uniform, priority]",
+    ),
+    "reuse": ("int", False, None, 1, 2147483647, (), "until_evicted", "from 1 to 2147483647"),
+    "min_size": ("int", False, 1, 1, 1073741824, (), None, "from 1 to 1073741824"),
+    "alpha": ("real", False, 1.0, 0, 9223372036854775807, (), None, "a finite number, 0 or more"),
+    "seed": (
+        "long",
+        False,
+        None,
+        -9223372036854775808,
+        9223372036854775807,
+        (),
+        None,
+        "from -9223372036854775808 to 9223372036854775807",
+    ),
+    "chunk": ("int", False, None, 1, 2147483647, (), None, "from 1 to 2147483647"),
+    "chunk_fields": ("inputs", False, None, 1, 9223372036854775807, (), None, "a list of at least one field"),
+    "samples_per_insert": ("real", False, None, 1, 9223372036854775807, (), None, "a finite number above zero"),
+    "slack": ("real", False, None, 0, 9223372036854775807, (), None, "a finite number, 0 or more"),
+    "max_rate": ("real", False, None, 1, 9223372036854775807, (), None, "a finite number above zero"),
+}

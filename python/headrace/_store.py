@@ -21,7 +21,7 @@ from headrace._transport._attachment import Attachment
 from headrace._transport._files import directory_of, path_of
 from headrace._transport._reader import ids_in
 from headrace._transport._writer import Columns
-from headrace._values import _checks
+from headrace._values import _checks, _spec_text
 from headrace._values._spec import Consumer, Field
 
 _MAX_FAILURE_CHARS = 400
@@ -54,19 +54,8 @@ def create(
         metrics: where to serve Prometheus metrics: a port on loopback, or "HOST:PORT".
     """
     directory = directory_of(name)
-    request = _request.settings(
-        consumers=consumers,
-        capacity=capacity,
-        memory=memory,
-        fields=fields,
-        grace=grace,
-        keep=keep,
-        when_full=when_full,
-    )
-    if restore is None:
-        request += _request.line("create", directory)
-    else:
-        request += _request.line("restore", directory, path_of("a snapshot's path", restore))
+    request = _spec_text.encode(locals())
+    request += _request.start(directory, None if restore is None else path_of("a snapshot's path", restore))
     return _open(Lifetime(directory, Host(directory, request, _request.metrics(metrics), keep=keep)), ATTACH_TIMEOUT_S)
 
 

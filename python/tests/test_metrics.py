@@ -41,7 +41,7 @@ def test_each_host_serves_metrics_until_the_store_closes(create, home, name):
     assert scrape(port) == ""
 
 
-@pytest.mark.parametrize("address", [0, True, 1.5, "127.0.0.1:port"])
+@pytest.mark.parametrize("address", [0, "0", "127.0.0.1:00", True, 1.5, "127.0.0.1:port"])
 def test_a_bad_address_is_refused(create, address):
     with pytest.raises(hr.BadInput, match="metrics"):
         create(metrics=address)

@@ -290,7 +290,7 @@ def test_a_job_measures_plans_and_is_paced(create):
         ({"alpha": -1}, "alpha must be a finite number, 0 or more"),
         ({"max_rate": 10**400}, "max_rate must be a finite number"),
         ({"seed": 1.5}, "seed must be an integer"),
-        ({"chunk": 4}, "chunk and chunk_fields go together"),
+        ({"chunk": 4}, "chunk needs chunk_fields"),
         ({"chunk": 4, "chunk_fields": "x"}, "chunk_fields must be a list"),
         ({"slack": 4}, "slack needs samples_per_insert"),
         ({"reuse": 2, "samples_per_insert": 2, "slack": 4}, "slack must be at least 17"),

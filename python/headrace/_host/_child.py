@@ -134,7 +134,7 @@ class Host:
         self._locks.close()
 
     def _restart(self) -> None:
-        self._process = _Process(self._every_start + _request.line("resume", self._directory))
+        self._process = _Process(self._every_start + _request.resume(self._directory))
         if self._is_closing:
             self._process.dismiss()
         try:

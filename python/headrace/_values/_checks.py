@@ -42,7 +42,7 @@ def name(role: str, text: object) -> bytes:
 
 def items(role: str, values: object) -> list[Any]:
     """A lone string is refused, where Python would take it for a list of letters."""
-    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable) or getattr(values, "ndim", 1) == 0:
         raise BadInput(f"{role} must be a list, and is {kind_of(values)}")
     return list(values)
 
@@ -55,8 +55,8 @@ def field_names(role: str, values: object) -> tuple[str, ...]:
     return names
 
 
-def patterns(values: object) -> tuple[str, ...]:
-    listed = tuple(items("partitions", values))
+def patterns(role: str, values: object) -> tuple[str, ...]:
+    listed = tuple(items(role, values))
     for pattern in listed:
         name("a pattern for partitions", pattern)
     return listed

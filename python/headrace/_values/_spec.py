@@ -9,6 +9,7 @@ from headrace._errors import BadInput
 from headrace._layout import TYPES, Limits
 from headrace._values import _checks
 from headrace._values._dtypes import BYTE_TYPES
+from headrace._values._options import CONSUMER_OPTIONS
 
 
 @dataclass(frozen=True)
@@ -90,44 +91,5 @@ class Consumer:
     max_rate: float | None = None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "inputs", _checks.field_names("inputs", self.inputs))
-        _checks.integer("batch", self.batch, 1, Limits.BATCH)
-        if self.outputs is not None:
-            object.__setattr__(self, "outputs", _checks.field_names("outputs", self.outputs))
-        _checks.flag("drop_last", self.drop_last)
-        if self.ack_timeout is not None:
-            _checks.seconds("ack_timeout", self.ack_timeout)
-        if self.max_deliveries is not None:
-            _checks.integer("max_deliveries", self.max_deliveries, 1, _checks.INT32_MAX)
-        _checks.integer("group_size", self.group_size, 1, Limits.BATCH)
-        _checks.integer("ranks", self.ranks, 1, Limits.RANKS)
-        if self.length_field is not None:
-            _checks.name("length_field", self.length_field)
-        if self.max_tokens is not None:
-            _checks.integer("max_tokens", self.max_tokens, 1, _checks.INT64_MAX)
-        if self.max_staleness is not None:
-            _checks.integer("max_staleness", self.max_staleness, 0, _checks.INT64_MAX)
-        if self.max_pending is not None:
-            _checks.integer("max_pending", self.max_pending, 1, _checks.INT32_MAX)
-        if self.partitions is not None:
-            object.__setattr__(self, "partitions", _checks.patterns(self.partitions))
-        self._check_replay()
-
-    def _check_replay(self) -> None:
-        """Only what the host needs to read them. It checks the rest."""
-        _checks.choice("select", self.select, ("oldest", "uniform", "priority"))
-        if self.reuse is not None and self.reuse is not ...:
-            _checks.integer("reuse", self.reuse, 1, _checks.INT32_MAX)
-        _checks.integer("min_size", self.min_size, 1, _checks.INT32_MAX)
-        if self.seed is not None:
-            _checks.integer("seed", self.seed, -_checks.INT64_MAX - 1, _checks.INT64_MAX)
-        if (self.chunk is None) != (self.chunk_fields is None):
-            raise BadInput("chunk and chunk_fields go together: the steps in a window, and the inputs to cut")
-        if self.chunk is not None:
-            _checks.integer("chunk", self.chunk, 1, _checks.INT32_MAX)
-            object.__setattr__(self, "chunk_fields", _checks.field_names("chunk_fields", self.chunk_fields))
-        if self.slack is not None and self.samples_per_insert is None:
-            raise BadInput("slack needs samples_per_insert")
-        for option in ("alpha", "samples_per_insert", "slack", "max_rate"):
-            if (value := getattr(self, option)) is not None:
-                object.__setattr__(self, option, _checks.real(option, value))
+        for name, option in CONSUMER_OPTIONS.items():
+            object.__setattr__(self, name, option.check(getattr(self, name)))

@@ -42,7 +42,8 @@ final class PythonModule {
     static String text() {
         String classes =
                 LAYOUTS.stream().map(Layout::new).map(PythonModule::classOf).collect(joining());
-        return OPENING + classes + facts() + "\n\nVARIES = " + Field.VARIES + "\n" + types() + errors();
+        return OPENING + classes + facts() + "\n\nVARIES = " + Field.VARIES + "\n" + types() + errors()
+                + PythonOptions.text();
     }
 
     private static String classOf(Layout layout) {

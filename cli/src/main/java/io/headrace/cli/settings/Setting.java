@@ -47,8 +47,12 @@ public final class Setting {
         return new Setting(name, path.isEmpty() ? name : path + "." + name, node.path(name));
     }
 
+    public boolean isPresent() {
+        return !node.isMissingNode();
+    }
+
     public void ifPresent(Consumer<Setting> action) {
-        if (!node.isMissingNode()) {
+        if (isPresent()) {
             action.accept(this);
         }
     }

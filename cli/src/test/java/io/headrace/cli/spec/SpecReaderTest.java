@@ -137,9 +137,9 @@ class SpecReaderTest extends CommandTest {
             when_full = "drop"                             | `when_full` must be one of [block, evict], not "drop"
             consumers.c.select = "uniform"                 | select=uniform needs `reuse`
             consumers.c.reuse = "none"                     | must be a whole number, or "until_evicted"
-            consumers.c.chunk = 4                          | `consumers.c.chunk_fields` is missing
-            consumers.c.chunk_fields = ["x"]               | `consumers.c.chunk` is missing
-            consumers.c.slack = 4                          | `consumers.c.samples_per_insert` is missing
+            consumers.c.chunk = 4                          | consumer `c`: chunk needs chunk_fields
+            consumers.d = { inputs = ["x"], batch = 1, chunk_fields = ["x"] } | consumer `d`: chunk_fields needs chunk
+            consumers.c.slack = 4                          | consumer `c`: slack needs samples_per_insert
             consumers.c.max_rate = inf                     | max_rate must be a finite number
             consumers.c.batch = 2                          | not TOML: Duplicate key
             memory = 1GiB                                  | s.toml, near line 3: not TOML
