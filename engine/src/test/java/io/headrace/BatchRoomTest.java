@@ -60,7 +60,8 @@ class BatchRoomTest extends StoreFixture {
         Files.createFile(directory.resolve(ControlFile.LOCK_NAME));
         try (FileStorage storage = new FileStorage(directory)) {
             Tables.format(storage, spec.build());
-            ControlFile.create(directory).close();
+            ControlFile.STAMP.write(
+                    storage.create(ControlFile.NAME, ControlFile.BYTES, 0).region());
         }
         put(host(spec), 1, 2);
 
