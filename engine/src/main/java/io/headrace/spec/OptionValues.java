@@ -17,6 +17,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The options of one store or one consumer, held to the table's bounds and rules. Reading one allocates nothing. */
+@SuppressWarnings("EnumOrdinal") // The indices never leave this class, and puts and takes read options.
 final class OptionValues {
     private static final int ROWS = Option.values().length;
 
