@@ -5,7 +5,7 @@ import static io.headrace.spec.Option.Scope.STORE;
 import static io.headrace.spec.Row.choice;
 import static io.headrace.spec.Row.count;
 import static io.headrace.spec.Row.list;
-import static io.headrace.spec.Row.of;
+import static io.headrace.spec.Row.value;
 
 import io.headrace.error.BadInputException;
 import java.time.Duration;
@@ -23,28 +23,28 @@ public enum Option {
     CAPACITY(STORE, count(Limits.CAPACITY).byDefault(1_000_000)),
     MEMORY(
             STORE,
-            of(OptionType.SIZE)
+            value(OptionType.SIZE)
                     .within(Limits.MIN_MEMORY_BYTES, Limits.MEMORY_BYTES)
                     .byDefault(1L << 30)),
-    GRACE(STORE, of(OptionType.TIME).byDefault(Duration.ofSeconds(60))),
-    KEEP(STORE, of(OptionType.FLAG).byDefault(false)),
+    GRACE(STORE, value(OptionType.TIME).byDefault(Duration.ofSeconds(60))),
+    KEEP(STORE, value(OptionType.FLAG).byDefault(false)),
     WHEN_FULL(STORE, choice(WhenFull.values()).byDefault(WhenFull.BLOCK)),
 
     INPUTS(CONSUMER, list(OptionType.FIELDS).required()),
     BATCH(CONSUMER, count(Limits.BATCH).required()),
     OUTPUTS(CONSUMER, list(OptionType.FIELDS)),
-    DROP_LAST(CONSUMER, of(OptionType.FLAG).byDefault(false)),
-    ACK_TIMEOUT(CONSUMER, of(OptionType.TIME).nonZero()),
+    DROP_LAST(CONSUMER, value(OptionType.FLAG).byDefault(false)),
+    ACK_TIMEOUT(CONSUMER, value(OptionType.TIME).nonZero()),
     MAX_DELIVERIES(CONSUMER, count()),
     GROUP_SIZE(CONSUMER, count(Limits.BATCH).byDefault(1)),
     RANKS(
             CONSUMER,
             count(Limits.RANKS).byDefault(1).excludes("whose shares have equal numbers of samples", "max_tokens")),
-    LENGTH_FIELD(CONSUMER, of(OptionType.INPUT)),
+    LENGTH_FIELD(CONSUMER, value(OptionType.INPUT)),
     MAX_TOKENS(
             CONSUMER,
-            of(OptionType.LONG).nonZero().needs("length_field", "a length_field, to tell how long a sample is")),
-    MAX_STALENESS(CONSUMER, of(OptionType.LONG)),
+            value(OptionType.LONG).nonZero().needs("length_field", "a length_field, to tell how long a sample is")),
+    MAX_STALENESS(CONSUMER, value(OptionType.LONG)),
     MAX_PENDING(CONSUMER, count()),
     PARTITIONS(CONSUMER, list(OptionType.PATTERNS).nonZero()),
     SELECT(
@@ -60,16 +60,16 @@ public enum Option {
                             "max_deliveries")),
     REUSE(CONSUMER, count().orUnlimited("until_evicted")),
     MIN_SIZE(CONSUMER, count(Limits.CAPACITY).byDefault(1)),
-    ALPHA(CONSUMER, of(OptionType.REAL).byDefault(1.0)),
-    SEED(CONSUMER, of(OptionType.LONG).within(Long.MIN_VALUE, Long.MAX_VALUE)),
+    ALPHA(CONSUMER, value(OptionType.REAL).byDefault(1.0)),
+    SEED(CONSUMER, value(OptionType.LONG).within(Long.MIN_VALUE, Long.MAX_VALUE)),
     CHUNK(
             CONSUMER,
             count().needs("chunk_fields", "chunk_fields, the inputs to cut")
                     .excludes("which sets the length", "length_field")),
     CHUNK_FIELDS(CONSUMER, list(OptionType.INPUTS).nonZero().needs("chunk", "chunk, the steps in a window")),
-    SAMPLES_PER_INSERT(CONSUMER, of(OptionType.REAL).nonZero()),
-    SLACK(CONSUMER, of(OptionType.REAL).needs("samples_per_insert", "samples_per_insert")),
-    MAX_RATE(CONSUMER, of(OptionType.REAL).nonZero());
+    SAMPLES_PER_INSERT(CONSUMER, value(OptionType.REAL).nonZero()),
+    SLACK(CONSUMER, value(OptionType.REAL).needs("samples_per_insert", "samples_per_insert")),
+    MAX_RATE(CONSUMER, value(OptionType.REAL).nonZero());
 
     /** What an option belongs to. */
     public enum Scope {

@@ -28,7 +28,7 @@ final class Row {
     }
 
     /** From zero up, and unset by default. */
-    static Row of(OptionType type) {
+    static Row value(OptionType type) {
         return new Row(type);
     }
 
@@ -37,15 +37,15 @@ final class Row {
     }
 
     static Row count(int most) {
-        return of(OptionType.INT).within(1, most);
+        return value(OptionType.INT).within(1, most);
     }
 
     static Row list(OptionType type) {
-        return of(type).byDefault(List.of());
+        return value(type).byDefault(List.of());
     }
 
     static Row choice(Enum<?>[] choices) {
-        Row row = of(OptionType.CHOICE);
+        Row row = value(OptionType.CHOICE);
         row.choices = List.of(choices);
         return row;
     }
