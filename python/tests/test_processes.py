@@ -154,8 +154,8 @@ def test_attach_waits_for_the_store_to_appear(create, script):
 def test_files_of_another_release_are_refused(create, home, name):
     create(keep=True).close()
     with (home / name / "catalog").open("r+b") as catalog:
-        catalog.write(b"HRCA\3")
-    with pytest.raises(hr.Error, match="has format version 3, and this release reads version 2"):
+        catalog.write(b"HRCA\4")
+    with pytest.raises(hr.Error, match="has format version 4, and this release reads version 3"):
         hr.attach(name)
 
 

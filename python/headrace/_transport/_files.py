@@ -12,19 +12,20 @@ from typing import Any, BinaryIO, NamedTuple
 
 from headrace import _core
 from headrace._errors import BadInput, Error
-from headrace._layout import TYPES, VARIES, Catalog, Control, Meta, Replay, Slab
-from headrace._values import _checks
+from headrace._layout import TYPES, VARIES, Catalog, Consumer, Control, Meta, Slab
+from headrace._values import _checks, _spec_text
 from headrace._values._spec import Field
 
 _FLOCK = struct.Struct("hhqqi4x")
 _STAMP_BYTES = 8
 _MAGIC_BYTES = 4
 _COUNTERS = {
-    "ready": Catalog.READY,
-    "lent": Catalog.LENT,
-    "acked": Catalog.ACKED,
-    "redelivered": Catalog.REDELIVERED,
-    "dropped": Catalog.DROPPED,
+    "ready": Consumer.READY,
+    "lent": Consumer.LENT,
+    "acked": Consumer.ACKED,
+    "redelivered": Consumer.REDELIVERED,
+    "dropped": Consumer.DROPPED,
+    "evicted": Consumer.EVICTED,
 }
 
 
@@ -99,9 +100,10 @@ class StoreFiles:
         with self._open(Control.NAME, Control.STAMP, Control.BYTES) as file:
             self.control = mmap.mmap(file.fileno(), Control.BYTES)
         with self._open(Catalog.NAME, Catalog.STAMP, Catalog.BYTES) as file:
-            self._catalog = mmap.mmap(file.fileno(), Catalog.BYTES, access=mmap.ACCESS_READ)
-        self._words = memoryview(self._catalog).cast("q")
-        with self._open(Slab.NAME, Slab.STAMP, Slab.DATA + self.word(Catalog.MEMORY)) as file:
+            self._catalog = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self._words = memoryview(self._catalog)[: Catalog.BYTES].cast("q")
+        self.spec = _spec_text.decode(self._text(self.word(Catalog.SPEC_AT)))
+        with self._open(Slab.NAME, Slab.STAMP, Slab.DATA + self.spec["memory"]) as file:
             self.slab = _core.Slab(file.fileno(), os.fstat(file.fileno()).st_size)
 
     @contextlib.contextmanager
@@ -126,16 +128,17 @@ class StoreFiles:
         return self._words[offset // 8]
 
     def counter(self, consumer: int, offset: int) -> int:
-        return self.word(Catalog.COUNTERS + consumer * Catalog.COUNTERS_BYTES + offset)
+        return self.word(Catalog.CONSUMERS + consumer * Consumer.BYTES + offset)
 
     def failure(self) -> str | None:
         return self._text(Catalog.FAILURE) if self.word(Catalog.FAILED) else None
 
     def consumers(self) -> Iterator[ConsumerRow]:
-        for index in range(self.word(Catalog.CONSUMER_COUNT)):
-            row = Catalog.CONSUMERS + index * Catalog.CONSUMER_BYTES
-            inputs, outputs = self._bytes(row + Catalog.CONSUMER_INPUTS), self._bytes(row + Catalog.CONSUMER_OUTPUTS)
-            yield ConsumerRow(self._text(row + Catalog.CONSUMER_NAME), inputs, outputs)
+        ids = {self.field_name(field_id): field_id for field_id in range(self.word(Catalog.FIELD_COUNT))}
+        for name, consumer in self.spec["consumers"].items():
+            yield ConsumerRow(
+                name, *(bytes(map(ids.__getitem__, each or ())) for each in (consumer.inputs, consumer.outputs))
+            )
 
     def field_name(self, field_id: int) -> str:
         return self._text(Catalog.FIELDS + field_id * Catalog.FIELD_BYTES + Catalog.FIELD_NAME)
@@ -173,32 +176,30 @@ class StoreFiles:
             return b""
 
     def stats(self) -> dict[str, Any]:
+        consumers = self.spec["consumers"]
         return {
             "size": self.word(Catalog.SIZE),
-            "capacity": self.word(Catalog.CAPACITY),
+            "capacity": self.spec["capacity"],
             "put": self.word(Catalog.PUT),
             "used_bytes": self.word(Catalog.USED_BYTES),
-            "memory_bytes": self.word(Catalog.MEMORY),
+            "memory_bytes": self.spec["memory"],
             "table_bytes": self._table_bytes(),
             "sealed": self.word(Catalog.SEALED) != 0,
             "host_pid": self.host_pid(),
             "host_alive": self.is_host_alive(),
-            "consumers": {row.name: self._counters(index) for index, row in enumerate(self.consumers())},
+            "consumers": {
+                name: self._counters(*each) for name, each in zip(consumers, enumerate(consumers.values()), strict=True)
+            },
         }
 
-    def _counters(self, consumer: int) -> dict[str, float]:
+    def _counters(self, consumer: int, spec: Any) -> dict[str, float]:
         counters: dict[str, float] = {key: self.counter(consumer, offset) for key, offset in _COUNTERS.items()}
-        counters["evicted"] = self._replay(consumer, Replay.EVICTED)
-        counters["workers"] = self.counter(consumer, Catalog.WORKERS)
-        counters["waiting_workers"] = self.counter(consumer, Catalog.WAITING_WORKERS)
-        counters["waiting_seconds"] = self.counter(consumer, Catalog.WAITED_NS) // 1_000_000 / 1000
-        if self.word(Catalog.CONSUMERS + consumer * Catalog.CONSUMER_BYTES + Catalog.CONSUMER_GROUP_SIZE) > 1:
-            counters["incomplete_groups"] = self.counter(consumer, Catalog.INCOMPLETE_GROUPS)
+        counters["workers"] = self.counter(consumer, Consumer.WORKERS)
+        counters["waiting_workers"] = self.counter(consumer, Consumer.WAITING_WORKERS)
+        counters["waiting_seconds"] = self.counter(consumer, Consumer.WAITED_NS) // 1_000_000 / 1000
+        if spec.group_size > 1:
+            counters["incomplete_groups"] = self.counter(consumer, Consumer.INCOMPLETE_GROUPS)
         return counters
-
-    def _replay(self, consumer: int, offset: int) -> int:
-        at = Catalog.REPLAY + consumer * Replay.BYTES + offset
-        return int.from_bytes(self._catalog[at : at + 8], "little")
 
     def _table_bytes(self) -> int:
         total = 0

@@ -5,7 +5,7 @@ import math
 import time
 
 from headrace._errors import Error, HostLost, Timeout, UpstreamLost
-from headrace._layout import Catalog, Command, Control
+from headrace._layout import Catalog, Command, Consumer, Control
 from headrace._transport import _background
 from headrace._transport._files import StoreFiles
 
@@ -18,7 +18,7 @@ _ANSWER_S = 2.0
 class Watch:
     def __init__(self, files: StoreFiles) -> None:
         self._files = files
-        self._grace_s = files.word(Catalog.GRACE_NS) / 1e9
+        self._grace_s = files.spec["grace"]
         # These outlast a call, so that a caller whose timeouts are short still runs out of grace.
         self._host_gone_epoch = 0
         self._host_gone_since = 0.0
@@ -53,14 +53,14 @@ class Watch:
 
     def _is_over(self, opcode: int, argument: int) -> bool:
         if opcode == Command.TAKE:
-            return self._files.word(Catalog.SEALED) != 0 and self._files.counter(argument, Catalog.REMAINING) == 0
+            return self._files.word(Catalog.SEALED) != 0 and self._files.counter(argument, Consumer.REMAINING) == 0
         return opcode == Command.JOIN and self._files.word(Catalog.SIZE) == 0
 
     def _require_hope(self) -> None:
         files = self._files
         fate = self._about_host("has closed" if files.has_host_stopped() else "has died")
         is_supervised = files.locks.is_held(Control.SUPERVISOR_LOCK)
-        if files.locks.is_removed() or not (is_supervised or files.word(Catalog.KEEP)):
+        if files.locks.is_removed() or not (is_supervised or files.spec["keep"]):
             raise self._lost(f"{fate}, and the store has gone with it")
         if self._host_gone_epoch != files.epoch():
             self._host_gone_epoch, self._host_gone_since = files.epoch(), time.monotonic()

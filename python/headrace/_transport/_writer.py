@@ -8,7 +8,7 @@ import numpy as np
 
 from headrace import _core
 from headrace._errors import BadInput, StoreFull
-from headrace._layout import Catalog, Command, Limits
+from headrace._layout import Command, Limits
 from headrace._transport import _commands
 from headrace._transport._files import StoreFiles
 from headrace._values import _checks, _columns
@@ -81,7 +81,7 @@ class Writer:
 
     def _require_ever_fits(self, total_bytes: int) -> None:
         """The host would say so too, but only after a strided array had been copied."""
-        if total_bytes > (memory := self._files.word(Catalog.MEMORY)):
+        if total_bytes > (memory := self._files.spec["memory"]):
             raise StoreFull(
                 f"this write needs {total_bytes} bytes and can never fit in a store of {memory}. "
                 "Raise `memory` or write fewer samples at a time"

@@ -20,7 +20,7 @@ class Constants(NamedTuple):
 
     consumers: list[ConsumerRow]
     field_names: list[str]
-    words: dict[int, int]
+    spec: dict[str, Any]
     is_as_addressed: bool
 
 
@@ -48,7 +48,7 @@ class Agent:
         return Constants(
             list(files.consumers()),
             [files.field_name(field_id) for field_id in range(files.word(Catalog.FIELD_COUNT))],
-            {offset: files.word(offset) for offset in (Catalog.MEMORY, Catalog.GRACE_NS)},
+            files.spec,
             address.is_within_reach(),
         )
 

@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from headrace._errors import BadInput
 from headrace._host import _jvm
-from headrace._layout import Catalog, Control
+from headrace._layout import Control
 from headrace._transport._files import OlderFiles, StoreFiles
 
 T = TypeVar("T")
@@ -41,7 +41,7 @@ class Sweeper:
         lock, mark = files.directory / Control.LOCK_NAME, f"{actor_id} {uuid.uuid4().hex}"
         with lock.open("r+") as file:
             file.write(mark)
-        grace = f"{files.word(Catalog.GRACE_NS) / 1e9:f}"
+        grace = f"{files.spec['grace']:f}"
         arguments = [grace, str(lock), mark, *_REMOVE, str(files.directory)]
         self._shell = _jvm.start(["/bin/sh", "-c", _SWEEP, "headrace-sweeper", *arguments], stderr=subprocess.DEVNULL)
         self._shell.wait()
@@ -60,7 +60,7 @@ def owner_of(directory: Path) -> str | None:
 
 def is_kept(directory: Path) -> bool:
     try:
-        return bool(StoreFiles(directory).word(Catalog.KEEP))
+        return bool(StoreFiles(directory).spec["keep"])
     except OlderFiles:
         return True  # It may have been, and must then not be lost.
     except OSError:

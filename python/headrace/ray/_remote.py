@@ -93,6 +93,7 @@ class RemoteFiles:
     def __init__(self, line: Line, directory: Path, constants: Constants) -> None:
         self._read = functools.partial(line.ask, "read")
         self._constants = constants
+        self.spec = constants.spec
         self.directory = directory
         self.slab = SimpleNamespace(extent=lambda: (0, 0), detach=lambda: None)
         self.locks = SimpleNamespace(is_removed=functools.partial(self._read, "locks.is_removed"))
@@ -105,9 +106,6 @@ class RemoteFiles:
 
     def field_named(self, name: str) -> Any:
         return self._read("field_named", name.encode().decode())  # The proxy may not know a subclass, such as an enum.
-
-    def word(self, offset: int) -> int:
-        return self._constants.words[offset] if offset in self._constants.words else self._read("word", offset)
 
     def __getattr__(self, method: str) -> Any:
         return functools.partial(self._read, method)

@@ -2,7 +2,7 @@ package io.headrace;
 
 import io.headrace.internal.client.StoreView;
 import io.headrace.internal.layout.CatalogLayout;
-import io.headrace.internal.layout.ReplayLayout;
+import io.headrace.internal.layout.ConsumerLayout;
 import java.time.Duration;
 
 /** One consumer's counters. Where samples are reused, {@link #lent} and {@link #acked} count draws. */
@@ -20,18 +20,18 @@ public final class ConsumerStats {
     private final long waitedNs;
 
     ConsumerStats(StoreView view, int index) {
-        int counters = CatalogLayout.counters(index);
-        ready = view.word(counters + CatalogLayout.READY);
-        lent = view.word(counters + CatalogLayout.LENT);
-        acked = view.word(counters + CatalogLayout.ACKED);
-        redelivered = view.word(counters + CatalogLayout.REDELIVERED);
-        dropped = view.word(counters + CatalogLayout.DROPPED);
-        incompleteGroups = view.word(counters + CatalogLayout.INCOMPLETE_GROUPS);
-        workers = view.word(counters + CatalogLayout.WORKERS);
-        waitingWorkers = view.word(counters + CatalogLayout.WAITING_WORKERS);
-        waitedNs = view.word(counters + CatalogLayout.WAITED_NS);
-        evicted = view.word(CatalogLayout.replay(index) + ReplayLayout.EVICTED);
-        lacking = view.word(CatalogLayout.replay(index) + ReplayLayout.LACKING);
+        int counters = CatalogLayout.consumer(index);
+        ready = view.word(counters + ConsumerLayout.READY);
+        lent = view.word(counters + ConsumerLayout.LENT);
+        acked = view.word(counters + ConsumerLayout.ACKED);
+        redelivered = view.word(counters + ConsumerLayout.REDELIVERED);
+        dropped = view.word(counters + ConsumerLayout.DROPPED);
+        incompleteGroups = view.word(counters + ConsumerLayout.INCOMPLETE_GROUPS);
+        workers = view.word(counters + ConsumerLayout.WORKERS);
+        waitingWorkers = view.word(counters + ConsumerLayout.WAITING_WORKERS);
+        waitedNs = view.word(counters + ConsumerLayout.WAITED_NS);
+        evicted = view.word(counters + ConsumerLayout.EVICTED);
+        lacking = view.word(counters + ConsumerLayout.LACKING);
     }
 
     /** Those that have all its inputs and wait for a worker. */

@@ -1,7 +1,7 @@
 package io.headrace;
 
+import io.headrace.internal.env.Probe;
 import io.headrace.internal.layout.CommandLayout;
-import io.headrace.internal.sequencer.Probe;
 
 /** Tells a user's observer what the sequencer does, and keeps the observer's faults from stopping the store. */
 final class ObserverProbe implements Probe {

@@ -10,11 +10,12 @@ import io.headrace.internal.client.Errors;
 import io.headrace.internal.client.StoreView;
 import io.headrace.internal.host.Host;
 import io.headrace.internal.layout.StoreDirectory;
+import io.headrace.internal.migrate.OldSnapshot;
 import io.headrace.internal.os.IoErrors;
 import io.headrace.internal.os.JvmFlags;
 import io.headrace.internal.os.Mapping;
 import io.headrace.internal.snapshot.Restorer;
-import io.headrace.internal.snapshot.Snapshot;
+import io.headrace.internal.snapshot.SnapshotFile;
 import io.headrace.spec.StoreSpec;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -78,7 +79,11 @@ public final class Store implements AutoCloseable {
             throw new BadInputException(snapshot + " is not a regular file");
         }
         try (Mapping file = Mapping.openReadOnly(snapshot)) {
-            return new Store(name, spec, new Restorer(Snapshot.read(file.region(), snapshot), spec), false);
+            return new Store(
+                    name,
+                    spec,
+                    new Restorer(SnapshotFile.read(file.region(), snapshot, OldSnapshot.READERS), spec),
+                    false);
         } catch (IOException e) {
             throw new BadInputException(IoErrors.describe(e));
         }

@@ -59,7 +59,7 @@ class BatchRoomTest extends StoreFixture {
         Path directory = Files.createDirectory(Path.of(name()));
         Files.createFile(directory.resolve(ControlFile.LOCK_NAME));
         try (FileStorage storage = new FileStorage(directory)) {
-            Tables.format(storage, spec.build());
+            Tables.create(storage, spec.build());
             ControlFile.STAMP.write(
                     storage.create(ControlFile.NAME, ControlFile.BYTES, 0).region());
         }

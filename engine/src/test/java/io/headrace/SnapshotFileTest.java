@@ -59,6 +59,22 @@ class SnapshotFileTest {
     }
 
     @Test
+    void whatALaterReleaseHasAddedIsRefusedByName() throws IOException {
+        Path saved = home.resolve("saved");
+        try (Store store = Store.create(home.resolve("first").toString(), SPEC);
+                Client client = store.client()) {
+            fill(client);
+            client.snapshot(saved, META);
+        }
+        String file = Files.readString(saved, ISO_8859_1);
+        assertRefused(mended(file.replace("returns", "rewinds")))
+                .hasMessageContaining("the column `rewinds`, which this release does not know");
+        assertRefused(mended(file.replace("evicted", "expired")))
+                .hasMessageContaining("the word `expired`, which this release does not know");
+        assertRefused(mended(file.replace("max_deliveries", "max_duplicates"))).hasMessageContaining("max_duplicates");
+    }
+
+    @Test
     void everyTruncationIsRefused() throws IOException {
         byte[] whole = EVERY_TYPE.bytes();
         for (int length = 0; length < whole.length; length++) {

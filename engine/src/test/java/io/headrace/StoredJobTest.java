@@ -9,6 +9,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.headrace.error.SealedException;
 import io.headrace.internal.layout.CatalogLayout;
+import io.headrace.internal.layout.JournalLayout;
+import io.headrace.internal.layout.SlotLayout;
+import io.headrace.internal.layout.StoreDirectory;
+import io.headrace.internal.migrate.OldStore;
+import io.headrace.internal.os.Mapping;
 import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.Select;
 import io.headrace.spec.StoreSpec;
@@ -17,10 +22,12 @@ import io.headrace.testing.Eventually;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipInputStream;
 import org.junit.jupiter.api.Test;
@@ -28,6 +35,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Jobs carry on from what each release stored of them: one with groups, ranks and labels, and a {@link ReplayJob}. */
 class StoredJobTest {
+    private static final int VERSION_2_CATALOG_BYTES = 387_584;
     private static final Source TRAIN = Source.of("train");
 
     @TempDir
@@ -70,16 +78,16 @@ class StoredJobTest {
     }
 
     @Test
-    void aHostKilledBetweenGrowingAndStampingTheCatalogDoesNoHarm() throws IOException {
+    void aVersion1CatalogThatWasGrownAndNotStampedOpens() throws IOException {
         Path directory = unzip("version-1.zip");
         Path catalog = directory.resolve(CatalogLayout.NAME);
-        Files.write(catalog, Arrays.copyOf(Files.readAllBytes(catalog), CatalogLayout.BYTES));
+        Files.write(catalog, Arrays.copyOf(Files.readAllBytes(catalog), VERSION_2_CATALOG_BYTES));
 
         try (StoreMonitor monitor = StoreMonitor.open(directory.toString())) {
             assertIsAsStored(monitor);
         }
         assertResumes(directory);
-        assertThat(Files.readAllBytes(catalog)).startsWith('H', 'R', 'C', 'A', 2);
+        assertThat(Files.readAllBytes(catalog)).startsWith('H', 'R', 'C', 'A', CatalogLayout.STAMP.version());
     }
 
     @Test
@@ -132,7 +140,53 @@ class StoredJobTest {
 
     @Test
     void fromAVersion2KeptStore() throws IOException {
-        try (Store store = Store.create(unzip("version-2.zip").toString(), REPLAY.spec());
+        assertReplayResumes(unzip("version-2.zip"));
+    }
+
+    @Test
+    void aHostKilledBeforeItsMigrationCommitsDoesNoHarm() throws IOException {
+        Path directory = unzip("version-2.zip");
+        for (String halfWritten : List.of(StoreDirectory.NEXT_CATALOG, "partitions", "column-0", "column-1")) {
+            Files.writeString(directory.resolve(halfWritten), "HR");
+        }
+        assertReplayResumes(directory);
+    }
+
+    @Test
+    void aHostKilledAfterItsMigrationCommitsLeavesNoOldFile() throws IOException {
+        Path directory = unzip("version-2.zip");
+        OldStore.migrate(directory);
+        List<Path> old = Stream.of("labels", "priorities", "draws-0")
+                .map(directory::resolve)
+                .toList();
+        for (Path file : old) {
+            Files.writeString(file, "HR", StandardOpenOption.CREATE_NEW);
+        }
+        assertReplayResumes(directory);
+        assertThat(old).noneMatch(Files::exists);
+    }
+
+    /** The old journal names a file and an offset that the new store does not have. */
+    @Test
+    void aCommandThatAVersion2HostLeftOpenIsUndoneBeforeTheMigration() throws IOException {
+        Path directory = unzip("version-2.zip");
+        try (Mapping journal = Mapping.open(directory.resolve("journal"), 0);
+                Mapping draws = Mapping.open(directory.resolve("draws-0"), 0)) {
+            for (int slot = 0; slot < 4; slot++) {
+                long at = SlotLayout.FIRST_ARRAY + (long) slot * Long.BYTES;
+                long[] entry = {
+                    128L << JournalLayout.TABLE_SHIFT | at, draws.region().getLong(at)
+                };
+                journal.region().putLongs(JournalLayout.ENTRIES + (long) slot * JournalLayout.ENTRY_BYTES, entry, 2);
+                journal.region().putLong(JournalLayout.COUNT, slot + 1);
+                draws.region().putLong(at, 1000);
+            }
+        }
+        assertReplayResumes(directory);
+    }
+
+    private static void assertReplayResumes(Path directory) {
+        try (Store store = Store.create(directory.toString(), REPLAY.spec());
                 Client client = store.client()) {
             Eventually.holds(
                     "the dead client's batch is back",

@@ -6,11 +6,11 @@ import static java.util.stream.Collectors.joining;
 import io.headrace.internal.layout.BatchFact;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.CommandLayout;
+import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.layout.ErrorKind;
 import io.headrace.internal.layout.FieldTypes;
 import io.headrace.internal.layout.ManifestLayout;
 import io.headrace.internal.layout.MetaLayout;
-import io.headrace.internal.layout.ReplayLayout;
 import io.headrace.internal.layout.SlabLayout;
 import io.headrace.internal.rings.ControlFile;
 import io.headrace.spec.DataType;
@@ -30,7 +30,7 @@ final class PythonModule {
     private static final List<Class<?>> LAYOUTS = List.of(
             ControlFile.class,
             CatalogLayout.class,
-            ReplayLayout.class,
+            ConsumerLayout.class,
             SlabLayout.class,
             MetaLayout.class,
             CommandLayout.class,

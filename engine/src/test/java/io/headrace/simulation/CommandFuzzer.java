@@ -8,10 +8,10 @@ import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.FieldSet;
 import io.headrace.internal.layout.StoreDirectory;
+import io.headrace.internal.machine.StateMachine;
 import io.headrace.internal.os.Mapping;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.rings.ChannelLayout;
-import io.headrace.internal.sequencer.StateMachine;
 import io.headrace.internal.table.Tables;
 import io.headrace.model.Call;
 import io.headrace.model.Call.Verdict;
@@ -121,7 +121,7 @@ public final class CommandFuzzer {
     /** Leaves the sender with a grant, a share and random draws, and each client with a batch. */
     private CommandFuzzer(Path directory, StoreSpec spec) throws IOException {
         storage = new SimulatedStorage(directory, () -> {});
-        Tables.format(storage, spec);
+        Tables.create(storage, spec);
         startHost();
         wire = new Wire(spec, tables.slab().asSegment().asByteBuffer());
         byte[] noise = new byte[(int) spec.memoryBytes()];

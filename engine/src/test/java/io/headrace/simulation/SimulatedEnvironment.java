@@ -1,9 +1,9 @@
 package io.headrace.simulation;
 
+import io.headrace.internal.env.Environment;
+import io.headrace.internal.env.KeyIndex;
+import io.headrace.internal.machine.StateMachine;
 import io.headrace.internal.os.NoSpaceException;
-import io.headrace.internal.sequencer.Environment;
-import io.headrace.internal.sequencer.KeyIndex;
-import io.headrace.internal.sequencer.StateMachine;
 import io.headrace.internal.table.TableImage;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -1,10 +1,10 @@
 package io.headrace.simulation;
 
 import io.headrace.internal.layout.JournalLayout;
+import io.headrace.internal.machine.StateMachine;
 import io.headrace.internal.os.Mapping;
-import io.headrace.internal.sequencer.StateMachine;
 import io.headrace.internal.snapshot.Restorer;
-import io.headrace.internal.snapshot.Snapshot;
+import io.headrace.internal.snapshot.SnapshotFile;
 import io.headrace.internal.table.Tables;
 import io.headrace.model.Call;
 import io.headrace.model.Expect;
@@ -69,15 +69,15 @@ final class SimulatedStore implements AutoCloseable {
     void restore(StoreSpec spec, Path snapshot, Model saved) throws IOException {
         try (Mapping file = Mapping.openReadOnly(snapshot)) {
             Tables filled = format(spec);
-            new Restorer(Snapshot.read(file.region(), snapshot), spec).fill(filled);
+            new Restorer(SnapshotFile.read(file.region(), snapshot, Map.of()), spec).fill(filled);
             start(saved.restore(spec, new TableReader(filled).idsOldestFirst()));
         }
     }
 
     private Tables format(StoreSpec spec) throws IOException {
-        Tables.format(storage, spec);
+        Tables tables = Tables.create(storage, spec);
         journal = storage.open(JournalLayout.NAME, 0);
-        return new Tables(storage);
+        return tables;
     }
 
     private void start(Model initial) throws IOException {

@@ -1,6 +1,6 @@
 package io.headrace.simulation;
 
-import io.headrace.internal.sequencer.StateMachine;
+import io.headrace.internal.env.Clock;
 import io.headrace.model.Call;
 import io.headrace.model.Expect;
 import io.headrace.model.Model;
@@ -82,12 +82,12 @@ final class Simulation {
         if (roll < (store.environment.choreCount() > 0 ? 250 : 0)) {
             store.endChore(random.nextInt(12) == 0);
         } else if (roll >= 750 && roll < 950 && anyIsCapped()) {
-            store.passTime(StateMachine.TICK_NS);
+            store.passTime(Clock.TICK_NS);
         } else if (roll < 950) {
             act(random.nextInt(places));
             store.deliver();
         } else if (roll < 993) {
-            store.passTime(StateMachine.TICK_NS * (random.nextBoolean() ? 1 : random.nextInt(1, 120)));
+            store.passTime(Clock.TICK_NS * (random.nextBoolean() ? 1 : random.nextInt(1, 120)));
         } else if (roll < 997 && store.environment.saved() != null) {
             restore();
         } else {

@@ -6,13 +6,13 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.headrace.internal.layout.CatalogCodec;
 import io.headrace.internal.layout.CatalogLayout;
+import io.headrace.internal.layout.ConsumerLayout;
+import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.JournalLayout;
-import io.headrace.internal.layout.ReplayLayout;
 import io.headrace.internal.layout.SlabLayout;
 import io.headrace.internal.layout.SlotLayout;
 import io.headrace.internal.os.Region;
 import java.io.IOException;
-import java.nio.file.NoSuchFileException;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
@@ -68,16 +68,13 @@ class SimulationTest {
                             .region()
                             .zero(layout.thirdArray(), (long) layout.capacity() * Long.BYTES);
                 }),
-                fault("draws are forgotten", "", files -> zeroRows(files, JournalLayout.FIRST_DRAWS_TABLE)),
-                fault(
-                        "priorities are forgotten",
-                        "a priority",
-                        files -> zeroRows(files, JournalLayout.PRIORITIES_TABLE)),
-                fault("the balance is forgotten", "the limits", files -> zeroWord(files, ReplayLayout.BALANCE)),
+                fault("draws are forgotten", "", files -> zeroRows(files, Fact.DRAWS)),
+                fault("priorities are forgotten", "a priority", files -> zeroRows(files, Fact.PRIORITY)),
+                fault("the balance is forgotten", "the limits", files -> zeroWord(files, ConsumerLayout.BALANCE)),
                 fault(
                         "the last loan is forgotten",
-                        "step in this partition",
-                        files -> zeroWord(files, ReplayLayout.LAST_LENT_ROWS)),
+                        "model: [TIMED_OUT]",
+                        files -> zeroWord(files, ConsumerLayout.LAST_LENT_ROWS)),
                 fault("a call's number is forgotten", "", files -> {
                     Region catalog = files.open(CatalogLayout.NAME, 0).region();
                     catalog.putLong(CatalogLayout.client(0) + CatalogLayout.CLIENT_LAST_CALL, 0);
@@ -98,17 +95,19 @@ class SimulationTest {
         return Arguments.of(name, symptom, sabotage);
     }
 
-    private static void zeroRows(SimulatedStorage files, int table) throws IOException {
-        try {
-            Region rows = files.open(JournalLayout.fileName(table), 0).region();
-            rows.zero(SlotLayout.FIRST_ARRAY, rows.size() - SlotLayout.FIRST_ARRAY);
-        } catch (NoSuchFileException _) {
-            // This job has no use for the table.
+    private static void zeroRows(SimulatedStorage files, Fact fact) throws IOException {
+        Region catalog = files.open(CatalogLayout.NAME, 0).region();
+        for (int row = 0; row < catalog.getLong(CatalogLayout.COLUMN_COUNT); row++) {
+            if (CatalogCodec.readColumn(catalog, row).fact() == fact) {
+                Region rows = files.open(JournalLayout.fileName(JournalLayout.FIRST_COLUMN_TABLE + row), 0)
+                        .region();
+                rows.zero(SlotLayout.FIRST_ARRAY, rows.size() - SlotLayout.FIRST_ARRAY);
+            }
         }
     }
 
     private static void zeroWord(SimulatedStorage files, int word) throws IOException {
-        files.open(CatalogLayout.NAME, 0).region().putLong(CatalogLayout.replay(0) + word, 0);
+        files.open(CatalogLayout.NAME, 0).region().putLong(CatalogLayout.consumer(0) + word, 0);
     }
 
     private static void simulate(long first, long seeds, SimulatedStore.Sabotage sabotage, Tally tally)

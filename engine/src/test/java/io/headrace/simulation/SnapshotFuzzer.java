@@ -4,11 +4,12 @@ import io.headrace.SnapshotFixture;
 import io.headrace.error.BadInputException;
 import io.headrace.error.StoreFullException;
 import io.headrace.internal.layout.SnapshotLayout;
+import io.headrace.internal.machine.StateMachine;
+import io.headrace.internal.migrate.OldSnapshot;
 import io.headrace.internal.os.Mapping;
 import io.headrace.internal.os.Region;
-import io.headrace.internal.sequencer.StateMachine;
 import io.headrace.internal.snapshot.Restorer;
-import io.headrace.internal.snapshot.Snapshot;
+import io.headrace.internal.snapshot.SnapshotFile;
 import io.headrace.internal.table.Tables;
 import io.headrace.model.Expect;
 import io.headrace.spec.StoreSpec;
@@ -51,7 +52,7 @@ public final class SnapshotFuzzer {
         Region file = MEMORY.slice(0, bytes.length);
         file.putBytes(0, bytes);
         try {
-            return new Restorer(Snapshot.read(file, "input"), spec);
+            return new Restorer(SnapshotFile.read(file, "input", OldSnapshot.READERS), spec);
         } catch (IOException | BadInputException | StoreFullException refusal) {
             Expect.that(refusal.getMessage() != null, "a refusal has no cause", refusal);
             return null;
@@ -60,8 +61,7 @@ public final class SnapshotFuzzer {
 
     private static void restore(Restorer restorer, StoreSpec spec) throws IOException {
         storage.reusePrivateMemory();
-        Tables.format(storage, spec);
-        Tables tables = new Tables(storage);
+        Tables tables = Tables.create(storage, spec);
         restorer.fill(tables);
         SimulatedEnvironment environment = new SimulatedEnvironment();
         StateMachine host = new StateMachine(tables, environment, 0);

@@ -2,11 +2,11 @@ package io.headrace.simulation;
 
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.CommandLayout;
+import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.layout.Decoder;
+import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.HoldLayout;
-import io.headrace.internal.layout.ReplayLayout;
 import io.headrace.internal.os.Region;
-import io.headrace.internal.select.RateCap;
 import io.headrace.internal.table.FieldTable;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
@@ -64,17 +64,17 @@ final class TableReader {
         return new Row(
                 id,
                 key == null ? null : Wire.keyOf(key),
-                tables.labels().group(slot),
-                tables.labels().version(slot),
+                tables.columns().of(Fact.GROUP).get(slot),
+                tables.columns().of(Fact.VERSION).get(slot),
                 values);
     }
 
     String partitionOf(long id) {
-        return partitionAt(tables.labels().partitionRow(slots.slotOf(id)));
+        return partitionAt((int) tables.columns().of(Fact.PARTITION).get(slots.slotOf(id)));
     }
 
     long stepsOf(int consumer) {
-        return tables.consumer(consumer).total(CatalogLayout.STEPS);
+        return tables.consumer(consumer).words().get(ConsumerLayout.STEPS);
     }
 
     String partitionOfNewestShare() {
@@ -103,7 +103,7 @@ final class TableReader {
     }
 
     long usedOf(int consumer, long id) {
-        return tables.consumer(consumer).replay().used(slots.slotOf(id));
+        return tables.consumer(consumer).draws().get(slots.slotOf(id));
     }
 
     double priorityOf(long id) {
@@ -112,15 +112,17 @@ final class TableReader {
 
     long evicted() {
         return consumers()
-                .mapToLong(index -> replayWord(index, ReplayLayout.EVICTED))
+                .mapToLong(index -> counter(index, ConsumerLayout.EVICTED))
                 .sum();
     }
 
     List<ReplayModel.Limits> limits() {
         return consumers()
-                .mapToObj(index -> tables.consumer(index).replay())
-                .map(replay -> new ReplayModel.Limits(
-                        replay.quota(), new RateCap(replay).drawsPerSecond(), replay.getReal(ReplayLayout.BALANCE)))
+                .mapToObj(tables::consumer)
+                .map(table -> new ReplayModel.Limits(
+                        table.quota().draws(),
+                        table.quota().drawsPerSecond(),
+                        table.words().getReal(ConsumerLayout.BALANCE)))
                 .toList();
     }
 
@@ -144,14 +146,14 @@ final class TableReader {
     Counts counts() {
         List<Counts.OfConsumer> consumers = consumers()
                 .mapToObj(index -> new Counts.OfConsumer(
-                        replayWord(index, ReplayLayout.LACKING),
-                        counter(index, CatalogLayout.READY),
-                        counter(index, CatalogLayout.LENT),
-                        counter(index, CatalogLayout.ACKED),
-                        counter(index, CatalogLayout.REDELIVERED),
-                        counter(index, CatalogLayout.DROPPED),
-                        replayWord(index, ReplayLayout.EVICTED),
-                        counter(index, CatalogLayout.INCOMPLETE_GROUPS)))
+                        counter(index, ConsumerLayout.LACKING),
+                        counter(index, ConsumerLayout.READY),
+                        counter(index, ConsumerLayout.LENT),
+                        counter(index, ConsumerLayout.ACKED),
+                        counter(index, ConsumerLayout.REDELIVERED),
+                        counter(index, ConsumerLayout.DROPPED),
+                        counter(index, ConsumerLayout.EVICTED),
+                        counter(index, ConsumerLayout.INCOMPLETE_GROUPS)))
                 .toList();
         return new Counts(
                 catalog.getLong(CatalogLayout.SIZE),
@@ -165,10 +167,6 @@ final class TableReader {
     }
 
     private long counter(int consumer, int word) {
-        return catalog.getLong(CatalogLayout.counters(consumer) + word);
-    }
-
-    private long replayWord(int consumer, int word) {
-        return catalog.getLong(CatalogLayout.replay(consumer) + word);
+        return catalog.getLong(CatalogLayout.consumer(consumer) + word);
     }
 }

@@ -3,8 +3,8 @@ package io.headrace.simulation;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
+import io.headrace.internal.machine.StateMachine;
 import io.headrace.internal.os.Mapping;
-import io.headrace.internal.sequencer.StateMachine;
 import io.headrace.internal.table.Tables;
 import io.headrace.model.Call;
 import io.headrace.model.Expect;
@@ -56,7 +56,7 @@ final class TimedJob implements AutoCloseable {
         consumer = spec.consumers().getFirst().name();
         wire = new Wire(spec, ByteBuffer.allocate(0));
         storage = new SimulatedStorage(directory, () -> {});
-        Tables.format(storage, spec);
+        Tables.create(storage, spec);
         manager = connect();
         replaceHost();
     }

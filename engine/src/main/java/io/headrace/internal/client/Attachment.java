@@ -9,6 +9,7 @@ import io.headrace.error.TimedOutException;
 import io.headrace.error.UpstreamLostException;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.CommandLayout;
+import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Description;
 import io.headrace.internal.layout.Encoder;
@@ -94,7 +95,7 @@ public final class Attachment {
         Stream.concat(consumer.inputs().stream(), consumer.outputs().stream())
                 .forEach(name -> fields.add(knownFields.named(name).id()));
         BooleanSupplier hasEnded = () -> view.word(CatalogLayout.SEALED) != 0
-                && view.word(CatalogLayout.counters(index) + CatalogLayout.REMAINING) == 0;
+                && view.word(CatalogLayout.consumer(index) + ConsumerLayout.REMAINING) == 0;
         return new Stage(index, consumer.inputs(), fields, hasEnded);
     }
 

@@ -5,6 +5,7 @@ import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.MetaLayout;
 import io.headrace.internal.layout.SlabLayout;
 import io.headrace.internal.layout.StoreDirectory;
+import io.headrace.internal.migrate.CatalogView;
 import io.headrace.internal.os.LockFile;
 import io.headrace.internal.os.Mapping;
 import io.headrace.internal.os.PrivateDirectory;
@@ -28,7 +29,7 @@ public final class StoreView implements AutoCloseable {
     private final Path directory;
     private final LockFile locks;
     private final ControlFile control;
-    private final Region catalog;
+    private final CatalogView catalog;
     private final StoreSpec spec;
     private boolean closed;
 
@@ -49,10 +50,8 @@ public final class StoreView implements AutoCloseable {
             PrivateDirectory.checkOwner(directory);
             locks = resources.add(LockFile.open(directory.resolve(ControlFile.LOCK_NAME)));
             control = resources.add(ControlFile.open(directory));
-            Path path = directory.resolve(CatalogLayout.NAME);
-            catalog = resources.add(Mapping.openReadOnly(path)).region();
-            CatalogLayout.check(catalog, path);
-            spec = CatalogCodec.readSpec(catalog);
+            catalog = resources.add(new CatalogView(directory));
+            spec = CatalogCodec.readSpec(catalog.region());
         } catch (IOException | RuntimeException e) {
             resources.close();
             throw e;
@@ -67,9 +66,9 @@ public final class StoreView implements AutoCloseable {
         return spec;
     }
 
-    /** A word of the catalog, by its offset in {@link CatalogLayout}. Those that version 1 lacks are zero. */
+    /** A word of the catalog, by its offset in {@link CatalogLayout}.  */
     public synchronized long word(int offset) {
-        return offset < catalog().size() ? catalog.getLongVolatile(offset) : 0;
+        return catalog().getLongVolatile(offset);
     }
 
     public synchronized @Nullable String failure() {
@@ -88,7 +87,7 @@ public final class StoreView implements AutoCloseable {
         for (int id = 0; id < word(CatalogLayout.FIELD_COUNT); id++) {
             Field field = field(id);
             if (field != null) {
-                fields.put(CatalogCodec.readFieldName(catalog, id), field);
+                fields.put(CatalogCodec.readFieldName(catalog(), id), field);
             }
         }
         return Collections.unmodifiableMap(fields);
@@ -147,7 +146,7 @@ public final class StoreView implements AutoCloseable {
 
     private Region catalog() {
         requireOpen();
-        return catalog;
+        return catalog.region();
     }
 
     private void requireOpen() {

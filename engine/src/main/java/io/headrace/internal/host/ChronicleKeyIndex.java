@@ -1,7 +1,7 @@
 package io.headrace.internal.host;
 
+import io.headrace.internal.env.KeyIndex;
 import io.headrace.internal.layout.CommandLayout;
-import io.headrace.internal.sequencer.KeyIndex;
 import net.openhft.chronicle.map.ChronicleMap;
 
 /** The key index, off the heap. It is in no file, since a map whose writer was killed can stay locked. */

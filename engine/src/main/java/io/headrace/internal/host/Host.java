@@ -2,13 +2,15 @@ package io.headrace.internal.host;
 
 import io.headrace.error.BadInputException;
 import io.headrace.error.HostLostException;
+import io.headrace.internal.env.Probe;
 import io.headrace.internal.layout.CatalogCodec;
-import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.MetaLayout;
 import io.headrace.internal.layout.StoreDirectory;
+import io.headrace.internal.machine.StateMachine;
+import io.headrace.internal.migrate.CatalogView;
+import io.headrace.internal.migrate.OldStore;
 import io.headrace.internal.os.IoErrors;
 import io.headrace.internal.os.LockFile;
-import io.headrace.internal.os.Mapping;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.os.Resources;
 import io.headrace.internal.os.Threads;
@@ -16,8 +18,6 @@ import io.headrace.internal.rings.Caller;
 import io.headrace.internal.rings.ControlFile;
 import io.headrace.internal.rings.Switchboard;
 import io.headrace.internal.rings.Warden;
-import io.headrace.internal.sequencer.Probe;
-import io.headrace.internal.sequencer.StateMachine;
 import io.headrace.internal.snapshot.Restorer;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.BatchRoom;
@@ -73,6 +73,9 @@ public final class Host implements AutoCloseable {
             heldLock = lock;
             resumed = ControlFile.isStamped(directory);
             ownsFiles = !resumed;
+            if (resumed) {
+                OldStore.migrate(directory);
+            }
             FileStorage storage = resources.add(new FileStorage(directory));
             Tables tables = resumed ? new Tables(storage) : newTables(storage, spec, restorer);
             control = resources.add(resumed ? ControlFile.open(directory) : ControlFile.create(directory));
@@ -96,9 +99,7 @@ public final class Host implements AutoCloseable {
         if (!ControlFile.isStamped(directory)) {
             return false;
         }
-        Path path = directory.resolve(CatalogLayout.NAME);
-        try (Mapping catalog = Mapping.openReadOnly(path)) {
-            CatalogLayout.check(catalog.region(), path);
+        try (CatalogView catalog = new CatalogView(directory)) {
             StoreSpec kept = CatalogCodec.readSpec(catalog.region());
             List<String> differences = kept.differences(spec);
             if (kept.keep() && !differences.isEmpty()) {
@@ -112,8 +113,7 @@ public final class Host implements AutoCloseable {
     private static Tables newTables(FileStorage storage, StoreSpec spec, @Nullable Restorer restorer)
             throws IOException {
         BatchRoom.require(spec);
-        Tables.format(storage, spec);
-        Tables tables = new Tables(storage);
+        Tables tables = Tables.create(storage, spec);
         if (restorer != null) {
             restorer.fill(tables);
             byte[] meta = restorer.meta();

@@ -3,11 +3,11 @@ package io.headrace.internal.host;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.headrace.error.BadInputException;
+import io.headrace.internal.env.Environment;
+import io.headrace.internal.env.KeyIndex;
 import io.headrace.internal.os.IoErrors;
 import io.headrace.internal.os.JvmFlags;
 import io.headrace.internal.os.Resources;
-import io.headrace.internal.sequencer.Environment;
-import io.headrace.internal.sequencer.KeyIndex;
 import io.headrace.internal.snapshot.SnapshotWriter;
 import io.headrace.internal.table.TableImage;
 import java.io.IOException;

@@ -1,10 +1,11 @@
 package io.headrace.internal.host;
 
+import io.headrace.internal.env.Clock;
+import io.headrace.internal.env.Probe;
+import io.headrace.internal.machine.StateMachine;
 import io.headrace.internal.rings.SpinThenSleep;
 import io.headrace.internal.rings.Switchboard;
 import io.headrace.internal.rings.Warden;
-import io.headrace.internal.sequencer.Probe;
-import io.headrace.internal.sequencer.StateMachine;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.function.LongSupplier;
@@ -58,7 +59,7 @@ final class SequencerAgent implements Agent {
     private void rest() {
         boolean dozes = clock.getAsLong() - lastWorkNs > DOZE_AFTER_NS && machine.isAtRest();
         warden.setDozing(dozes);
-        long sleepNs = Math.min(dozes ? Warden.DOZE_NS : StateMachine.TICK_NS, machine.untilAlarmNs() - OVERSLEEP_NS);
+        long sleepNs = Math.min(dozes ? Warden.DOZE_NS : Clock.TICK_NS, machine.untilAlarmNs() - OVERSLEEP_NS);
         if (sleepNs > 0) {
             idle.rest(sleepNs);
         } else {

@@ -16,8 +16,8 @@ public enum BatchFact {
     STEP(512, INT64, CommandLayout.NO_STEP),
     /** Of the batch, unless its partition is the default. */
     PARTITION(513, TEXT, 0),
-    GROUP(514, INT64, -1),
-    VERSION(515, INT64, -1),
+    GROUP(514, Fact.GROUP),
+    VERSION(515, Fact.VERSION),
     /** For a random order. */
     PROBABILITY(516, FLOAT64, 1),
     /** For chunks. */
@@ -28,11 +28,20 @@ public enum BatchFact {
     private final int tag;
     private final DataType type;
     private final long absent;
+    private final @Nullable Fact stored;
 
     BatchFact(int tag, DataType type, long absent) {
         this.tag = tag;
         this.type = type;
         this.absent = absent;
+        stored = null;
+    }
+
+    BatchFact(int tag, Fact stored) {
+        this.tag = tag;
+        this.stored = stored;
+        type = INT64;
+        absent = stored.absent();
     }
 
     public static @Nullable BatchFact ofTag(int tag) {
@@ -46,6 +55,11 @@ public enum BatchFact {
 
     public int tag() {
         return tag;
+    }
+
+    /** The column that it is copied from, if it is no more than that. */
+    public @Nullable Fact stored() {
+        return stored;
     }
 
     public DataType type() {

@@ -1,70 +1,54 @@
 package io.headrace.internal.layout;
 
-import static io.headrace.internal.layout.CatalogLayout.NAME_SPACE;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.headrace.internal.os.Region;
 import io.headrace.spec.Field;
+import io.headrace.spec.SpecText;
 import io.headrace.spec.StoreSpec;
-import io.headrace.spec.WhenFull;
-import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
-/** Specs and fields, to and from the catalog. A field that the spec names has its place in that list as its id. */
+/** The catalog's descriptions: the spec, the fields and the columns. The fields that the spec names have the first ids. */
 public final class CatalogCodec {
+    private static final int FACT_SPACE = CatalogLayout.COLUMN_BYTES - CatalogLayout.COLUMN_NAME;
+
     private CatalogCodec() {}
 
-    public static void writeSpec(Region catalog, StoreSpec spec) {
+    public static long bytesFor(StoreSpec spec) {
+        return (long) CatalogLayout.BYTES + Integer.BYTES + SpecText.write(spec).getBytes(UTF_8).length;
+    }
+
+    /** Makes {@link #bytesFor so many} zeroes the catalog of an empty store, all but its stamp. */
+    public static void format(Region catalog, StoreSpec spec) {
+        Encoder out = new Encoder(catalog);
+        catalog.putLong(CatalogLayout.SPEC_AT, CatalogLayout.BYTES);
+        out.skip(CatalogLayout.BYTES);
+        out.putText(SpecText.write(spec));
         List<String> names = spec.fieldNames();
-        catalog.putLong(CatalogLayout.CAPACITY, spec.capacity());
-        catalog.putLong(CatalogLayout.MEMORY, spec.memoryBytes());
-        catalog.putLong(CatalogLayout.GRACE_NS, spec.grace().toNanos());
-        catalog.putLong(CatalogLayout.KEEP, spec.keep() ? 1 : 0);
-        catalog.putLong(CatalogLayout.EVICTS, spec.whenFull() == WhenFull.EVICT ? 1 : 0);
-        catalog.putLong(CatalogLayout.CONSUMER_COUNT, spec.consumers().size());
-        catalog.putLong(CatalogLayout.SPEC_FIELD_COUNT, names.size());
         catalog.putLong(CatalogLayout.FIELD_COUNT, names.size());
         for (int id = 0; id < names.size(); id++) {
             writeFieldName(catalog, id, names.get(id));
-            Field declared = spec.fields().get(names.get(id));
-            if (declared != null) {
-                writeFieldShape(catalog, id, declared);
-                catalog.putLong(
-                        CatalogLayout.field(id) + CatalogLayout.FIELD_TYPE,
-                        declared.type().code());
-                catalog.putLong(CatalogLayout.field(id) + CatalogLayout.FIELD_DECLARED, 1);
-            }
         }
         for (int index = 0; index < spec.consumers().size(); index++) {
-            ConsumerCodec.write(catalog, index, spec.consumers().get(index), names);
+            catalog.putLong(
+                    CatalogLayout.consumer(index) + ConsumerLayout.RANDOM_SEED,
+                    spec.consumers().get(index).seed().orElseGet(ThreadLocalRandom.current()::nextLong));
         }
     }
 
     public static StoreSpec readSpec(Region catalog) {
-        StoreSpec.Builder spec = StoreSpec.builder()
-                .capacity(catalog.getLong(CatalogLayout.CAPACITY))
-                .memoryBytes(catalog.getLong(CatalogLayout.MEMORY))
-                .grace(Duration.ofNanos(catalog.getLong(CatalogLayout.GRACE_NS)))
-                .keep(catalog.getLong(CatalogLayout.KEEP) != 0)
-                .whenFull(catalog.getLong(CatalogLayout.EVICTS) != 0 ? WhenFull.EVICT : WhenFull.BLOCK);
-        for (int id = 0; id < catalog.getLong(CatalogLayout.SPEC_FIELD_COUNT); id++) {
-            Field field = readField(catalog, id);
-            if (field != null && catalog.getLong(CatalogLayout.field(id) + CatalogLayout.FIELD_DECLARED) != 0) {
-                spec.field(readFieldName(catalog, id), field);
-            }
-        }
-        for (int index = 0; index < catalog.getLong(CatalogLayout.CONSUMER_COUNT); index++) {
-            spec.consumer(ConsumerCodec.read(catalog, index));
-        }
-        return spec.build();
+        long at = catalog.getLongVolatile(CatalogLayout.SPEC_AT);
+        return SpecText.read(catalog.getText(at, (int) (catalog.size() - at)));
     }
 
     public static void writeFieldName(Region catalog, int id, String name) {
-        catalog.putText(CatalogLayout.field(id) + CatalogLayout.FIELD_NAME, NAME_SPACE, name);
+        catalog.putText(CatalogLayout.field(id) + CatalogLayout.FIELD_NAME, CatalogLayout.NAME_SPACE, name);
     }
 
     public static String readFieldName(Region catalog, int id) {
-        return catalog.getText(CatalogLayout.field(id) + CatalogLayout.FIELD_NAME, NAME_SPACE);
+        return catalog.getText(CatalogLayout.field(id) + CatalogLayout.FIELD_NAME, CatalogLayout.NAME_SPACE);
     }
 
     /** Nobody reads the shape until the type's code is set. */
@@ -84,5 +68,20 @@ public final class CatalogCodec {
         int[] shape = new int[(int) catalog.getLong(row + CatalogLayout.FIELD_RANK)];
         catalog.getInts(row + CatalogLayout.FIELD_SHAPE, shape, shape.length);
         return Field.of(FieldTypes.ofCode(code), shape);
+    }
+
+    /** Nobody reads the row until the count of columns includes it. */
+    public static void writeColumn(Region catalog, int row, ColumnName name) {
+        catalog.putLong(CatalogLayout.column(row) + CatalogLayout.COLUMN_CONSUMER, name.consumer());
+        catalog.putText(
+                CatalogLayout.column(row) + CatalogLayout.COLUMN_NAME,
+                FACT_SPACE,
+                name.fact().toString());
+    }
+
+    public static ColumnName readColumn(Region catalog, int row) {
+        return new ColumnName(
+                Fact.named(catalog.getText(CatalogLayout.column(row) + CatalogLayout.COLUMN_NAME, FACT_SPACE)),
+                (int) catalog.getLong(CatalogLayout.column(row) + CatalogLayout.COLUMN_CONSUMER));
     }
 }

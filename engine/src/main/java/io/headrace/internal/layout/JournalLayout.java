@@ -23,11 +23,10 @@ public final class JournalLayout {
     public static final int CATALOG_TABLE = 0;
     public static final int HOLDS_TABLE = 1;
     public static final int SLOTS_TABLE = 2;
-    public static final int LABELS_TABLE = 3;
-    public static final int PRIORITIES_TABLE = 4;
-    public static final int FIRST_DRAWS_TABLE = 128;
+    public static final int PARTITIONS_TABLE = 3;
     public static final int FIRST_CONSUMER_TABLE = 256;
     public static final int FIRST_FIELD_TABLE = 512;
+    public static final int FIRST_COLUMN_TABLE = 1024;
 
     private JournalLayout() {}
 
@@ -36,18 +35,17 @@ public final class JournalLayout {
             case CATALOG_TABLE -> CatalogLayout.NAME;
             case HOLDS_TABLE -> "holds";
             case SLOTS_TABLE -> "slots";
-            case LABELS_TABLE -> "labels";
-            case PRIORITIES_TABLE -> "priorities";
+            case PARTITIONS_TABLE -> "partitions";
             default -> numberedFileName(table);
         };
     }
 
     private static String numberedFileName(int table) {
-        if (table >= FIRST_FIELD_TABLE) {
-            return "field-" + (table - FIRST_FIELD_TABLE);
+        if (table >= FIRST_COLUMN_TABLE) {
+            return "column-" + (table - FIRST_COLUMN_TABLE);
         }
-        return table >= FIRST_CONSUMER_TABLE
-                ? "consumer-" + (table - FIRST_CONSUMER_TABLE)
-                : "draws-" + (table - FIRST_DRAWS_TABLE);
+        return table >= FIRST_FIELD_TABLE
+                ? "field-" + (table - FIRST_FIELD_TABLE)
+                : "consumer-" + (table - FIRST_CONSUMER_TABLE);
     }
 }

@@ -8,9 +8,8 @@ import io.headrace.internal.os.FileStamp;
  * <pre>
  * slots       live: bit        id: i64            birth: i64
  * field-N     has: bit         offset: i64        sizes: i32 × the field's sizes per value
- * consumer-N  done: bit        came back: bit     times it came back: i32, only with max_deliveries
- * draws-N     draws that the consumer has acked: i64
- * priorities  priority: f64. At byte 8 is the highest seen, with its bits inverted; or 0
+ * consumer-N  done: bit        came back: bit
+ * column-N    one {@link Fact}: i64, exclusive-ored with its absent value
  * </pre>
  *
  * Only the live bit means anything in a free slot, and an offset and sizes only where the has bit is set. Bit n of a
@@ -24,9 +23,7 @@ public record SlotLayout(int capacity) {
     public static final FileStamp FIELD_STAMP = new FileStamp("HRFI", 1);
     public static final FileStamp CONSUMER_STAMP = new FileStamp("HRCO", 1);
 
-    public static final FileStamp DRAWS_STAMP = new FileStamp("HRDR", 1);
-    public static final FileStamp PRIORITIES_STAMP = new FileStamp("HRPR", 1);
-    public static final int HIGHEST_PRIORITY = 8;
+    public static final FileStamp COLUMN_STAMP = new FileStamp("HRCL", 1);
     public static final long FIRST_ARRAY = 64;
 
     /** At least one value of these bits is no slot, so the ids of two puts are never consecutive. */
@@ -47,10 +44,6 @@ public record SlotLayout(int capacity) {
         return secondArray() + arrayBytes(Long.BYTES);
     }
 
-    public long returnsArray() {
-        return secondArray() + bitsetBytes();
-    }
-
     public long slotsFileBytes() {
         return thirdArray() + arrayBytes(Long.BYTES);
     }
@@ -59,12 +52,11 @@ public record SlotLayout(int capacity) {
         return thirdArray() + arrayBytes(sizesPerValue * Integer.BYTES);
     }
 
-    public long consumerFileBytes(boolean countsReturns) {
-        return returnsArray() + (countsReturns ? arrayBytes(Integer.BYTES) : 0);
+    public long consumerFileBytes() {
+        return secondArray() + bitsetBytes();
     }
 
-    /** Of the draws or the priorities. */
-    public long wordsFileBytes() {
+    public long columnFileBytes() {
         return FIRST_ARRAY + arrayBytes(Long.BYTES);
     }
 

@@ -1,43 +1,90 @@
 package io.headrace.internal.layout;
 
 import io.headrace.internal.os.FileStamp;
+import java.util.List;
+import java.util.function.LongPredicate;
 
 /**
- * A snapshot. Little-endian and unaligned; lists, texts and types are as in {@link CommandLayout}.
+ * A snapshot. Little-endian and unaligned; lists, texts and types are as in {@link CommandLayout}. Options, words and
+ * columns go by name, and one that is missing has its default: so a release can add any of them in this version.
  *
  * <pre>
  *  0  stamp
  *  8  length of the file     i64
  * 16  CRC-32C of the body    i64
  * 24  the body:
- *     samples n i32, samples ever put i64, an id above all that were given out i64, flags i32
- *     meta: list of u8
+ *     samples n i32, meta: list of u8, the spec: text, the store's words
  *     births: i64 × n, oldest first and ties by arrival. Every later array is in this order
- *     list of consumer: name: text, group size i32, list of pattern: text, acked i64, redelivered i64, dropped i64,
- *                       unread i64, the earliest step that a rank has not acked i64,
- *                       i32 × n: DONE, or the times that the sample has come back
- *     list of field:    name: text (empty for the keys), type, a bit for each of the consumers above whose acks
- *                       have written it: i64, has: u8 × n, the sizes of those that have it, then their values
- *                       end to end
- *     the store's version i64, the label columns in use i32, as in {@link LabelLayout}
+ *     for each of the spec's consumers:  its words, u8 × n: WANTED, CAME_BACK or DONE
+ *     list of field:    name: text (empty for the keys), type, a bit for each consumer whose acks have written it: i64,
+ *                       has: u8 × n, the sizes of those that have it, then their values end to end
  *     list of partition, oldest first:      name: text, sealed i32. They are numbered from 1, and the default one is 0
  *     list of dropped group, oldest first:  partition i32, members put i32, group i64
- *     those in use of:  partition i32 × n, group i64 × n, version i64 × n (-1 for none)
- *     version 1 ends here
- *     for each consumer above:  the ten words of its {@link ReplayLayout} row from "acks that did not finish" to the
- *                       plan's end, a list of none or one of: acked draws i64 × n
- *     a list of none or one of:  the highest priority seen f64, priority f64 × n
+ *     list of column:   the name of its {@link Fact}: text, consumer i32 or -1, i64 × n
+ *
+ * words:  list of (name: text, i64)
  * </pre>
  */
 public final class SnapshotLayout {
-    public static final FileStamp STAMP = new FileStamp("HRSN", 2);
+    public static final FileStamp STAMP = new FileStamp("HRSN", 3);
+
     public static final int LENGTH = 8;
     public static final int CHECKSUM = 16;
     public static final int BODY = 24;
 
-    public static final int SEALED = 1;
-    public static final int HAS_LATER_STAGES = 2;
-    public static final int DONE = -1;
+    public static final int WANTED = 0;
+    public static final int CAME_BACK = 1;
+    public static final int DONE = 2;
+
+    /** Sums of a few totals cannot overflow. */
+    public static final long MAX_TOTAL = 1L << 61;
+
+    /** A word of the catalog that a snapshot keeps, under a name that never changes. */
+    public record Word(String name, int offset, LongPredicate isValid) {
+        private static Word total(String name, int offset) {
+            return new Word(name, offset, total -> total >= 0 && total < MAX_TOTAL);
+        }
+
+        private static Word flag(String name, int offset) {
+            return new Word(name, offset, flag -> flag == 0 || flag == 1);
+        }
+
+        private static Word natural(String name, int offset) {
+            return new Word(name, offset, number -> number >= 0);
+        }
+
+        private static Word real(String name, int offset) {
+            return new Word(name, offset, bits -> Double.isFinite(Double.longBitsToDouble(bits)));
+        }
+    }
+
+    public static final List<Word> STORE_WORDS = List.of(
+            Word.total("put", CatalogLayout.PUT),
+            Word.total("next_id", CatalogLayout.NEXT_ID),
+            Word.flag("sealed", CatalogLayout.SEALED),
+            Word.flag("has_later_stages", CatalogLayout.HAS_LATER_STAGES),
+            Word.natural("version", CatalogLayout.VERSION),
+            new Word(
+                    "highest_priority",
+                    CatalogLayout.HIGHEST_PRIORITY,
+                    inverted -> inverted == 0 || Fact.PRIORITY.isValid(~inverted)));
+
+    public static final List<Word> CONSUMER_WORDS = List.of(
+            Word.total("acked", ConsumerLayout.ACKED),
+            Word.total("redelivered", ConsumerLayout.REDELIVERED),
+            Word.total("dropped", ConsumerLayout.DROPPED),
+            Word.total("evicted", ConsumerLayout.EVICTED),
+            Word.total("unread", ConsumerLayout.UNREAD),
+            Word.total("reused", ConsumerLayout.REUSED),
+            Word.total("steps", ConsumerLayout.STEPS),
+            new Word("random_used", ConsumerLayout.RANDOM_USED, _ -> true),
+            Word.real("balance", ConsumerLayout.BALANCE),
+            Word.natural("last_lent_ns", ConsumerLayout.LAST_LENT_NS),
+            Word.total("last_lent_rows", ConsumerLayout.LAST_LENT_ROWS),
+            Word.total("plan_quota", ConsumerLayout.PLAN_QUOTA),
+            Word.real("plan_rate", ConsumerLayout.PLAN_RATE),
+            Word.natural("plan_most_held", ConsumerLayout.PLAN_MOST_HELD),
+            Word.natural("plan_refill", ConsumerLayout.PLAN_REFILL));
 
     private SnapshotLayout() {}
 }

@@ -18,8 +18,12 @@ import java.util.stream.Stream;
 public final class StoreDirectory {
     public static final String HOME_VARIABLE = "HEADRACE_HOME";
 
-    private static final Pattern OWN_FILE = Pattern.compile(
-            "control|catalog|journal|holds|slots|labels|priorities|slab|meta|(consumer|draws|field|client)-\\d+");
+    /** What a migration writes, before it takes the catalog's place. */
+    public static final String NEXT_CATALOG = "catalog-next";
+
+    private static final Pattern OBSOLETE_FILE = Pattern.compile(NEXT_CATALOG + "|labels|priorities|draws-\\d+");
+    private static final Pattern OWN_FILE = Pattern.compile(OBSOLETE_FILE
+            + "|control|catalog|journal|holds|slots|partitions|slab|meta|(consumer|column|field|client)-\\d+");
 
     private StoreDirectory() {}
 
@@ -66,6 +70,11 @@ public final class StoreDirectory {
         return entries(directory).stream()
                 .filter(path -> OWN_FILE.matcher(path.getFileName().toString()).matches())
                 .toList();
+    }
+
+    /** Whether only a store of an earlier release, or one that is being migrated, has such a file. */
+    public static boolean isObsolete(Path file) {
+        return OBSOLETE_FILE.matcher(file.getFileName().toString()).matches();
     }
 
     /** Only with the host's lock. Without its control file, what a kill leaves behind is known to be no store. */

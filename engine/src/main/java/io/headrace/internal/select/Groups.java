@@ -8,9 +8,10 @@ import static io.headrace.internal.select.GroupIndex.MEMBERS_LIVE;
 import static io.headrace.internal.select.GroupIndex.MEMBERS_PUT;
 import static io.headrace.internal.select.RunLists.NO_NODE;
 
+import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.table.DroppedGroups;
-import io.headrace.internal.table.Labels;
+import io.headrace.internal.table.SlotColumn;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import java.util.stream.LongStream;
@@ -23,7 +24,7 @@ import java.util.stream.LongStream;
  */
 public final class Groups {
     private final Slots slots;
-    private final Labels labels;
+    private final SlotColumn groupOf;
     private final Partitions partitions;
     private final DroppedGroups dropped;
     private final GroupIndex index = new GroupIndex();
@@ -32,7 +33,7 @@ public final class Groups {
     public Groups(Tables tables, Partitions partitions) {
         this.partitions = partitions;
         slots = tables.slots();
-        labels = tables.labels();
+        groupOf = tables.columns().of(Fact.GROUP);
         dropped = tables.droppedGroups();
         for (int row : dropped.usedRows()) {
             Partition partition = partitions.atRow(dropped.partitionRow(row));
@@ -72,8 +73,8 @@ public final class Groups {
     /** Adds a run of live samples to their groups. */
     public void enter(Partition partition, int from, int to) {
         for (int start = from, end; start < to; start = end) {
-            end = labels.groupEnd(start, to);
-            long entry = index.findOrAdd(partition.row, labels.group(start));
+            end = groupOf.stretchEnd(start, to);
+            long entry = index.findOrAdd(partition.row, groupOf.get(start));
             tally(partition, entry, -1);
             index.set(entry, MEMBERS_PUT, index.get(entry, MEMBERS_PUT) + end - start);
             index.set(entry, MEMBERS_LIVE, index.get(entry, MEMBERS_LIVE) + end - start);
@@ -85,8 +86,8 @@ public final class Groups {
     /** Call for a run of samples that is being freed. */
     public void leave(Partition partition, int from, int to) {
         for (int start = from, end; start < to; start = end) {
-            end = labels.groupEnd(start, to);
-            long entry = index.find(partition.row, labels.group(start));
+            end = groupOf.stretchEnd(start, to);
+            long entry = index.find(partition.row, groupOf.get(start));
             tally(partition, entry, -1);
             index.set(entry, MEMBERS_LIVE, index.get(entry, MEMBERS_LIVE) - (end - start));
             tally(partition, entry, 1);

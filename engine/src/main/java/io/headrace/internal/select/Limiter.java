@@ -1,7 +1,7 @@
 package io.headrace.internal.select;
 
-import io.headrace.internal.layout.ReplayLayout;
-import io.headrace.internal.table.ReplayTable;
+import io.headrace.internal.layout.ConsumerLayout;
+import io.headrace.internal.table.Words;
 import io.headrace.spec.ConsumerSpec;
 
 /**
@@ -12,18 +12,18 @@ public final class Limiter {
     /** So that ten inserts at 0.1 pay for a draw. */
     private static final double ROUNDING = 1e-6;
 
-    private final ReplayTable table;
+    private final Words words;
     private final double ratio;
     private final double slack;
 
-    Limiter(ReplayTable table, ConsumerSpec spec) {
-        this.table = table;
+    Limiter(Words words, ConsumerSpec spec) {
+        this.words = words;
         ratio = spec.samplesPerInsert().orElseThrow();
         slack = spec.slack().orElseThrow() + ROUNDING;
     }
 
     public double balance() {
-        return table.getReal(ReplayLayout.BALANCE);
+        return words.getReal(ConsumerLayout.BALANCE);
     }
 
     public boolean permitsDraws(long draws) {
@@ -49,6 +49,6 @@ public final class Limiter {
     }
 
     private void add(double draws) {
-        table.setReal(ReplayLayout.BALANCE, balance() + draws);
+        words.setReal(ConsumerLayout.BALANCE, balance() + draws);
     }
 }

@@ -1,17 +1,17 @@
 package io.headrace.internal.select;
 
-import io.headrace.internal.layout.CatalogLayout;
+import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.layout.IdRuns;
-import io.headrace.internal.layout.ReplayLayout;
 import io.headrace.internal.table.Tables;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Lends each sample to one worker at a time: a {@link ReadyQueue} orders them, and a {@link Shape} and a
  * {@link RankSplit} cut them up. A sample that is acked with draws left is queued again, in its old place.
  */
-public final class OldestFirst extends Selector {
+final class OldestFirst extends Selector implements Dealer {
     private final Shape shape;
     private final RankSplit rankSplit;
 
@@ -37,13 +37,33 @@ public final class OldestFirst extends Selector {
     }
 
     @Override
+    public boolean sharesSamples() {
+        return false;
+    }
+
+    @Override
+    public boolean dropsTails() {
+        return spec.dropLast();
+    }
+
+    @Override
+    public String describeSupply(Stream<Backlog> among) {
+        return among.mapToInt(Backlog::ready).max().orElse(0) + " of " + spec.batch();
+    }
+
+    @Override
+    public boolean hasReady(Backlog backlog, int[] ready) {
+        return backlog.ready == ready.length;
+    }
+
+    @Override
     public boolean willComeAgain(Tally samples) {
         return samples.comingAgain > 0;
     }
 
     @Override
     public void refreshQuota() {
-        boolean hasChanged = quota() != replay.quota();
+        boolean hasChanged = quota() != table.quota().draws();
         super.refreshQuota();
         if (hasChanged) {
             recountComingAgain();
@@ -106,7 +126,12 @@ public final class OldestFirst extends Selector {
         dequeue(backlog, false, ids);
     }
 
-    /** Makes the backlog's next step, and fixes its shares. */
+    @Override
+    public Dealer dealer() {
+        return this;
+    }
+
+    @Override
     public void dealStep(Backlog backlog, IdRuns step) {
         shares.add(dequeue(backlog, false, step), rankSplit.split(step));
         for (int run = 0; run < step.runs(); run++) {
@@ -115,6 +140,7 @@ public final class OldestFirst extends Selector {
         }
     }
 
+    @Override
     public void deal(int from, int to) {
         states.setDealt(backlogOf(from), from, to, true);
     }
@@ -155,8 +181,8 @@ public final class OldestFirst extends Selector {
     public void ack(int from, int to) {
         Backlog backlog = backlogOf(from);
         states.setLent(backlog, from, to, false);
-        table.count(CatalogLayout.ACKED, to - from);
-        if (replay.countsDraws()) {
+        table.words().add(ConsumerLayout.ACKED, to - from);
+        if (table.draws().isInUse()) {
             ackWithQuota(backlog, from, to);
         } else {
             leave(backlog, from, to, to - from);
@@ -166,12 +192,12 @@ public final class OldestFirst extends Selector {
 
     private void ackWithQuota(Backlog backlog, int from, int to) {
         Partition partition = backlog.partition;
-        replay.add(ReplayLayout.REUSED, to - from);
+        table.words().add(ConsumerLayout.REUSED, to - from);
         states.countUsed(backlog, to - from);
         table.forgetReturns(from, to);
         for (int slot = from; slot < to; slot++) {
             boolean comesAgain = states.outlastsItsAck(backlog, slot);
-            replay.countUse(slot);
+            table.countDraw(slot);
             if (!comesAgain) {
                 retire(slot, slot + 1);
             }

@@ -3,6 +3,7 @@ package io.headrace.internal.select;
 import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.StoreSpec;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
 
 /** One stream of samples, and who reads it. */
 public final class Partition {
@@ -23,7 +24,7 @@ public final class Partition {
     int incompleteGroups;
     int droppedGroups;
 
-    public Partition(int row, String name, StoreSpec spec) {
+    Partition(int row, String name, StoreSpec spec) {
         this.row = row;
         this.name = name;
         utf8Name = name.getBytes(StandardCharsets.UTF_8);
@@ -31,20 +32,23 @@ public final class Partition {
         int agreedSize = 1;
         for (int index = 0; index < spec.consumers().size(); index++) {
             ConsumerSpec consumer = spec.consumers().get(index);
-            if (reads(consumer, name)) {
+            if (reads(consumer.partitions(), name)) {
                 readerBits |= 1L << index;
-                if (consumer.groupSize() > 1 && consumer.groupSize() != agreedSize) {
-                    agreedSize = agreedSize == 1 ? consumer.groupSize() : SIZES_DIFFER;
-                }
+                agreedSize = agreedGroupSize(agreedSize, consumer.groupSize());
             }
         }
         readers = readerBits;
         groupSize = agreedSize;
     }
 
-    public static boolean reads(ConsumerSpec consumer, String name) {
-        return consumer.partitions().isEmpty()
-                || consumer.partitions().stream().anyMatch(pattern -> Glob.matches(pattern, name));
+    /** Whether a consumer with these patterns reads the partition. */
+    public static boolean reads(List<String> patterns, String name) {
+        return patterns.isEmpty() || patterns.stream().anyMatch(pattern -> Glob.matches(pattern, name));
+    }
+
+    /** The group size of a partition once it has one more reader. */
+    public static int agreedGroupSize(int soFar, int next) {
+        return next == 1 || next == soFar ? soFar : soFar == 1 ? next : SIZES_DIFFER;
     }
 
     public boolean isReadBy(int consumer) {

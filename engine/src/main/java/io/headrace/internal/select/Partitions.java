@@ -1,8 +1,9 @@
 package io.headrace.internal.select;
 
-import io.headrace.internal.layout.LabelLayout;
-import io.headrace.internal.table.Labels;
+import io.headrace.internal.layout.Fact;
+import io.headrace.internal.layout.PartitionLayout;
 import io.headrace.internal.table.PartitionTable;
+import io.headrace.internal.table.SlotColumn;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.ConsumerSpec;
 import java.util.BitSet;
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Partitions {
     private final Tables tables;
-    private final Labels labels;
+    private final SlotColumn rowOf;
     private final PartitionTable table;
     private final Partition unnamed;
     private final @Nullable Partition[] byRow;
@@ -30,14 +31,14 @@ public final class Partitions {
 
     public Partitions(Tables tables) {
         this.tables = tables;
-        labels = tables.labels();
+        rowOf = tables.columns().of(Fact.PARTITION);
         table = tables.partitions();
-        byRow = new Partition[labels.layout().partitionRows()];
+        byRow = new Partition[table.rows()];
         unnamed = new Partition(0, "", tables.spec());
         byRow[0] = unnamed;
         usedRows.set(0);
         for (int row : table.usedRows()) {
-            enter(row, table.name(row));
+            enter(new Partition(row, table.name(row), tables.spec()));
         }
     }
 
@@ -59,7 +60,7 @@ public final class Partitions {
     public boolean isReadBy(int consumer, String name) {
         Partition known = find(name);
         return known == null
-                ? Partition.reads(tables.spec().consumers().get(consumer), name)
+                ? Partition.reads(tables.spec().consumers().get(consumer).partitions(), name)
                 : known.isReadBy(consumer);
     }
 
@@ -69,7 +70,7 @@ public final class Partitions {
 
     /** Of a live sample, and so of all that have ids consecutive with its: one put made them. */
     public Partition of(int slot) {
-        return byName.isEmpty() ? unnamed : atRow(labels.partitionRow(slot));
+        return byName.isEmpty() ? unnamed : atRow((int) rowOf.get(slot));
     }
 
     public void count(Partition partition, int samples) {
@@ -78,7 +79,7 @@ public final class Partitions {
 
     /** Whether it takes no more puts, by its own seal or the store's. */
     public boolean isSealed(Partition partition) {
-        return tables.catalog().isSealed() || table.state(partition.row) >= LabelLayout.SEALED;
+        return tables.catalog().isSealed() || table.state(partition.row) >= PartitionLayout.SEALED;
     }
 
     /** Whether the consumer names the partitions that it reads outright, and all of them are sealed. */
@@ -111,26 +112,35 @@ public final class Partitions {
         return oldest;
     }
 
-    /** The table must not be full. */
-    public Partition open(String name) {
-        int row = usedRows.nextClearBit(0);
-        table.open(row, name);
-        return enter(row, name);
+    /** A new partition, which nothing knows of until it is opened. The table must not be full. */
+    public Partition draft(String name) {
+        return new Partition(usedRows.nextClearBit(0), name, tables.spec());
+    }
+
+    /** One that is known already stays as it is. */
+    public void open(Partition partition) {
+        if (byRow[partition.row] == null) {
+            table.open(partition.row, partition.name);
+            enter(partition);
+        }
+    }
+
+    /** @param state SEALED or CLEARING, of {@link PartitionLayout} */
+    public void end(Partition partition, int state) {
+        table.setState(partition.row, state);
     }
 
     /** For one that has no samples, shares or groups. */
     public void forget(Partition partition) {
-        table.setState(partition.row, LabelLayout.FREE);
+        table.setState(partition.row, PartitionLayout.FREE);
         byName.remove(partition.name);
         byRow[partition.row] = null;
         usedRows.clear(partition.row);
     }
 
-    private Partition enter(int row, String name) {
-        Partition partition = new Partition(row, name, tables.spec());
-        byName.put(name, partition);
-        byRow[row] = partition;
-        usedRows.set(row);
-        return partition;
+    private void enter(Partition partition) {
+        byName.put(partition.name, partition);
+        byRow[partition.row] = partition;
+        usedRows.set(partition.row);
     }
 }

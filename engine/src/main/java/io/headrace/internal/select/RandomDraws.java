@@ -1,14 +1,14 @@
 package io.headrace.internal.select;
 
-import io.headrace.internal.layout.CatalogLayout;
+import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.layout.IdRuns;
-import io.headrace.internal.layout.ReplayLayout;
 import io.headrace.internal.os.Region;
+import io.headrace.internal.table.Quota;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.Select;
 import java.util.List;
-import java.util.Objects;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A batch may hold samples that the consumer has since dropped as stale. Those are done, and are passed over.
  */
-public final class RandomDraws extends Selector {
+final class RandomDraws extends Selector {
     private static final int MOST_IN_TAIL = 1 << 12;
 
     private final Region lentDraws;
@@ -32,22 +32,41 @@ public final class RandomDraws extends Selector {
         super(index, inputs, tables, partitions, groups, null);
         lentDraws = tables.storage().zeroes((long) slots.capacity() * Integer.BYTES);
         placeBySlot = tables.storage().scratch((long) slots.capacity() * Integer.BYTES);
-        weights = spec.select() == Select.PRIORITY
-                ? new Weights(Objects.requireNonNull(tables.priorities()), spec.alpha())
-                : null;
+        weights = spec.select() == Select.PRIORITY ? new Weights(tables.priorities(), spec.alpha()) : null;
         candidates = new int[spec.batch()];
         candidateWeights = new double[spec.batch()];
         drawnIds = new long[spec.batch()];
         probabilities = new double[spec.batch()];
     }
 
-    /** By row, for the batch last dequeued: the chance of that sample in one draw, as things stood before the batch. */
+    @Override
+    public boolean sharesSamples() {
+        return true;
+    }
+
+    @Override
+    public boolean dropsTails() {
+        return true;
+    }
+
+    @Override
+    public String describeSupply(Stream<Backlog> among) {
+        long ready = among.mapToLong(this::drawsReady).max().orElse(0);
+        if (ready >= spec.batch()) {
+            return total().ready() + " samples to draw from";
+        }
+        return ready + " of " + spec.batch() + " draws"
+                + (quota() == Quota.NO_LIMIT ? "" : ", under a quota of " + quota() + " for each sample (`reuse`)");
+    }
+
+    /** As things stood before the batch. */
+    @Override
     public double[] probabilities() {
         return probabilities;
     }
 
     /** Those of the backlog's ready samples. */
-    public long drawsReady(Backlog backlog) {
+    private long drawsReady(Backlog backlog) {
         return drawsIn(backlog.ready) - backlog.drawnFromReady;
     }
 
@@ -132,10 +151,8 @@ public final class RandomDraws extends Selector {
         }
     }
 
-    /**
-     * Loads the rows that the next batch will need, if it is drawn uniformly and nothing changes meanwhile. Returns their
-     * slots, or null if there is no telling.
-     */
+    /** Only uniform draws can be foreseen, and only if nothing changes meanwhile. */
+    @Override
     public int @Nullable [] foresee() {
         Backlog backlog = weights == null ? anyWithBatch() : null;
         if (backlog == null) {
@@ -148,7 +165,7 @@ public final class RandomDraws extends Selector {
 
     private void prefetchCandidates(int count) {
         slots.prefetch(candidates, count);
-        replay.prefetch(candidates, count);
+        table.draws().prefetch(candidates, count);
         lentDraws.prefetch(0, Integer.SIZE, candidates, count);
     }
 
@@ -158,7 +175,7 @@ public final class RandomDraws extends Selector {
         for (int i = 0; i < count; i++) {
             int slot = candidates[i];
             int lent = lentDraws(slot);
-            long left = quota - replay.used(slot) - lent;
+            long left = quota - table.draws().get(slot) - lent;
             if (left > 0) {
                 setLentDraws(slot, lent + 1);
                 drawnIds[rows] = slots.id(slot);
@@ -201,7 +218,7 @@ public final class RandomDraws extends Selector {
     /** One draw of a sample is like another, so it counts as redelivered as soon as it is back. */
     @Override
     public void countReturn(int from, int to) {
-        table.count(CatalogLayout.REDELIVERED, to - from);
+        table.words().add(ConsumerLayout.REDELIVERED, to - from);
     }
 
     @Override
@@ -217,7 +234,8 @@ public final class RandomDraws extends Selector {
         }
     }
 
-    /** Call once for a batch, before its rows are acked. A draw has been of use even if its sample has gone since. */
+    /** A draw has been of use even if its sample has gone since. */
+    @Override
     public void beginAck(IdRuns batch, int draws) {
         for (int run = 0; run < batch.runs(); run++) {
             candidates[run] = slots.slotOf(batch.firstId(run));
@@ -225,8 +243,8 @@ public final class RandomDraws extends Selector {
         prefetchCandidates(batch.runs());
         slots.live().prefetch(candidates, batch.runs());
         table.done().prefetch(candidates, batch.runs());
-        table.count(CatalogLayout.ACKED, draws);
-        replay.add(ReplayLayout.REUSED, draws);
+        table.words().add(ConsumerLayout.ACKED, draws);
+        table.words().add(ConsumerLayout.REUSED, draws);
     }
 
     @Override
@@ -236,14 +254,14 @@ public final class RandomDraws extends Selector {
                 Backlog backlog = backlogOf(slot);
                 int stillLent = endLoan(backlog, slot);
                 states.countUsed(backlog, 1);
-                if (replay.countUse(slot) >= quota() && stillLent == 0) {
+                if (table.countDraw(slot) >= quota() && stillLent == 0) {
                     retire(slot, slot + 1);
                 }
             }
         }
     }
 
-    /** Call for live samples whose priorities have changed. */
+    @Override
     public void reweigh(int[] changed, int count) {
         if (weights != null && count > 0 && states.isReady(changed[0])) {
             poolOf(backlogOf(changed[0])).prefetch(changed, count);
@@ -297,8 +315,9 @@ public final class RandomDraws extends Selector {
         states.setAllLent(backlog, from, to, false);
     }
 
-    /** For an audit: whether a backlog's pool has just these slots, with the right weights and draws. */
-    public boolean poolHas(Backlog backlog, int[] ready) {
+    /** With the right weights and draws, too. */
+    @Override
+    public boolean hasReady(Backlog backlog, int[] ready) {
         Pool pool = poolOf(backlog);
         double total = weights == null
                 ? 0
@@ -337,7 +356,7 @@ public final class RandomDraws extends Selector {
     }
 
     private long drawn(int slot) {
-        return replay.used(slot) + lentDraws(slot);
+        return table.draws().get(slot) + lentDraws(slot);
     }
 
     private void setLentDraws(int slot, int draws) {

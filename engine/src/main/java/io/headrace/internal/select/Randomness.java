@@ -1,7 +1,7 @@
 package io.headrace.internal.select;
 
-import io.headrace.internal.layout.ReplayLayout;
-import io.headrace.internal.table.ReplayTable;
+import io.headrace.internal.layout.ConsumerLayout;
+import io.headrace.internal.table.Words;
 
 /** One consumer's random numbers. Each is a hash of its seed and a count, so that a new host goes on where the last was. */
 final class Randomness {
@@ -10,14 +10,14 @@ final class Randomness {
     private static final long FIRST_MULTIPLIER = 0xbf58476d1ce4e5b9L;
     private static final long SECOND_MULTIPLIER = 0x94d049bb133111ebL;
 
-    private final ReplayTable table;
+    private final Words words;
     private final long origin;
     private long used;
 
-    Randomness(ReplayTable table) {
-        this.table = table;
-        origin = mix(table.get(ReplayLayout.SEED));
-        used = table.get(ReplayLayout.RANDOM_USED);
+    Randomness(Words words) {
+        this.words = words;
+        origin = mix(words.get(ConsumerLayout.RANDOM_SEED));
+        used = words.get(ConsumerLayout.RANDOM_USED);
     }
 
     int below(int bound) {
@@ -36,7 +36,7 @@ final class Randomness {
 
     /** Call before the command commits. */
     void save() {
-        table.set(ReplayLayout.RANDOM_USED, used);
+        words.set(ConsumerLayout.RANDOM_USED, used);
     }
 
     private long next() {

@@ -5,7 +5,6 @@ import io.headrace.internal.table.ConsumerTable;
 import io.headrace.internal.table.FieldTable;
 import io.headrace.internal.table.Fields;
 import io.headrace.internal.table.PartitionTable;
-import io.headrace.internal.table.ReplayTable;
 import io.headrace.internal.table.Tables;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +19,6 @@ public final class SampleStates {
     private final int consumer;
     private final ConsumerTable table;
     private final PartitionTable partitions;
-    private final ReplayTable replay;
     private final Fields fields;
     private final int[] inputs;
     private final Bitset suspect;
@@ -34,7 +32,6 @@ public final class SampleStates {
         this.inputs = inputs;
         table = tables.consumer(consumer);
         partitions = tables.partitions();
-        replay = table.replay();
         fields = tables.fields();
         ready = newBitset(tables);
         suspect = newBitset(tables);
@@ -141,7 +138,8 @@ public final class SampleStates {
 
     /** No plan can add a step once a rank has been told that there is none. */
     boolean outlastsItsAck(Backlog backlog, int slot) {
-        return replay.used(slot) + 1 < replay.quota() && !partitions.hasEndedFor(backlog.partition.row, consumer);
+        return table.draws().get(slot) + 1 < table.quota().draws()
+                && !partitions.hasEndedFor(backlog.partition.row, consumer);
     }
 
     void countComingAgain(Backlog backlog, int samples) {
@@ -151,7 +149,7 @@ public final class SampleStates {
 
     /** Call before the bits change. */
     private void countComingAgain(Backlog backlog, Bitset state, int from, int to, boolean isSet) {
-        for (int slot = from; replay.countsDraws() && slot < to; slot++) {
+        for (int slot = from; table.draws().isInUse() && slot < to; slot++) {
             if (state.get(slot) != isSet && outlastsItsAck(backlog, slot)) {
                 countComingAgain(backlog, isSet ? 1 : -1);
             }

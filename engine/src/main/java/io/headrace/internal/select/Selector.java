@@ -1,15 +1,15 @@
 package io.headrace.internal.select;
 
-import io.headrace.internal.layout.CatalogLayout;
+import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.layout.IdRuns;
-import io.headrace.internal.layout.ReplayLayout;
 import io.headrace.internal.slab.Bitset;
 import io.headrace.internal.table.ConsumerTable;
-import io.headrace.internal.table.ReplayTable;
+import io.headrace.internal.table.Quota;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.ConsumerSpec;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,7 +22,6 @@ import org.jspecify.annotations.Nullable;
 public abstract sealed class Selector permits OldestFirst, RandomDraws {
     final ConsumerSpec spec;
     final ConsumerTable table;
-    final ReplayTable replay;
     final Slots slots;
     final Partitions partitions;
     final SampleStates states;
@@ -49,8 +48,7 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
         this.partitions = partitions;
         spec = tables.spec().consumers().get(index);
         table = tables.consumer(index);
-        replay = table.replay();
-        quota = replay.quota();
+        quota = table.quota().draws();
         minSize = spec.minSize();
         slots = tables.slots();
         states = new SampleStates(tables, index, inputs, tokens);
@@ -60,11 +58,11 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
                 ? new EachSample(slots, states, lastTry)
                 : new WholeGroups(tables, groups, states, lastTry);
         shares = new Shares(tables, partitions, index, spec.ranks());
-        random = new Randomness(replay);
+        random = new Randomness(table.words());
         staleness = spec.maxStaleness().isEmpty()
                 ? null
                 : new Staleness(tables, partitions, groups, index, states, admission);
-        limiter = spec.samplesPerInsert().isEmpty() ? null : new Limiter(replay, spec);
+        limiter = spec.samplesPerInsert().isEmpty() ? null : new Limiter(table.words(), spec);
         windows = spec.chunk().isEmpty() ? null : new Windows(tables, spec, random);
     }
 
@@ -128,7 +126,7 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
     }
 
     final long drawsIn(int samples) {
-        return samples == 0 || quota != ReplayTable.NO_LIMIT ? quota * samples : Long.MAX_VALUE;
+        return samples == 0 || quota != Quota.NO_LIMIT ? quota * samples : Long.MAX_VALUE;
     }
 
     /** Whether no sample there can become ready, except by coming back from a worker. */
@@ -150,6 +148,39 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
                 && !limiter.permitsDraws((long) spec.batch() + states.total.dealt)
                 && !partitions.isSealed(backlog.partition);
     }
+
+    /** Whether many rows and workers can hold one sample at a time. Such a batch lies scattered. */
+    public abstract boolean sharesSamples();
+
+    /** Whether samples too few for a batch are dropped at the end, and not delivered. */
+    public abstract boolean dropsTails();
+
+    /** Such as "40 of 256", of the fullest among some backlogs: no batch mixes partitions. */
+    public abstract String describeSupply(Stream<Backlog> among);
+
+    /** For an audit: whether just these slots are ready in the backlog. */
+    public abstract boolean hasReady(Backlog backlog, int[] ready);
+
+    /** Null if takes that name a rank get plain batches. */
+    public @Nullable Dealer dealer() {
+        return null;
+    }
+
+    /** By row, for the batch last dequeued: the chance of that sample in one draw. Null unless draws are random. */
+    public double @Nullable [] probabilities() {
+        return null;
+    }
+
+    /** Loads the rows that the next batch will need, and returns their slots; or null if there is no telling. */
+    public int @Nullable [] foresee() {
+        return null;
+    }
+
+    /** Call for live samples whose priorities have changed. */
+    public void reweigh(int[] changed, int count) {}
+
+    /** Call once for a batch, before so many of its rows are acked. */
+    public void beginAck(IdRuns batch, int draws) {}
 
     /** Whether an ack would make some of the samples ready again. */
     public abstract boolean willComeAgain(Tally samples);
@@ -204,7 +235,7 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
         if (unfinished > 0) {
             Backlog backlog = backlogs.findOrAdd(partition);
             states.countRemaining(backlog, unfinished);
-            if (replay.countsDraws()) {
+            if (table.draws().isInUse()) {
                 states.countUsed(backlog, usedIn(from, to));
                 noteAnySpent(from, to);
             }
@@ -246,23 +277,34 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
         offerAny(backlog, runFrom, runTo);
     }
 
+    /** Gives up whichever of the samples it has not finished, in any state. They are being freed. */
+    public void drop(int from, int to, boolean areEvicted) {
+        int dropped = withdrawUnfinished(from, to, !areEvicted);
+        table.words().add(ConsumerLayout.EVICTED, areEvicted ? dropped : 0);
+    }
+
+    /** Gives up unfinished samples that stay live for others. In a random order that is their natural end, as eviction is. */
+    public void giveUp(int from, int to) {
+        withdrawUnfinished(from, to, !sharesSamples());
+        table.markDone(from, to);
+    }
+
     /**
-     * Gives up whichever of the samples it has not finished, in any state. They are being freed, or marked done.
+     * Returns how many they were.
      *
      * @param refunds whether they are being taken back, and have not just grown old
-     * @return how many they were
      */
-    public int drop(int from, int to, boolean refunds) {
+    private int withdrawUnfinished(int from, int to, boolean refunds) {
         int unfinished = to - from - table.done().count(from, to);
         if (unfinished > 0) {
             Backlog backlog = backlogOf(from);
             for (int slot = from; refunds && limiter != null && slot < to; slot++) {
                 if (!table.done().get(slot)) {
-                    limiter.refund(replay.used(slot) + lentDraws(slot));
+                    limiter.refund(table.draws().get(slot) + lentDraws(slot));
                 }
             }
             withdraw(backlog, from, to);
-            table.count(CatalogLayout.DROPPED, unfinished);
+            table.words().add(ConsumerLayout.DROPPED, unfinished);
             leave(backlog, from, to, unfinished);
         }
         return unfinished;
@@ -270,8 +312,8 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
 
     /** Call when a plan has been applied. Follow with a review. */
     public void refreshQuota() {
-        quotaNeedsReview |= quota != replay.quota();
-        quota = replay.quota();
+        quotaNeedsReview |= quota != table.quota().draws();
+        quota = table.quota().draws();
     }
 
     /** Whether every unfinished sample must now go through {@link #review}. True once each time. */
@@ -286,7 +328,7 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
      * the caller to {@link #retire}.
      */
     public void review(int slot, IdRuns spent) {
-        if (replay.used(slot) >= quota && lentDraws(slot) == 0) {
+        if (table.draws().get(slot) >= quota && lentDraws(slot) == 0) {
             admission.addUnit(partitions.of(slot), slot, spent);
         }
     }
@@ -295,7 +337,7 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
     public void retire(int from, int to) {
         Backlog backlog = backlogOf(from);
         withdraw(backlog, from, to);
-        replay.add(ReplayLayout.REUSED, from - to);
+        table.words().add(ConsumerLayout.REUSED, from - to);
         leave(backlog, from, to, to - from);
         table.markDone(from, to);
     }
@@ -311,7 +353,7 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
 
     /** Call before the samples are marked done. */
     final void leave(Backlog backlog, int from, int to, int unfinished) {
-        if (replay.countsDraws()) {
+        if (table.draws().isInUse()) {
             states.countUsed(backlog, -usedIn(from, to));
         }
         states.countRemaining(backlog, -unfinished);
@@ -329,15 +371,15 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
     }
 
     private void noteAnySpent(int from, int to) {
-        for (int slot = from; replay.countsDraws() && slot < to; slot++) {
-            quotaNeedsReview |= replay.used(slot) >= quota;
+        for (int slot = from; table.draws().isInUse() && slot < to; slot++) {
+            quotaNeedsReview |= table.draws().get(slot) >= quota;
         }
     }
 
     private long usedIn(int from, int to) {
         long used = 0;
         for (int slot = from; slot < to; slot++) {
-            used += table.done().get(slot) ? 0 : replay.used(slot);
+            used += table.done().get(slot) ? 0 : table.draws().get(slot);
         }
         return used;
     }

@@ -2,7 +2,7 @@ package io.headrace.internal.select;
 
 import static io.headrace.internal.layout.CommandLayout.NO_HOLD;
 
-import io.headrace.internal.layout.CatalogLayout;
+import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.table.ConsumerTable;
@@ -76,14 +76,18 @@ public final class Shares {
         return count == 0 ? NO_HOLD : byBatch.get(batch);
     }
 
+    public long stepOf(int share) {
+        return holds.shareStep(share);
+    }
+
     public Partition partitionOf(int share) {
         return partitions.atRow(holds.sharePartition(share));
     }
 
     /** Makes the next step. The holds must have room. */
     public void add(Partition partition, IdRuns[] shares) {
-        long step = table.total(CatalogLayout.STEPS);
-        table.count(CatalogLayout.STEPS, 1);
+        long step = table.words().get(ConsumerLayout.STEPS);
+        table.words().add(ConsumerLayout.STEPS, 1);
         for (int rank = 0; rank < shares.length; rank++) {
             enter(holds.addShare(consumer, rank, partition.row, step, shares[rank]));
         }

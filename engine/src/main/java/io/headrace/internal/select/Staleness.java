@@ -1,10 +1,10 @@
 package io.headrace.internal.select;
 
+import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.IdRuns;
-import io.headrace.internal.layout.LabelLayout;
 import io.headrace.internal.table.Catalog;
 import io.headrace.internal.table.ConsumerTable;
-import io.headrace.internal.table.Labels;
+import io.headrace.internal.table.SlotColumn;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.ConsumerSpec;
@@ -17,7 +17,8 @@ public final class Staleness {
     private static final int SLACK = 64;
 
     private final Slots slots;
-    private final Labels labels;
+    private final SlotColumn groupOf;
+    private final SlotColumn versionOf;
     private final Catalog catalog;
     private final Partitions partitions;
     private final Groups groups;
@@ -44,7 +45,8 @@ public final class Staleness {
         this.states = states;
         this.admission = admission;
         slots = tables.slots();
-        labels = tables.labels();
+        groupOf = tables.columns().of(Fact.GROUP);
+        versionOf = tables.columns().of(Fact.VERSION);
         catalog = tables.catalog();
         table = tables.consumer(consumer);
         ConsumerSpec spec = tables.spec().consumers().get(consumer);
@@ -54,14 +56,14 @@ public final class Staleness {
 
     /** Call for a run of samples that is new, has come back, or has a new version. A group counts once it is whole. */
     void watch(Partition partition, int from, int to) {
-        if (!labels.uses(LabelLayout.VERSIONS)) {
+        if (!versionOf.isInUse()) {
             return;
         }
         push(from, to);
         for (int start = from, end; takesGroups && start < to; start = end) {
-            end = labels.groupEnd(start, to);
+            end = groupOf.stretchEnd(start, to);
             if (end - start < partition.groupSize
-                    && groups.isCompletedBy(partition, labels.group(start), slots.id(end - 1))) {
+                    && groups.isCompletedBy(partition, groupOf.get(start), slots.id(end - 1))) {
                 // The earlier members may have come up while the group was incomplete, and been passed over.
                 unit.clear();
                 admission.addUnit(partition, start, unit);
@@ -112,8 +114,8 @@ public final class Staleness {
     private boolean isStale(long id, long least) {
         int slot = slots.slotOf(id);
         return slots.isLive(id)
-                && labels.version(slot) != Labels.NONE
-                && labels.version(slot) < least
+                && versionOf.get(slot) != Fact.NONE
+                && versionOf.get(slot) < least
                 && !table.done().get(slot)
                 && !states.isLent(slot);
     }
@@ -121,9 +123,9 @@ public final class Staleness {
     private void push(int from, int to) {
         slotsWatched = Math.max(slotsWatched, to);
         for (int start = from, end; start < to; start = end) {
-            end = labels.versionEnd(start, to);
-            if (labels.version(start) != Labels.NONE) {
-                runs.push(labels.version(start), slots.id(start), end - start);
+            end = versionOf.stretchEnd(start, to);
+            if (versionOf.get(start) != Fact.NONE) {
+                runs.push(versionOf.get(start), slots.id(start), end - start);
             }
         }
     }

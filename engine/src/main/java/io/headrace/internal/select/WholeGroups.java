@@ -1,14 +1,15 @@
 package io.headrace.internal.select;
 
+import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.IdRuns;
-import io.headrace.internal.table.Labels;
+import io.headrace.internal.table.SlotColumn;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 
 /** Admits a group once all its members are there with their inputs. It is as old as its oldest member. */
 final class WholeGroups implements Admission {
     private final Slots slots;
-    private final Labels labels;
+    private final SlotColumn groupOf;
     private final Groups groups;
     private final SampleStates states;
     private final LastTry lastTry;
@@ -19,13 +20,13 @@ final class WholeGroups implements Admission {
         this.states = states;
         this.lastTry = lastTry;
         slots = tables.slots();
-        labels = tables.labels();
+        groupOf = tables.columns().of(Fact.GROUP);
     }
 
     @Override
     public void offer(Backlog backlog, int from, int to) {
         for (int slot = from, end; slot < to; slot = end) {
-            end = labels.groupEnd(slot, to);
+            end = groupOf.stretchEnd(slot, to);
             scratch.clear();
             if (end - slot == backlog.partition.groupSize) {
                 // All its members lie together, and so none need be looked up.
@@ -50,7 +51,7 @@ final class WholeGroups implements Admission {
 
     @Override
     public boolean addUnit(Partition partition, int slot, IdRuns ids) {
-        return groups.addMembers(partition, labels.group(slot), ids);
+        return groups.addMembers(partition, groupOf.get(slot), ids);
     }
 
     private boolean areComplete(IdRuns members) {

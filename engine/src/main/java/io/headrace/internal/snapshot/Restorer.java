@@ -2,16 +2,16 @@ package io.headrace.internal.snapshot;
 
 import io.headrace.error.BadInputException;
 import io.headrace.error.StoreFullException;
-import io.headrace.internal.layout.CatalogLayout;
+import io.headrace.internal.layout.ColumnName;
 import io.headrace.internal.layout.CommandLayout;
-import io.headrace.internal.layout.LabelLayout;
-import io.headrace.internal.layout.MalformedException;
+import io.headrace.internal.layout.Fact;
+import io.headrace.internal.layout.PartitionLayout;
 import io.headrace.internal.layout.SnapshotLayout;
 import io.headrace.internal.os.Region;
-import io.headrace.internal.table.Catalog;
 import io.headrace.internal.table.ConsumerTable;
 import io.headrace.internal.table.FieldTable;
-import io.headrace.internal.table.Fields;
+import io.headrace.internal.table.SlotColumn;
+import io.headrace.internal.table.SlotColumns;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.ConsumerSpec;
@@ -19,61 +19,45 @@ import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
 import io.headrace.spec.StoreSpec;
 import java.io.IOException;
+import java.lang.foreign.ValueLayout;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.IntToLongFunction;
 
-/** Fills the tables of an empty store from a snapshot, with each field packed end to end. */
+/**
+ * Fills the tables of an empty store from a snapshot. Each sample gets the slot of its number, each partition the row
+ * of its number, and each field's values lie end to end.
+ */
 public final class Restorer {
     private static final int SLOTS_PER_COMMIT = 1 << 16;
 
     private final Snapshot snapshot;
+    /** For each of the snapshot's consumers, its number in the new spec. */
+    private final int[] newIndex;
 
     /** Refuses a spec that cannot take the snapshot, before anything has been made or removed. */
     public Restorer(Snapshot snapshot, StoreSpec spec) {
         this.snapshot = snapshot;
-        Set<String> consumers =
-                new TreeSet<>(spec.consumers().stream().map(ConsumerSpec::name).toList());
-        if (!consumers.equals(snapshot.consumers.keySet())) {
-            throw new BadInputException("the snapshot has the consumers " + new TreeSet<>(snapshot.consumers.keySet())
-                    + ", and the spec has " + consumers);
+        List<String> wanted = spec.consumers().stream().map(ConsumerSpec::name).toList();
+        List<String> saved =
+                snapshot.consumers().stream().map(Snapshot.Consumer::name).toList();
+        if (!Set.copyOf(wanted).equals(Set.copyOf(saved))) {
+            throw new BadInputException("the snapshot has the consumers " + new TreeSet<>(saved) + ", and the spec has "
+                    + new TreeSet<>(wanted));
         }
-        spec.consumers().forEach(this::requireSameSamples);
-        requireLabelsFit(spec);
-        Set<String> fieldNames = new HashSet<>(spec.fieldNames());
-        long bytes = 0;
-        for (Map.Entry<String, Snapshot.FieldPart> entry : snapshot.fields.entrySet()) {
-            Field saved = entry.getValue().field();
-            Field declared = spec.fields().getOrDefault(entry.getKey(), saved);
-            if (!declared.equals(saved)) {
-                throw new BadInputException(
-                        "field `" + entry.getKey() + "` is " + saved + " in the snapshot, and declared as " + declared);
-            }
-            spec.requireUsable(entry.getKey(), saved);
-            fieldNames.add(entry.getKey());
-            bytes = aligned(bytes, saved) + entry.getValue().valueBytes();
+        newIndex = saved.stream().mapToInt(wanted::indexOf).toArray();
+        for (int i = 0; i < newIndex.length; i++) {
+            requireSameSamples(snapshot.consumers().get(i), spec.consumers().get(newIndex[i]));
         }
-        fieldNames.remove(CommandLayout.KEYS);
-        if (fieldNames.size() > Limits.FIELDS) {
-            throw new BadInputException(
-                    "the snapshot and the spec have over " + Limits.FIELDS + " fields between them");
-        }
-        if (snapshot.samples > spec.capacity()) {
-            throw new StoreFullException(
-                    "the snapshot has " + snapshot.samples + " samples; raise `capacity` from " + spec.capacity());
-        }
-        if (bytes > spec.memoryBytes()) {
-            throw new StoreFullException(
-                    "the snapshot has " + bytes + " bytes of values; raise `memory` from " + spec.memoryBytes());
-        }
+        requireSameFields(spec);
+        requireRoom(spec);
     }
 
     /** Any other setting may differ, but these say which samples are a consumer's, and which go together. */
-    private void requireSameSamples(ConsumerSpec consumer) {
-        Snapshot.ConsumerPart saved = Objects.requireNonNull(snapshot.consumers.get(consumer.name()));
+    private static void requireSameSamples(Snapshot.Consumer saved, ConsumerSpec consumer) {
         if (saved.groupSize() != consumer.groupSize() || !saved.patterns().equals(consumer.partitions())) {
             throw new BadInputException(
                     "consumer `" + consumer.name() + "` was saved with group_size " + saved.groupSize()
@@ -81,120 +65,142 @@ public final class Restorer {
         }
     }
 
-    private void requireLabelsFit(StoreSpec spec) {
-        try {
-            snapshot.labels.check(spec);
-            for (ConsumerSpec consumer : spec.consumers()) {
-                Snapshot.ConsumerPart part = Objects.requireNonNull(snapshot.consumers.get(consumer.name()));
-                snapshot.labels.checkProgress(
-                        consumer,
-                        sample -> snapshot.state(part, sample),
-                        sample -> snapshot.replay.used(consumer.name(), sample));
+    private void requireSameFields(StoreSpec spec) {
+        snapshot.fields().forEach((name, values) -> {
+            Field declared = spec.fields().getOrDefault(name, values.field());
+            if (!declared.equals(values.field())) {
+                throw new BadInputException(
+                        "field `" + name + "` is " + values.field() + " in the snapshot, and declared as " + declared);
             }
-        } catch (MalformedException e) {
-            throw new BadInputException("the snapshot is not valid: it has " + e.getMessage());
+            spec.requireUsable(name, declared);
+        });
+        Set<String> names = new HashSet<>(spec.fieldNames());
+        names.addAll(snapshot.fields().keySet());
+        names.remove(CommandLayout.KEYS);
+        if (names.size() > Limits.FIELDS) {
+            throw new BadInputException(
+                    "the snapshot and the spec have over " + Limits.FIELDS + " fields between them");
         }
-        if (snapshot.labels.partitionRows() > new LabelLayout(spec.capacity()).partitionRows()) {
-            throw new StoreFullException("the snapshot has " + (snapshot.labels.partitionRows() - 1)
-                    + " partitions; raise `capacity` from " + spec.capacity());
+    }
+
+    private void requireRoom(StoreSpec spec) {
+        int partitions = snapshot.sealedByPartition().size();
+        if (partitions >= new PartitionLayout(spec.capacity()).partitionRows()) {
+            throw tooMuch(partitions + " partitions", "capacity", spec.capacity());
         }
+        if (snapshot.samples() > spec.capacity()) {
+            throw tooMuch(snapshot.samples() + " samples", "capacity", spec.capacity());
+        }
+        long bytes = 0;
+        for (Snapshot.Values values : snapshot.fields().values()) {
+            bytes = aligned(bytes, values.field()) + values.valueBytes();
+        }
+        if (bytes > spec.memoryBytes()) {
+            throw tooMuch(bytes + " bytes of values", "memory", spec.memoryBytes());
+        }
+    }
+
+    private static StoreFullException tooMuch(String contents, String option, long setting) {
+        return new StoreFullException("the snapshot has " + contents + "; raise `" + option + "` from " + setting);
     }
 
     public byte[] meta() {
-        return snapshot.meta();
+        return snapshot.meta().toArray(ValueLayout.JAVA_BYTE);
     }
 
     public void fill(Tables tables) throws IOException {
+        snapshot.words().forEach(tables.catalog().words()::set);
         long offset = 0;
-        for (Map.Entry<String, Snapshot.FieldPart> entry : snapshot.fields.entrySet()) {
-            offset = aligned(offset, entry.getValue().field());
-            FieldTable table = define(tables, entry.getKey(), entry.getValue().field());
-            fillField(tables, table, entry.getValue(), offset);
-            noteWriters(tables, table.id(), entry.getValue().writers());
-            offset += entry.getValue().valueBytes();
+        for (Map.Entry<String, Snapshot.Values> saved : snapshot.fields().entrySet()) {
+            offset = aligned(offset, saved.getValue().field());
+            fillField(tables, saved.getKey(), saved.getValue(), offset);
+            offset += saved.getValue().valueBytes();
         }
-        for (int index = 0; index < tables.spec().consumers().size(); index++) {
-            String name = tables.spec().consumers().get(index).name();
-            fillConsumer(tables.consumer(index), Objects.requireNonNull(snapshot.consumers.get(name)));
+        for (int i = 0; i < newIndex.length; i++) {
+            fillConsumer(tables, newIndex[i], snapshot.consumers().get(i));
         }
-        snapshot.labels.fill(tables);
-        snapshot.replay.fill(tables);
+        for (Map.Entry<ColumnName, IntToLongFunction> saved : snapshot.columns().entrySet()) {
+            fillColumn(tables.columns(), saved.getKey(), saved.getValue());
+        }
+        if (tables.priorities().areKept() && snapshot.samples() > 0) {
+            // Samples that were saved with no priority have the default, which then counts as seen.
+            tables.priorities().noteSeen(tables.priorities().highest());
+        }
+        fillPartitions(tables);
         fillSlots(tables);
-        Catalog catalog = tables.catalog();
-        catalog.countPut(snapshot.putCount);
-        if ((snapshot.flags & SnapshotLayout.SEALED) != 0) {
-            catalog.seal();
-        }
-        if ((snapshot.flags & SnapshotLayout.HAS_LATER_STAGES) != 0) {
-            catalog.noteLaterStage();
-        }
         tables.journal().commit();
     }
 
-    private static FieldTable define(Tables tables, String name, Field field) throws IOException {
-        Fields fields = tables.fields();
-        int id = fields.idOf(name) == Fields.UNKNOWN ? fields.count() : fields.idOf(name);
-        if (fields.table(id) == null) {
-            fields.define(id, name, field, fields.createFile(id, field));
-        }
-        return Objects.requireNonNull(fields.table(id));
-    }
-
-    private void fillField(Tables tables, FieldTable table, Snapshot.FieldPart part, long firstOffset) {
-        Region file = snapshot.file;
-        tables.slab().copyFrom(firstOffset, file, part.valuesAt(), part.valueBytes());
+    private void fillField(Tables tables, String name, Snapshot.Values values, long firstOffset) throws IOException {
+        FieldTable table = tables.fields().require(name, values.field());
+        Region file = snapshot.file();
+        tables.slab().copyFrom(firstOffset, file, values.valuesAt(), values.valueBytes());
         Region offset = tables.storage().scratch(Long.BYTES);
         offset.putLong(0, firstOffset);
-        long sizesAt = part.sizesAt();
-        for (int slot = 0; slot < snapshot.samples; slot++) {
-            if (file.getByte(part.hasAt() + slot) != 0) {
+        long sizesAt = values.sizesAt();
+        for (int slot = 0; slot < snapshot.samples(); slot++) {
+            if (file.getByte(values.hasAt() + slot) != 0) {
                 table.write(slot, 1, offset, 0, file, sizesAt);
                 offset.putLong(0, offset.getLong(0) + table.valueBytes(slot));
                 sizesAt += table.sizeRowBytes();
             }
         }
-    }
-
-    private void noteWriters(Tables tables, int field, long writers) {
-        List<String> saved = List.copyOf(snapshot.consumers.keySet());
-        for (int index = 0; index < saved.size(); index++) {
-            if ((writers
-                            & 1L
-                                    << saved.indexOf(
-                                            tables.spec().consumers().get(index).name()))
-                    != 0) {
-                tables.consumer(index).noteOutput(field);
+        for (int i = 0; i < newIndex.length; i++) {
+            if ((values.writers() & 1L << i) != 0) {
+                tables.consumer(newIndex[i]).noteOutput(table.id());
             }
         }
         tables.journal().commit();
     }
 
-    private void fillConsumer(ConsumerTable table, Snapshot.ConsumerPart part) {
-        for (int slot = 0; slot < snapshot.samples; slot++) {
-            int state = snapshot.state(part, slot);
-            table.stageRestored(slot, state == SnapshotLayout.DONE, state);
+    private void fillConsumer(Tables tables, int index, Snapshot.Consumer saved) throws IOException {
+        ConsumerTable table = tables.consumer(index);
+        saved.words().forEach(table.words()::set);
+        if (table.quota().isPlanned()) {
+            tables.columns().require(table.draws().name());
         }
-        table.count(CatalogLayout.ACKED, part.acked());
-        table.count(CatalogLayout.REDELIVERED, part.redelivered());
-        table.count(CatalogLayout.DROPPED, part.dropped());
-        table.count(CatalogLayout.UNREAD, part.unread());
-        table.count(CatalogLayout.STEPS, part.step());
+        for (int slot = 0; slot < snapshot.samples(); slot++) {
+            int state = saved.states().applyAsInt(slot);
+            table.stage(slot, slot + 1, state == SnapshotLayout.DONE);
+            if (state == SnapshotLayout.CAME_BACK) {
+                table.stageCameBack(slot);
+            }
+        }
+    }
+
+    /** Every column comes back, whether or not the new spec needs it: a later restore may. */
+    private void fillColumn(SlotColumns columns, ColumnName saved, IntToLongFunction values) throws IOException {
+        SlotColumn column = columns.require(
+                saved.fact().isPerConsumer() ? new ColumnName(saved.fact(), newIndex[saved.consumer()]) : saved);
+        for (int slot = 0; slot < snapshot.samples(); slot++) {
+            column.stage(slot, slot + 1, values.applyAsLong(slot));
+        }
+    }
+
+    private void fillPartitions(Tables tables) {
+        int row = 0;
+        for (Map.Entry<String, Boolean> partition : snapshot.sealedByPartition().entrySet()) {
+            tables.partitions().open(++row, partition.getKey());
+            tables.partitions().setState(row, partition.getValue() ? PartitionLayout.SEALED : PartitionLayout.OPEN);
+            tables.journal().commit();
+        }
+        for (Snapshot.DroppedGroup group : snapshot.droppedGroups()) {
+            tables.droppedGroups().add(group.partition(), group.group(), group.membersPut());
+            tables.journal().commit();
+        }
     }
 
     /** The ids begin above all of the old store's, so that an id kept from before is gone and not another sample's. */
     private void fillSlots(Tables tables) {
         Slots slots = tables.slots();
-        long firstId = Math.ceilDiv(snapshot.nextId, slots.idsPerPut()) * slots.idsPerPut();
-        long[] births = new long[Math.min(SLOTS_PER_COMMIT, snapshot.samples)];
-        for (int slot = 0, count; slot < snapshot.samples; slot += count) {
-            int most = Math.min(SLOTS_PER_COMMIT, snapshot.samples - slot);
-            count = 1;
-            while (count < most && snapshot.labels.partition(slot + count) == snapshot.labels.partition(slot)) {
-                count++;
-            }
-            snapshot.file.getLongs(snapshot.birthsAt + (long) slot * Long.BYTES, births, count);
-            slots.stageBirths(slot, count, births, 0);
-            slots.occupy(firstId + slot, count);
+        SlotColumn partitions = tables.columns().of(Fact.PARTITION);
+        long firstId = Math.ceilDiv(tables.catalog().nextId(), slots.idsPerPut()) * slots.idsPerPut();
+        long[] births = new long[Math.min(SLOTS_PER_COMMIT, snapshot.samples())];
+        for (int from = 0, to; from < snapshot.samples(); from = to) {
+            to = partitions.stretchEnd(from, Math.min(from + SLOTS_PER_COMMIT, snapshot.samples()));
+            snapshot.file().getLongs(snapshot.birthsAt() + (long) from * Long.BYTES, births, to - from);
+            slots.stageBirths(from, to - from, births, 0);
+            slots.occupy(firstId + from, to - from);
             tables.journal().commit();
             // As if by another put, since consecutive ids must share a partition.
             firstId += slots.idsPerPut();

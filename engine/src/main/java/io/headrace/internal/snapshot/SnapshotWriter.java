@@ -4,18 +4,22 @@ import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.headrace.internal.layout.CatalogLayout;
+import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.IdRuns;
+import io.headrace.internal.layout.PartitionLayout;
 import io.headrace.internal.layout.SnapshotLayout;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.os.Resources;
 import io.headrace.internal.select.ReadyQueue;
-import io.headrace.internal.table.Catalog;
-import io.headrace.internal.table.ConsumerTable;
+import io.headrace.internal.table.DroppedGroups;
 import io.headrace.internal.table.FieldTable;
+import io.headrace.internal.table.PartitionTable;
+import io.headrace.internal.table.SlotColumn;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.TableImage;
-import io.headrace.spec.ConsumerSpec;
+import io.headrace.internal.table.Words;
 import io.headrace.spec.Limits;
+import io.headrace.spec.SpecText;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
@@ -23,8 +27,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.IntToLongFunction;
 
 /** Writes the live samples of a frozen store, as {@link SnapshotLayout} lays them out. */
 public final class SnapshotWriter {
@@ -85,19 +91,14 @@ public final class SnapshotWriter {
     }
 
     private void write(byte[] meta) throws IOException {
-        Catalog catalog = image.catalog();
         out.putInt(samples);
-        out.putLong(catalog.putCount());
-        out.putLong(catalog.nextId());
-        out.putInt((catalog.isSealed() ? SnapshotLayout.SEALED : 0)
-                | (catalog.hasLaterStages() ? SnapshotLayout.HAS_LATER_STAGES : 0));
         out.putBytes(meta);
-        for (int i = 0; i < samples; i++) {
-            out.putLong(slots.birth(slot(i)));
-        }
-        out.putInt(image.spec().consumers().size());
-        for (int index = 0; index < image.spec().consumers().size(); index++) {
-            writeConsumer(index);
+        out.putText(SpecText.write(image.spec()));
+        writeWords(SnapshotLayout.STORE_WORDS, image.catalog().words());
+        writeLongs(slots::birth);
+        for (TableImage.Progress consumer : image.consumers()) {
+            writeWords(SnapshotLayout.CONSUMER_WORDS, consumer.words());
+            writeStates(consumer);
         }
         out.putInt(image.fields().size());
         for (Map.Entry<String, FieldTable> field : image.fields().entrySet()) {
@@ -105,27 +106,65 @@ public final class SnapshotWriter {
             out.putLong(stagesThatWrote(field.getValue().id()));
             writeValues(field.getValue());
         }
-        SavedLabels.write(image, samples, this::slot, out);
-        SavedReplay.write(image, samples, this::slot, out);
+        int[] numberOfRow = writePartitions();
+        writeDroppedGroups(numberOfRow);
+        writeColumns(numberOfRow);
         out.finish();
     }
 
-    private void writeConsumer(int index) throws IOException {
-        ConsumerSpec spec = image.spec().consumers().get(index);
-        ConsumerTable table = image.consumer(index);
-        out.putText(spec.name());
-        out.putInt(spec.groupSize());
-        out.putInt(spec.partitions().size());
-        for (String pattern : spec.partitions()) {
-            out.putText(pattern);
+    private void writeWords(List<SnapshotLayout.Word> saved, Words words) throws IOException {
+        out.putInt(saved.size());
+        for (SnapshotLayout.Word word : saved) {
+            out.putText(word.name());
+            out.putLong(words.get(word.offset()));
         }
-        out.putLong(table.total(CatalogLayout.ACKED));
-        out.putLong(table.total(CatalogLayout.REDELIVERED));
-        out.putLong(table.total(CatalogLayout.DROPPED));
-        out.putLong(table.total(CatalogLayout.UNREAD));
-        out.putLong(image.firstOpenStep(index));
+    }
+
+    private void writeLongs(IntToLongFunction bySlot) throws IOException {
         for (int i = 0; i < samples; i++) {
-            out.putInt(table.done().get(slot(i)) ? SnapshotLayout.DONE : table.returns(slot(i)));
+            out.putLong(bySlot.applyAsLong(slot(i)));
+        }
+    }
+
+    private void writeStates(TableImage.Progress consumer) throws IOException {
+        for (int i = 0; i < samples; i++) {
+            int unfinished = consumer.cameBack().get(slot(i)) ? SnapshotLayout.CAME_BACK : SnapshotLayout.WANTED;
+            out.putByte(consumer.done().get(slot(i)) ? SnapshotLayout.DONE : unfinished);
+        }
+    }
+
+    /** Returns the number that each row has in the snapshot. */
+    private int[] writePartitions() throws IOException {
+        PartitionTable partitions = image.partitions();
+        int[] rows = partitions.usedRows();
+        int[] numberOfRow = new int[partitions.rows()];
+        out.putInt(rows.length);
+        for (int i = 0; i < rows.length; i++) {
+            numberOfRow[rows[i]] = i + 1;
+            out.putText(partitions.name(rows[i]));
+            out.putInt(partitions.state(rows[i]) == PartitionLayout.OPEN ? 0 : 1);
+        }
+        return numberOfRow;
+    }
+
+    private void writeDroppedGroups(int[] numberOfRow) throws IOException {
+        DroppedGroups dropped = image.droppedGroups();
+        int[] rows = dropped.usedRows();
+        out.putInt(rows.length);
+        for (int row : rows) {
+            out.putInt(numberOfRow[dropped.partitionRow(row)]);
+            out.putInt(dropped.membersPut(row));
+            out.putLong(dropped.group(row));
+        }
+    }
+
+    private void writeColumns(int[] numberOfRow) throws IOException {
+        out.putInt(image.columns().size());
+        for (SlotColumn column : image.columns()) {
+            out.putText(column.name().fact().toString());
+            out.putInt(column.name().consumer());
+            writeLongs(
+                    column.name().fact() == Fact.PARTITION ? slot -> numberOfRow[(int) column.get(slot)] : column::get);
         }
     }
 
@@ -141,10 +180,9 @@ public final class SnapshotWriter {
     private long stagesThatWrote(int field) {
         long stages = 0;
         for (int index = 0;
-                field != CatalogLayout.KEY_FIELD
-                        && index < image.spec().consumers().size();
+                field != CatalogLayout.KEY_FIELD && index < image.consumers().size();
                 index++) {
-            stages |= image.consumer(index).hasOutput(field) ? 1L << index : 0;
+            stages |= image.consumers().get(index).outputs().contains(field) ? 1L << index : 0;
         }
         return stages;
     }

@@ -1,40 +1,51 @@
 package io.headrace.internal.table;
 
-import static io.headrace.internal.layout.SlotLayout.FIRST_ARRAY;
-
 import io.headrace.internal.layout.CatalogLayout;
+import io.headrace.internal.layout.ColumnName;
+import io.headrace.internal.layout.ConsumerLayout;
+import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.SlotLayout;
-import io.headrace.internal.os.Region;
 import io.headrace.internal.slab.Bitset;
+import io.headrace.spec.ConsumerSpec;
 
-/** How far one consumer has got with each sample, and its totals. What is lent is told by the holds. */
+/** How far one consumer has got with each sample, and its row of the catalog. What is lent is told by the holds. */
 public final class ConsumerTable {
     private final Table table;
     private final Table catalog;
-    private final int counters;
+    private final long seenOutputs;
+    private final Words words;
+    private final Quota quota;
     private final Bitset done;
     private final Bitset cameBack;
     private final long cameBackArray;
-    private final long returnsArray;
-    private final boolean countsReturns;
-    private final Counters totals;
-    private final ReplayTable replay;
+    private final SlotColumn draws;
+    private final SlotColumn returns;
 
-    ConsumerTable(int index, boolean countsReturns, Table table, Table catalog, SlotLayout layout) {
+    ConsumerTable(int index, ConsumerSpec spec, Table table, Table catalog, SlotColumns columns, SlotLayout layout) {
         this.table = table;
         this.catalog = catalog;
-        this.countsReturns = countsReturns;
-        counters = CatalogLayout.counters(index);
-        totals = new Counters(catalog, counters, CatalogLayout.SEEN_OUTPUTS);
-        replay = new ReplayTable(index, catalog);
+        seenOutputs = (long) CatalogLayout.consumer(index) + ConsumerLayout.SEEN_OUTPUTS;
+        words = new Words(catalog, CatalogLayout.consumer(index), ConsumerLayout.BYTES);
+        quota = new Quota(words, spec);
         cameBackArray = layout.secondArray();
-        returnsArray = layout.returnsArray();
-        done = new Bitset(table.memory(), FIRST_ARRAY, layout.capacity());
+        done = new Bitset(table.memory(), SlotLayout.FIRST_ARRAY, layout.capacity());
         cameBack = new Bitset(table.memory(), cameBackArray, layout.capacity());
+        draws = columns.named(ColumnName.of(Fact.DRAWS, index));
+        returns = columns.named(ColumnName.of(Fact.RETURNS, index));
     }
 
-    public ReplayTable replay() {
-        return replay;
+    /** By their offsets in {@link ConsumerLayout}. */
+    public Words words() {
+        return words;
+    }
+
+    public Quota quota() {
+        return quota;
+    }
+
+    /** Each sample's acked draws. Not in use while the first ack has always finished a sample. */
+    public SlotColumn draws() {
+        return draws;
     }
 
     /** Read only. */
@@ -47,51 +58,34 @@ public final class ConsumerTable {
         return cameBack;
     }
 
-    /** For free slots. */
-    public void stageNew(int from, int to) {
-        done.clear(from, to);
-        cameBack.clear(from, to);
-        replay.stageUsed(from, to, 0);
-    }
-
-    /** For free slots, whose samples will lie in a partition that this consumer does not read. */
-    public void stageUnread(int from, int to) {
-        done.set(from, to);
+    /** For free slots. Samples in a partition that the consumer does not read are done from the start. */
+    public void stage(int from, int to, boolean areDone) {
+        if (areDone) {
+            done.set(from, to);
+        } else {
+            done.clear(from, to);
+        }
         cameBack.clear(from, to);
     }
 
-    /** For a free slot that a snapshot is about to fill. */
-    public void stageRestored(int slot, boolean isDone, int returns) {
-        if (isDone) {
-            done.set(slot, slot + 1);
-        }
-        if (returns > 0) {
-            cameBack.set(slot, slot + 1);
-            if (countsReturns) {
-                table.memory().putInt(returnsAt(slot), returns);
-            }
-        }
+    /** For a free slot, after {@link #stage}. */
+    public void stageCameBack(int slot) {
+        cameBack.set(slot, slot + 1);
     }
 
     public void markDone(int from, int to) {
-        table.saveBits(FIRST_ARRAY, from, to);
+        table.saveBits(SlotLayout.FIRST_ARRAY, from, to);
         done.set(from, to);
     }
 
-    /** How often the sample has come back. Without max_deliveries, only whether it has: 0 or 1. */
+    /** How often the sample has come back. Where that was not counted, only whether it has: 0 or 1. */
     public int returns(int slot) {
-        if (!cameBack.get(slot)) {
-            return 0;
-        }
-        return countsReturns ? table.memory().getInt(returnsAt(slot)) : 1;
+        return cameBack.get(slot) ? (int) Math.max(1, returns.get(slot)) : 0;
     }
 
     public void countReturn(int from, int to) {
-        if (countsReturns) {
-            table.save(returnsAt(from), (long) (to - from) * Integer.BYTES);
-            for (int slot = from; slot < to; slot++) {
-                table.memory().putInt(returnsAt(slot), returns(slot) + 1);
-            }
+        for (int slot = from; returns.isInUse() && slot < to; slot++) {
+            returns.set(slot, Math.min(returns(slot) + 1L, Integer.MAX_VALUE));
         }
         table.saveBits(cameBackArray, from, to);
         cameBack.set(from, to);
@@ -105,51 +99,19 @@ public final class ConsumerTable {
         }
     }
 
-    /** One of the counters in {@link CatalogLayout}. */
-    public long total(int counter) {
-        return catalog.get(counters + counter);
-    }
-
-    public void count(int counter, long samples) {
-        totals.add(counter, samples);
+    /** Returns the sample's new count of acked draws. */
+    public long countDraw(int slot) {
+        long count = draws.get(slot) + 1;
+        draws.set(slot, count);
+        return count;
     }
 
     /** Whether any ack of this consumer has written the field. */
     public boolean hasOutput(int field) {
-        return catalog.getBit(counters + CatalogLayout.SEEN_OUTPUTS, field);
+        return catalog.getBit(seenOutputs, field);
     }
 
     public void noteOutput(int field) {
-        catalog.setBit(counters + CatalogLayout.SEEN_OUTPUTS, field);
-    }
-
-    public void showGauges(int ready, int lent, int remaining) {
-        Region memory = catalog.memory();
-        memory.putLong(counters + CatalogLayout.READY, ready);
-        memory.putLong(counters + CatalogLayout.LENT, lent);
-        memory.putLong(counters + CatalogLayout.REMAINING, remaining);
-    }
-
-    public void showIncompleteGroups(int groups) {
-        catalog.memory().putLong(counters + CatalogLayout.INCOMPLETE_GROUPS, groups);
-    }
-
-    public void showWorkers(int workers, int waiting, long waitedNs) {
-        Region memory = catalog.memory();
-        memory.putLong(counters + CatalogLayout.WORKERS, workers);
-        memory.putLong(counters + CatalogLayout.WAITING_WORKERS, waiting);
-        memory.putLong(counters + CatalogLayout.WAITED_NS, waitedNs);
-    }
-
-    void copyTo(Region copy, int slotCount) {
-        copy.copyFrom(FIRST_ARRAY, table.memory(), FIRST_ARRAY, Bitset.bytesFor(slotCount));
-        copy.copyFrom(cameBackArray, table.memory(), cameBackArray, Bitset.bytesFor(slotCount));
-        if (countsReturns) {
-            copy.copyFrom(returnsArray, table.memory(), returnsArray, (long) slotCount * Integer.BYTES);
-        }
-    }
-
-    private long returnsAt(int slot) {
-        return returnsArray + (long) slot * Integer.BYTES;
+        catalog.setBit(seenOutputs, field);
     }
 }

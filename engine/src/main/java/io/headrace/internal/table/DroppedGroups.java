@@ -1,6 +1,6 @@
 package io.headrace.internal.table;
 
-import io.headrace.internal.layout.LabelLayout;
+import io.headrace.internal.layout.PartitionLayout;
 import java.util.stream.IntStream;
 
 /** The groups that were dropped before all their members had been put. The rows form a ring: the oldest make way. */
@@ -8,16 +8,16 @@ public final class DroppedGroups {
     private static final int COUNTS = Long.BYTES;
 
     private final Table table;
-    private final Labels labels;
+    private final PartitionLayout layout;
 
-    DroppedGroups(Table table, Labels labels) {
+    DroppedGroups(Table table, PartitionLayout layout) {
         this.table = table;
-        this.labels = labels;
+        this.layout = layout;
     }
 
     /** Oldest first. */
     public int[] usedRows() {
-        int rows = labels.isFull() ? labels.layout().droppedGroupRows() : 0;
+        int rows = layout.droppedGroupRows();
         return IntStream.range(0, rows)
                 .map(age -> (nextRow() + age) % rows)
                 .filter(row -> membersPut(row) > 0)
@@ -26,30 +26,30 @@ public final class DroppedGroups {
 
     /** The row that {@link #add} will write, whether or not it is in use. */
     public int nextRow() {
-        return (int) table.get(LabelLayout.NEXT_DROPPED_GROUP);
+        return (int) table.get(PartitionLayout.NEXT_DROPPED_GROUP);
     }
 
     public void add(int partitionRow, long group, int membersPut) {
         int row = nextRow();
-        table.set(labels.layout().droppedGroup(row), group);
+        table.set(layout.droppedGroup(row), group);
         update(row, partitionRow, membersPut);
-        table.set(LabelLayout.NEXT_DROPPED_GROUP, (row + 1) % labels.layout().droppedGroupRows());
+        table.set(PartitionLayout.NEXT_DROPPED_GROUP, (row + 1) % layout.droppedGroupRows());
     }
 
     /** With no members put, the row is free. */
     public void update(int row, int partitionRow, int membersPut) {
-        table.set(labels.layout().droppedGroup(row) + COUNTS, (long) membersPut << Integer.SIZE | partitionRow);
+        table.set(layout.droppedGroup(row) + COUNTS, (long) membersPut << Integer.SIZE | partitionRow);
     }
 
     public long group(int row) {
-        return table.get(labels.layout().droppedGroup(row));
+        return table.get(layout.droppedGroup(row));
     }
 
     public int partitionRow(int row) {
-        return (int) table.get(labels.layout().droppedGroup(row) + COUNTS);
+        return (int) table.get(layout.droppedGroup(row) + COUNTS);
     }
 
     public int membersPut(int row) {
-        return (int) (table.get(labels.layout().droppedGroup(row) + COUNTS) >>> Integer.SIZE);
+        return (int) (table.get(layout.droppedGroup(row) + COUNTS) >>> Integer.SIZE);
     }
 }

@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The store's fields. One that the spec names has an id from the start, and gets its table when its type is fixed. */
@@ -50,7 +51,8 @@ public final class Fields {
         }
     }
 
-    static Region createFile(Storage storage, SlotLayout layout, int id, Field field) throws IOException {
+    /** The slow half of {@link #define}, for any thread. */
+    public Region createFile(int id, Field field) throws IOException {
         String file = JournalLayout.fileName(FIRST_FIELD_TABLE + id);
         Region memory = storage.create(file, layout.fieldFileBytes(field.sizesPerValue()), 0)
                 .region();
@@ -58,9 +60,14 @@ public final class Fields {
         return memory;
     }
 
-    /** The slow half of {@link #define}, for any thread. */
-    public Region createFile(int id, Field field) throws IOException {
-        return createFile(storage, layout, id, field);
+    /** Both halves, for a store that is not serving yet. Commits. */
+    public FieldTable require(String name, Field field) throws IOException {
+        int id = idOf(name) == UNKNOWN ? count() : idOf(name);
+        if (byId[id] == null) {
+            define(id, name, field, createFile(id, field));
+            journal.commit();
+        }
+        return Objects.requireNonNull(byId[id]);
     }
 
     /** Fixes a field's type. A name that is new must take the next id. */

@@ -20,7 +20,7 @@ public final class Journal {
     private static final int SPARE_WORDS = 8192;
 
     /** Finds a table by its number. */
-    interface TableFinder {
+    public interface TableFinder {
         Region find(int table) throws IOException;
     }
 
@@ -29,6 +29,7 @@ public final class Journal {
     private Region log;
     private long count;
     private long commits;
+    private boolean isLocked;
 
     Journal(Storage storage, Mapping mapping) {
         this.storage = storage;
@@ -60,7 +61,16 @@ public final class Journal {
         return commits;
     }
 
+    /** While it is locked, any change of a table is a fault. */
+    public void setLocked(boolean locked) {
+        isLocked = locked;
+    }
+
     void save(int table, long offset, long oldWord) {
+        if (isLocked) {
+            throw new IllegalStateException(
+                    "a command changed " + JournalLayout.fileName(table) + " while it was checking");
+        }
         storage.crashPoint();
         long entry = ENTRIES + count * ENTRY_BYTES;
         log.putLong(entry, (long) table << TABLE_SHIFT | offset);
@@ -81,14 +91,21 @@ public final class Journal {
 
     /** Takes back a command that a dead host left open. If this is killed too, doing it all again is harmless. */
     void undo(TableFinder tables) throws IOException {
+        undo(log, tables, storage::crashPoint);
+    }
+
+    public static void undo(Region log, TableFinder tables, Runnable crashPoint) throws IOException {
         JournalLayout.STAMP.check(log, bytesFor(0), JournalLayout.NAME);
         for (long i = log.getLong(COUNT) - 1; i >= 0; i--) {
-            storage.crashPoint();
+            crashPoint.run();
             long entry = ENTRIES + i * ENTRY_BYTES;
             long place = log.getLong(entry);
             tables.find((int) (place >>> TABLE_SHIFT))
                     .putLong(place & ((1L << TABLE_SHIFT) - 1), log.getLong(entry + Long.BYTES));
         }
-        commit();
+        crashPoint.run();
+        log.putLongRelease(COUNT, 0);
+        VarHandle.storeStoreFence();
+        crashPoint.run();
     }
 }

@@ -1,30 +1,39 @@
 package io.headrace.internal.table;
 
-import static io.headrace.internal.layout.LabelLayout.PARTITION_ENDED_FOR;
-import static io.headrace.internal.layout.LabelLayout.PARTITION_NAME;
-import static io.headrace.internal.layout.LabelLayout.PARTITION_SERIAL;
-import static io.headrace.internal.layout.LabelLayout.PARTITION_STATE;
-import static io.headrace.internal.layout.LabelLayout.partition;
+import static io.headrace.internal.layout.PartitionLayout.PARTITION_ENDED_FOR;
+import static io.headrace.internal.layout.PartitionLayout.PARTITION_NAME;
+import static io.headrace.internal.layout.PartitionLayout.PARTITION_SERIAL;
+import static io.headrace.internal.layout.PartitionLayout.PARTITION_STATE;
+import static io.headrace.internal.layout.PartitionLayout.partition;
 
 import io.headrace.internal.layout.CatalogLayout;
-import io.headrace.internal.layout.LabelLayout;
+import io.headrace.internal.layout.PartitionLayout;
 import java.util.Comparator;
 import java.util.stream.IntStream;
 
 /** The partitions that the store knows, by row. */
 public final class PartitionTable {
     private final Table table;
-    private final Labels labels;
+    private final PartitionLayout layout;
 
-    PartitionTable(Table table, Labels labels) {
+    PartitionTable(Table table, PartitionLayout layout) {
         this.table = table;
-        this.labels = labels;
+        this.layout = layout;
+    }
+
+    /** Counting the default partition's. */
+    public int rows() {
+        return layout.partitionRows();
+    }
+
+    public boolean hasEverHadAny() {
+        return table.get(PartitionLayout.PARTITIONS_MADE) != 0;
     }
 
     /** The rows that are in use, oldest first, without the default partition's. */
     public int[] usedRows() {
-        return IntStream.range(1, labels.isFull() ? labels.layout().partitionRows() : 1)
-                .filter(row -> state(row) != LabelLayout.FREE)
+        return IntStream.range(1, layout.partitionRows())
+                .filter(row -> state(row) != PartitionLayout.FREE)
                 .boxed()
                 .sorted(Comparator.comparingLong(row -> table.get(partition(row) + PARTITION_SERIAL)))
                 .mapToInt(Integer::intValue)
@@ -33,11 +42,11 @@ public final class PartitionTable {
 
     /** For a row that was free when the command began. */
     public void open(int row, String name) {
-        table.memory().putLong(partition(row) + PARTITION_SERIAL, table.get(LabelLayout.PARTITIONS_MADE));
+        table.memory().putLong(partition(row) + PARTITION_SERIAL, table.get(PartitionLayout.PARTITIONS_MADE));
         table.memory().putLong(partition(row) + PARTITION_ENDED_FOR, 0);
         table.memory().putText(partition(row) + PARTITION_NAME, CatalogLayout.NAME_SPACE, name);
-        table.add(LabelLayout.PARTITIONS_MADE, 1);
-        setState(row, LabelLayout.OPEN);
+        table.add(PartitionLayout.PARTITIONS_MADE, 1);
+        setState(row, PartitionLayout.OPEN);
     }
 
     public String name(int row) {

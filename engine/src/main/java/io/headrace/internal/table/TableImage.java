@@ -1,22 +1,32 @@
 package io.headrace.internal.table;
 
+import static io.headrace.internal.layout.CommandLayout.NO_HOLD;
+
 import io.headrace.internal.layout.CatalogLayout;
-import io.headrace.internal.layout.CommandLayout;
+import io.headrace.internal.layout.ConsumerLayout;
+import io.headrace.internal.layout.FieldSet;
 import io.headrace.internal.layout.HoldLayout;
-import io.headrace.internal.layout.LabelLayout;
+import io.headrace.internal.layout.PartitionLayout;
 import io.headrace.internal.layout.SlotLayout;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.os.Resources;
+import io.headrace.internal.slab.Bitset;
 import io.headrace.spec.StoreSpec;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.IntStream;
 
-/** A private copy of the tables between two commands. Read only. The values stay in the slab, under a hold. */
+/**
+ * A private copy of the tables between two commands, as they would be if every batch and share were given back. Read
+ * only. The values stay in the slab, under a hold.
+ */
 public final class TableImage implements AutoCloseable {
+    /** One consumer's part. */
+    public record Progress(Words words, Bitset done, Bitset cameBack, FieldSet outputs) {}
+
     private final Resources resources = new Resources();
     private final Journal journal;
     private final StoreSpec spec;
@@ -24,69 +34,79 @@ public final class TableImage implements AutoCloseable {
     private final int slotCount;
     private final Catalog catalog;
     private final Slots slots;
-    private final Table labelsCopy;
-    private final Labels labels;
-    private final @Nullable Priorities priorities;
-    private final long[] firstOpenSteps;
+    private final PartitionTable partitions;
+    private final DroppedGroups droppedGroups;
     private final Map<String, FieldTable> fields = new LinkedHashMap<>();
-    private final List<ConsumerTable> consumers = new ArrayList<>();
+    private final List<SlotColumn> columns = new ArrayList<>();
+    private final List<Progress> consumers = new ArrayList<>();
 
-    TableImage(Tables tables, Region liveCatalog, SlotLayout layout, int slotCount) {
+    TableImage(Tables tables, Table liveCatalog, Table livePartitions, int slotCount) {
         this.slotCount = slotCount;
         journal = tables.journal();
         spec = tables.spec();
         slab = tables.slab();
-        Table catalogCopy = blank(CatalogLayout.BYTES);
-        catalogCopy.memory().copyFrom(0, liveCatalog, 0, CatalogLayout.BYTES);
+        SlotLayout layout = new SlotLayout(spec.capacity());
+        Table catalogCopy = copy(liveCatalog, CatalogLayout.CLIENTS);
         catalog = new Catalog(catalogCopy);
 
         Table slotsCopy = blank(layout.slotsFileBytes());
         tables.slots().copyTo(slotsCopy.memory(), slotCount);
         slots = new Slots(slotsCopy, layout);
-        LabelLayout labelLayout = tables.labels().layout();
-        labelsCopy = blank(labelLayout.fullBytes());
-        tables.labels().copyTo(labelsCopy.memory(), slotCount);
-        labels = new Labels(labelsCopy, labelLayout);
+
+        PartitionLayout partitionLayout = new PartitionLayout(spec.capacity());
+        Table partitionsCopy = copy(livePartitions, partitionLayout.fileBytes());
+        partitions = new PartitionTable(partitionsCopy, partitionLayout);
+        droppedGroups = new DroppedGroups(partitionsCopy, partitionLayout);
+
         for (FieldTable field : tables.fields().tables()) {
             Table copy = blank(layout.fieldFileBytes(field.field().sizesPerValue()));
             field.copyTo(copy.memory(), slotCount);
             fields.put(tables.fields().name(field.id()), new FieldTable(field.id(), field.field(), copy, layout));
         }
+        for (SlotColumn column : tables.columns().inUse()) {
+            columns.add(column.copy(slotCount, blank(layout.columnFileBytes())));
+        }
         for (int index = 0; index < spec.consumers().size(); index++) {
-            boolean counts = spec.consumers().get(index).maxDeliveries().isPresent();
-            Table copy = blank(layout.consumerFileBytes(counts));
-            tables.consumer(index).copyTo(copy.memory(), slotCount);
-            consumers.add(new ConsumerTable(index, counts, copy, catalogCopy, layout));
-            if (tables.consumer(index).replay().countsDraws()) {
-                Table draws = blank(layout.wordsFileBytes());
-                tables.consumer(index).replay().copyTo(draws.memory(), slotCount);
-                consumer(index).replay().countDrawsIn(draws);
-            }
+            ConsumerTable live = tables.consumer(index);
+            FieldSet outputs = new FieldSet();
+            IntStream.range(0, tables.fields().count()).filter(live::hasOutput).forEach(outputs::add);
+            Words words = new Words(catalogCopy, CatalogLayout.consumer(index), ConsumerLayout.BYTES);
+            consumers.add(new Progress(words, copy(live.done()), copy(live.cameBack()), outputs));
         }
-        priorities = copyOf(tables.priorities(), layout);
-        firstOpenSteps = consumers.stream()
-                .mapToLong(table -> table.total(CatalogLayout.STEPS))
-                .toArray();
-        Holds holds = tables.holds();
-        for (int share = holds.first(HoldLayout.SHARE_OWNER);
-                share != CommandLayout.NO_HOLD;
-                share = holds.next(share)) {
-            int consumer = holds.consumer(share);
-            firstOpenSteps[consumer] = Math.min(firstOpenSteps[consumer], holds.shareStep(share));
-        }
+        giveBackLoans(tables.holds());
     }
 
-    private @Nullable Priorities copyOf(@Nullable Priorities live, SlotLayout layout) {
-        if (live == null) {
-            return null;
+    /** The draws that are lent will be made again, and the steps that are open dealt again. */
+    private void giveBackLoans(Holds holds) {
+        for (int index = 0; index < consumers.size(); index++) {
+            Words words = consumers.get(index).words;
+            double balance = spec.consumers().get(index).samplesPerInsert().isEmpty()
+                    ? 0
+                    : words.getReal(ConsumerLayout.BALANCE) + words.get(ConsumerLayout.LENT);
+            words.show(ConsumerLayout.BALANCE, Double.doubleToLongBits(balance));
         }
-        Table copy = blank(layout.wordsFileBytes());
-        live.copyTo(copy.memory(), slotCount);
-        return new Priorities(copy);
+        for (int share = holds.first(HoldLayout.SHARE_OWNER); share != NO_HOLD; share = holds.next(share)) {
+            Words words = consumers.get(holds.consumer(share)).words;
+            words.show(ConsumerLayout.STEPS, Math.min(words.get(ConsumerLayout.STEPS), holds.shareStep(share)));
+        }
     }
 
     private Table blank(long sizeBytes) {
         return new Table(-1, resources.memory(sizeBytes), journal);
+    }
+
+    private Table copy(Table live, long sizeBytes) {
+        Table copy = blank(sizeBytes);
+        copy.memory().copyFrom(0, live.memory(), 0, sizeBytes);
+        return copy;
+    }
+
+    private Bitset copy(Bitset live) {
+        Region memory = resources.memory(Bitset.bytesFor(slotCount));
+        for (int word = 0; word << 6 < slotCount; word++) {
+            memory.putLong((long) word * Long.BYTES, live.word(word));
+        }
+        return new Bitset(memory, 0, slotCount);
     }
 
     public StoreSpec spec() {
@@ -110,25 +130,12 @@ public final class TableImage implements AutoCloseable {
         return slots;
     }
 
-    public Labels labels() {
-        return labels;
-    }
-
-    public @Nullable Priorities priorities() {
-        return priorities;
-    }
-
     public PartitionTable partitions() {
-        return new PartitionTable(labelsCopy, labels);
+        return partitions;
     }
 
     public DroppedGroups droppedGroups() {
-        return new DroppedGroups(labelsCopy, labels);
-    }
-
-    /** The consumer's earliest step that some rank has not acked. */
-    public long firstOpenStep(int consumer) {
-        return firstOpenSteps[consumer];
+        return droppedGroups;
     }
 
     /** By name, with the keys under the empty name. */
@@ -136,8 +143,12 @@ public final class TableImage implements AutoCloseable {
         return Collections.unmodifiableMap(fields);
     }
 
-    public ConsumerTable consumer(int index) {
-        return consumers.get(index);
+    public List<SlotColumn> columns() {
+        return Collections.unmodifiableList(columns);
+    }
+
+    public List<Progress> consumers() {
+        return Collections.unmodifiableList(consumers);
     }
 
     @Override

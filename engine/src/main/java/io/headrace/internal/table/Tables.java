@@ -2,18 +2,18 @@ package io.headrace.internal.table;
 
 import static io.headrace.internal.layout.JournalLayout.CATALOG_TABLE;
 import static io.headrace.internal.layout.JournalLayout.FIRST_CONSUMER_TABLE;
-import static io.headrace.internal.layout.JournalLayout.FIRST_DRAWS_TABLE;
 import static io.headrace.internal.layout.JournalLayout.HOLDS_TABLE;
-import static io.headrace.internal.layout.JournalLayout.LABELS_TABLE;
-import static io.headrace.internal.layout.JournalLayout.PRIORITIES_TABLE;
+import static io.headrace.internal.layout.JournalLayout.PARTITIONS_TABLE;
 import static io.headrace.internal.layout.JournalLayout.SLOTS_TABLE;
 import static io.headrace.internal.layout.JournalLayout.fileName;
 
 import io.headrace.internal.layout.CatalogCodec;
 import io.headrace.internal.layout.CatalogLayout;
+import io.headrace.internal.layout.ColumnName;
+import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.layout.JournalLayout;
-import io.headrace.internal.layout.LabelLayout;
+import io.headrace.internal.layout.PartitionLayout;
 import io.headrace.internal.layout.SlabLayout;
 import io.headrace.internal.layout.SlotLayout;
 import io.headrace.internal.os.FileStamp;
@@ -27,7 +27,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** All of a store's tables, as of the last command that committed. */
 public final class Tables {
@@ -38,7 +37,6 @@ public final class Tables {
 
     private final Storage storage;
     private final StoreSpec spec;
-    private final SlotLayout layout;
     private final Journal journal;
     private final Table catalogTable;
     private final Catalog catalog;
@@ -46,15 +44,16 @@ public final class Tables {
     private final Pages pages;
     private final Slots slots;
     private final Fields fields;
+    private final SlotColumns columns;
+    private final Priorities priorities;
     private final Holds holds;
-    private final Mapping labelsFile;
-    private final Table labelsTable;
-    private final Labels labels;
-    private final @Nullable Priorities priorities;
+    private final Table partitionsTable;
+    private final PartitionTable partitions;
+    private final DroppedGroups droppedGroups;
     private final List<ConsumerTable> consumers = new ArrayList<>();
 
-    /** Makes the files of an empty store. */
-    public static void format(Storage storage, StoreSpec spec) throws IOException {
+    /** Makes the files of an empty store, and opens them. */
+    public static Tables create(Storage storage, StoreSpec spec) throws IOException {
         SlotLayout layout = new SlotLayout(spec.capacity());
         format(
                 storage,
@@ -64,41 +63,41 @@ public final class Tables {
                 0);
         format(storage, fileName(SLOTS_TABLE), SlotLayout.SLOTS_STAMP, layout.slotsFileBytes(), 0);
         format(storage, fileName(HOLDS_TABLE), HoldLayout.STAMP, INITIAL_HOLDS_BYTES, maxHoldsBytes(spec));
-        LabelLayout labels = new LabelLayout(spec.capacity());
-        format(storage, fileName(LABELS_TABLE), LabelLayout.STAMP, LabelLayout.INITIAL_BYTES, labels.fullBytes());
-        if (Priorities.areNeededBy(spec)) {
-            format(storage, fileName(PRIORITIES_TABLE), SlotLayout.PRIORITIES_STAMP, layout.wordsFileBytes(), 0);
-        }
+        long partitionsBytes = new PartitionLayout(spec.capacity()).fileBytes();
+        format(storage, fileName(PARTITIONS_TABLE), PartitionLayout.STAMP, partitionsBytes, 0);
         long largestBatch = 0;
         for (int index = 0; index < spec.consumers().size(); index++) {
+            String name = fileName(FIRST_CONSUMER_TABLE + index);
+            format(storage, name, SlotLayout.CONSUMER_STAMP, layout.consumerFileBytes(), 0);
             ConsumerSpec consumer = spec.consumers().get(index);
-            long bytes = layout.consumerFileBytes(consumer.maxDeliveries().isPresent());
-            format(storage, fileName(FIRST_CONSUMER_TABLE + index), SlotLayout.CONSUMER_STAMP, bytes, 0);
-            if (consumer.select().isRandom() || consumer.reuse().orElse(0) != 1) {
-                createDrawsFile(storage, layout, index);
-            }
             boolean hasWholeGroups = consumer.groupSize() > 1;
             largestBatch = Math.max(
                     largestBatch, hasWholeGroups ? consumer.batch() : samplesInGroupsOf(consumer.batch(), spec));
         }
         long journalBytes = Journal.bytesFor(largestBatch * JOURNAL_WORDS_PER_BATCH_ROW);
         format(storage, JournalLayout.NAME, JournalLayout.STAMP, journalBytes, MAX_JOURNAL_BYTES);
-        for (Map.Entry<String, Field> declared : spec.fields().entrySet()) {
-            Fields.createFile(storage, layout, spec.fieldNames().indexOf(declared.getKey()), declared.getValue());
-        }
-        Region catalog =
-                storage.create(CatalogLayout.NAME, CatalogLayout.BYTES, 0).region();
-        CatalogCodec.writeSpec(catalog, spec);
+        Region catalog = storage.create(CatalogLayout.NAME, CatalogCodec.bytesFor(spec), 0)
+                .region();
+        CatalogCodec.format(catalog, spec);
         CatalogLayout.STAMP.write(catalog);
+
+        Tables tables = new Tables(storage);
+        for (Map.Entry<String, Field> declared : spec.fields().entrySet()) {
+            tables.fields.require(declared.getKey(), declared.getValue());
+        }
+        for (int index = 0; index < spec.consumers().size(); index++) {
+            for (Fact fact : Fact.values()) {
+                if (fact.isNeededBy(spec.consumers().get(index))) {
+                    tables.columns.require(ColumnName.of(fact, index));
+                }
+            }
+        }
+        return tables;
     }
 
     private static void format(Storage storage, String name, FileStamp stamp, long sizeBytes, long maxBytes)
             throws IOException {
         stamp.write(storage.create(name, sizeBytes, maxBytes).region());
-    }
-
-    private static void createDrawsFile(Storage storage, SlotLayout layout, int consumer) throws IOException {
-        format(storage, fileName(FIRST_DRAWS_TABLE + consumer), SlotLayout.DRAWS_STAMP, layout.wordsFileBytes(), 0);
     }
 
     /** The most samples that dropping so many can take with them. */
@@ -118,13 +117,10 @@ public final class Tables {
     public Tables(Storage storage) throws IOException {
         this.storage = storage;
         journal = new Journal(storage, storage.open(JournalLayout.NAME, MAX_JOURNAL_BYTES));
-        migrateCatalog();
         catalogTable = open(CATALOG_TABLE, CatalogLayout.STAMP, CatalogLayout.BYTES);
         spec = CatalogCodec.readSpec(catalogTable.memory());
-        layout = new SlotLayout(spec.capacity());
+        SlotLayout layout = new SlotLayout(spec.capacity());
         Mapping holdsFile = storage.open(fileName(HOLDS_TABLE), maxHoldsBytes(spec));
-        LabelLayout labelLayout = new LabelLayout(spec.capacity());
-        labelsFile = storage.open(fileName(LABELS_TABLE), labelLayout.fullBytes());
         journal.undo(table -> storage.open(fileName(table), 0).region());
 
         SlabLayout slabLayout = SlabLayout.of(spec.memoryBytes());
@@ -135,42 +131,18 @@ public final class Tables {
         catalog = new Catalog(catalogTable);
         slots = new Slots(open(SLOTS_TABLE, SlotLayout.SLOTS_STAMP, layout.slotsFileBytes()), layout);
         fields = new Fields(storage, catalogTable, journal, layout);
-        labelsTable = open(LABELS_TABLE, LabelLayout.STAMP, LabelLayout.INITIAL_BYTES);
-        labels = new Labels(labelsTable, labelLayout);
+        columns = new SlotColumns(storage, catalogTable, journal, layout);
+        priorities = new Priorities(columns.of(Fact.PRIORITY), catalog.words());
+        PartitionLayout partitionLayout = new PartitionLayout(spec.capacity());
+        partitionsTable = open(PARTITIONS_TABLE, PartitionLayout.STAMP, partitionLayout.fileBytes());
+        partitions = new PartitionTable(partitionsTable, partitionLayout);
+        droppedGroups = new DroppedGroups(partitionsTable, partitionLayout);
         Table holdsTable = open(HOLDS_TABLE, HoldLayout.STAMP, INITIAL_HOLDS_BYTES);
         holds = new Holds(holdsTable, catalogTable, holdsFile, maxHoldsBytes(spec), pages, storage);
         for (int index = 0; index < spec.consumers().size(); index++) {
-            boolean counts = spec.consumers().get(index).maxDeliveries().isPresent();
-            Table table =
-                    open(FIRST_CONSUMER_TABLE + index, SlotLayout.CONSUMER_STAMP, layout.consumerFileBytes(counts));
-            consumers.add(new ConsumerTable(index, counts, table, catalogTable, layout));
-            if (consumer(index).replay().needsDraws()) {
-                consumer(index).replay().countDrawsIn(openDraws(index));
-            }
+            Table table = open(FIRST_CONSUMER_TABLE + index, SlotLayout.CONSUMER_STAMP, layout.consumerFileBytes());
+            consumers.add(new ConsumerTable(index, spec.consumers().get(index), table, catalogTable, columns, layout));
         }
-        priorities = Priorities.areNeededBy(spec)
-                ? new Priorities(open(PRIORITIES_TABLE, SlotLayout.PRIORITIES_STAMP, layout.wordsFileBytes()))
-                : null;
-    }
-
-    /** Version 2 is version 1 with zeroes added, so a host that is killed half-way leaves a good version 1. */
-    private void migrateCatalog() throws IOException {
-        Mapping file = storage.open(CatalogLayout.NAME, CatalogLayout.BYTES);
-        if (CatalogLayout.check(file.region(), CatalogLayout.NAME)) {
-            file.grow(CatalogLayout.BYTES);
-            CatalogLayout.STAMP.write(file.region());
-        }
-    }
-
-    private Table openDraws(int consumer) throws IOException {
-        return open(FIRST_DRAWS_TABLE + consumer, SlotLayout.DRAWS_STAMP, layout.wordsFileBytes());
-    }
-
-    /** Slow, and for any thread: makes the file of draws that a consumer lacks. The sequencer runs the result. */
-    public Runnable prepareToCountDraws(int consumer) throws IOException {
-        createDrawsFile(storage, layout, consumer);
-        Table draws = openDraws(consumer);
-        return () -> consumer(consumer).replay().countDrawsIn(draws);
     }
 
     private Table open(int number, FileStamp stamp, long leastBytes) throws IOException {
@@ -195,7 +167,7 @@ public final class Tables {
         return catalog;
     }
 
-    /** The pages. The sequencer reads only keys from them. */
+    /** The pages. The sequencer reads only keys and lengths from them. */
     public Region slab() {
         return slab;
     }
@@ -212,26 +184,20 @@ public final class Tables {
         return fields;
     }
 
-    public Labels labels() {
-        return labels;
+    public SlotColumns columns() {
+        return columns;
     }
 
-    public @Nullable Priorities priorities() {
+    public Priorities priorities() {
         return priorities;
     }
 
     public PartitionTable partitions() {
-        return new PartitionTable(labelsTable, labels);
+        return partitions;
     }
 
     public DroppedGroups droppedGroups() {
-        return new DroppedGroups(labelsTable, labels);
-    }
-
-    /** The file that must grow before labels can be written; null once it has. */
-    public @Nullable Mapping labelsFileToGrow() {
-        labelsTable.grewTo(labelsFile.region());
-        return labels.isFull() ? null : labelsFile;
+        return droppedGroups;
     }
 
     public Holds holds() {
@@ -248,6 +214,6 @@ public final class Tables {
 
     /** Copies the rows of the first {@code slotCount} slots, for another thread to read while the store moves on. */
     public TableImage freeze(int slotCount) {
-        return new TableImage(this, catalogTable.memory(), layout, slotCount);
+        return new TableImage(this, catalogTable, partitionsTable, slotCount);
     }
 }

@@ -69,14 +69,14 @@ class OrderPropertiesTest {
         RandomGenerator random = new SplittableRandom(seed);
         try (ScratchDirectory directory = new ScratchDirectory();
                 FileStorage storage = new FileStorage(directory.path())) {
-            Tables.format(
+            Tables tables = Tables.create(
                     storage,
                     StoreSpec.builder()
                             .capacity(capacity)
                             .memory("64KiB")
                             .consumer("train", 1)
                             .build());
-            Tables tables = new Tables(storage);
+
             Slots slots = tables.slots();
             ReadyQueue queue = new ReadyQueue(slots, slots.live());
             NavigableSet<Entry> plain = oldestFirst();

@@ -2,16 +2,17 @@ package io.headrace.perf.micro;
 
 import static io.headrace.internal.layout.CommandLayout.POLL;
 
+import io.headrace.internal.env.Clock;
+import io.headrace.internal.env.Environment;
+import io.headrace.internal.env.KeyIndex;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.FieldSet;
 import io.headrace.internal.layout.IdRuns;
+import io.headrace.internal.machine.StateMachine;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.rings.Mailbox;
-import io.headrace.internal.sequencer.Environment;
-import io.headrace.internal.sequencer.KeyIndex;
-import io.headrace.internal.sequencer.StateMachine;
 import io.headrace.internal.table.Storage;
 import io.headrace.internal.table.TableImage;
 import io.headrace.internal.table.Tables;
@@ -55,8 +56,8 @@ final class BareSequencer implements Mailbox, Environment {
     }
 
     BareSequencer(Storage storage, StoreSpec spec) throws IOException {
-        Tables.format(storage, spec);
-        machine = new StateMachine(new Tables(storage), this, 0);
+
+        machine = new StateMachine(Tables.create(storage, spec), this, 0);
         command = new Encoder(storage.zeroes(MESSAGE_BYTES));
         reply = new Decoder(command.memory());
         machine.onConnect(0, 0, this);
@@ -92,7 +93,7 @@ final class BareSequencer implements Mailbox, Environment {
 
     /** Does what the host does every 50 ms. */
     void tick() {
-        machine.advance(calls * StateMachine.TICK_NS);
+        machine.advance(calls * Clock.TICK_NS);
     }
 
     private void reserve(int rows, int field, long sample) {

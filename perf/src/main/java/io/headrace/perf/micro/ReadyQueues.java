@@ -26,14 +26,14 @@ public class ReadyQueues extends Micro {
         try {
             int capacity = ROWS + ORDERS * ROWS;
             FileStorage storage = resources.add(new FileStorage(newDirectory()));
-            Tables.format(
+            Tables tables = Tables.create(
                     storage,
                     StoreSpec.builder()
                             .capacity(capacity)
                             .memory("64KiB")
                             .consumer("train", ROWS)
                             .build());
-            Tables tables = new Tables(storage);
+
             Slots slots = tables.slots();
             SplittableRandom random = new SplittableRandom(1);
             for (int slot = 0; slot < capacity; slot++) {

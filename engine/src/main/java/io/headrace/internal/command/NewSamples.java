@@ -1,0 +1,203 @@
+package io.headrace.internal.command;
+
+import io.headrace.internal.env.Clock;
+import io.headrace.internal.layout.CommandLayout;
+import io.headrace.internal.layout.Decoder;
+import io.headrace.internal.layout.Encoder;
+import io.headrace.internal.layout.Fact;
+import io.headrace.internal.layout.HoldLayout;
+import io.headrace.internal.layout.IdRuns;
+import io.headrace.internal.os.Region;
+import io.headrace.internal.samples.Consumers;
+import io.headrace.internal.samples.Keys;
+import io.headrace.internal.samples.Ledger;
+import io.headrace.internal.samples.Occupancy;
+import io.headrace.internal.select.BirthOrder;
+import io.headrace.internal.select.Partition;
+import io.headrace.internal.session.Outcome;
+import io.headrace.internal.session.Session;
+import io.headrace.internal.session.TableRoom;
+import io.headrace.internal.table.Catalog;
+import io.headrace.internal.table.SlotColumn;
+import io.headrace.internal.table.SlotColumns;
+import io.headrace.internal.table.Slots;
+import io.headrace.internal.table.Tables;
+import org.jspecify.annotations.Nullable;
+
+/** The rows of a put. They are staged in free slots, where nobody looks, so only their live bits are logged. */
+public final class NewSamples {
+    private final Slots slots;
+    private final Catalog catalog;
+    private final SlotColumns columns;
+    private final SlotColumn partitionOf;
+    private final SlotColumn versionOf;
+    private final Ledger ledger;
+    private final Consumers consumers;
+    private final Occupancy occupancy;
+    private final Keys keys;
+    private final Write write;
+    private final ChunkCheck chunks;
+    private final PutGroups groups;
+    private final PriorityWrites priorities;
+    private final TableRoom room;
+    private final Clock clock;
+    private final BirthOrder birthOrder = new BirthOrder();
+    private final IdRuns bySlot = new IdRuns();
+    private final IdRuns byRow = new IdRuns();
+    private long[] idOfRow = {};
+    private Region command;
+    private long birthsAt;
+    private int rows;
+    private boolean hasIds;
+    /** The row that goes in each of the slots; null if they go in row order. */
+    private int @Nullable [] order;
+
+    private byte @Nullable [][] newKeys;
+
+    public NewSamples(
+            Tables tables,
+            Ledger ledger,
+            Consumers consumers,
+            Occupancy occupancy,
+            Keys keys,
+            Write write,
+            ChunkCheck chunks,
+            PutGroups groups,
+            PriorityWrites priorities,
+            TableRoom room,
+            Clock clock) {
+        this.ledger = ledger;
+        this.consumers = consumers;
+        this.occupancy = occupancy;
+        this.keys = keys;
+        this.write = write;
+        this.chunks = chunks;
+        this.groups = groups;
+        this.priorities = priorities;
+        this.room = room;
+        this.clock = clock;
+        slots = tables.slots();
+        catalog = tables.catalog();
+        columns = tables.columns();
+        partitionOf = columns.of(Fact.PARTITION);
+        versionOf = columns.of(Fact.VERSION);
+        command = tables.storage().scratch(0);
+    }
+
+    int rows() {
+        return rows;
+    }
+
+    void decodeFacts(Session session, Decoder in, int count) {
+        rows = count;
+        command = in.memory();
+        birthsAt = in.skip(session.has(CommandLayout.HAS_BIRTHS) ? (long) rows * Long.BYTES : 0);
+        groups.decode(session, in, rows);
+        priorities.decode(in, session.has(CommandLayout.HAS_PRIORITIES) ? rows : 0);
+    }
+
+    /** Returns whether every sample joins a group that has begun. */
+    boolean checkGroups(Partition partition) {
+        return groups.check(partition, rows);
+    }
+
+    void decodeValues(Session session, Decoder in) {
+        write.decode(session, in, rows, true);
+    }
+
+    /** Returns the wait for the key index, or null. */
+    @Nullable
+    Outcome checkValues(Session session, Partition partition) {
+        chunks.ofPut(partition, rows);
+        newKeys = null;
+        if (write.hasKeys()) {
+            if (!keys.isReady()) {
+                return keys.load(session);
+            }
+            newKeys = write.keys();
+            keys.requireNew(newKeys);
+        }
+        return null;
+    }
+
+    /** What must happen before {@link #add}; null if nothing. Slots that are yet to be evicted could lie anywhere. */
+    @Nullable
+    Outcome makeRoom(Session session, Partition partition, Encoder reply) {
+        hasIds = rows <= occupancy.freeSlots();
+        if (hasIds) {
+            occupancy.chooseIds(rows, bySlot);
+        }
+        int runs = hasIds ? bySlot.runs() : rows;
+        boolean isShuffled = session.has(CommandLayout.HAS_BIRTHS) && birthOrder.sort(command, birthsAt, rows);
+        order = isShuffled ? birthOrder.rows() : null;
+        Outcome obstacle = partition.row == 0 ? null : room.inColumn(session, partitionOf);
+        if (obstacle == null) {
+            obstacle = groups.makeRoom(session);
+        }
+        if (obstacle == null) {
+            obstacle = write.makeRoom(session, 2L * runs + rows / Long.SIZE + groups.journalWords(partition, !hasIds));
+        }
+        long replyBytes = Integer.BYTES + (long) (isShuffled ? rows : runs) * HoldLayout.RUN_BYTES;
+        return obstacle == null ? session.unlessReplyFits(replyBytes, reply) : obstacle;
+    }
+
+    /** There must be enough free slots. Returns the ids, in the order of the rows. */
+    IdRuns add(Session session, Partition partition) {
+        if (!hasIds) {
+            occupancy.chooseIds(rows, bySlot);
+        }
+        IdRuns ids = order == null ? bySlot : inRowOrder(order);
+        if (newKeys != null) {
+            ids.expand(idsOfRows());
+            keys.add(newKeys, idOfRow);
+        }
+        write.stage(bySlot, order);
+        for (int run = 0, place = 0; run < bySlot.runs(); place += bySlot.count(run++)) {
+            int from = slots.slotOf(bySlot.firstId(run));
+            stageFacts(session, partition, from, from + bySlot.count(run), place);
+        }
+        for (int run = 0; run < bySlot.runs(); run++) {
+            ledger.add(partition, bySlot.firstId(run), bySlot.count(run));
+        }
+        groups.followDrops(partition, bySlot);
+        catalog.setNextId(catalog.nextId() + slots.idsPerPut());
+        catalog.countPut(rows);
+        if (rows > 0 && !catalog.hasLaterStages() && !consumers.areSatisfiedBy(partition, write.fields())) {
+            catalog.noteLaterStage();
+        }
+        write.finish(session, null);
+        return ids;
+    }
+
+    /** @param place how many of the put's slots come before these */
+    private void stageFacts(Session session, Partition partition, int from, int to, int place) {
+        if (session.has(CommandLayout.HAS_BIRTHS)) {
+            slots.stageBirths(from, to - from, birthOrder.births(), place);
+        } else {
+            slots.stageBirth(from, to - from, clock.nowNs());
+        }
+        columns.clear(from, to);
+        partitionOf.stage(from, to, partition.row);
+        versionOf.stage(from, to, write.version());
+        groups.stage(from, to, place, order);
+        priorities.stage(from, to, place, order);
+    }
+
+    private IdRuns inRowOrder(int[] rowOfPlace) {
+        long[] ids = idsOfRows();
+        for (int run = 0, place = 0; run < bySlot.runs(); place += bySlot.count(run++)) {
+            for (int i = 0; i < bySlot.count(run); i++) {
+                ids[rowOfPlace[place + i]] = bySlot.firstId(run) + i;
+            }
+        }
+        byRow.set(ids, rows);
+        return byRow;
+    }
+
+    private long[] idsOfRows() {
+        if (idOfRow.length < rows) {
+            idOfRow = new long[rows];
+        }
+        return idOfRow;
+    }
+}

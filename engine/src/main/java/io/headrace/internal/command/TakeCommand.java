@@ -1,0 +1,192 @@
+package io.headrace.internal.command;
+
+import static io.headrace.internal.layout.CommandLayout.NO_HOLD;
+import static io.headrace.internal.layout.CommandLayout.NO_RANK;
+
+import io.headrace.internal.delivery.DrawPrefetcher;
+import io.headrace.internal.delivery.Loans;
+import io.headrace.internal.delivery.ManifestWriter;
+import io.headrace.internal.delivery.Takers;
+import io.headrace.internal.diagnose.Explanations;
+import io.headrace.internal.env.Clock;
+import io.headrace.internal.flow.UpstreamWatch;
+import io.headrace.internal.layout.CommandLayout;
+import io.headrace.internal.layout.Decoder;
+import io.headrace.internal.layout.Encoder;
+import io.headrace.internal.layout.IdRuns;
+import io.headrace.internal.samples.ConsumerState;
+import io.headrace.internal.samples.Consumers;
+import io.headrace.internal.select.Backlog;
+import io.headrace.internal.select.Partition;
+import io.headrace.internal.select.Partitions;
+import io.headrace.internal.select.Shares;
+import io.headrace.internal.session.Crews;
+import io.headrace.internal.session.Outcome;
+import io.headrace.internal.session.RefusalException;
+import io.headrace.internal.session.Session;
+import io.headrace.internal.session.Step;
+import io.headrace.internal.session.TableRoom;
+import io.headrace.spec.ConsumerSpec;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Lends a worker its consumer's next batch, or its rank's share of the next step. */
+public final class TakeCommand implements Command {
+    /** A share's head, and the rest of its last cell, take no more room than this many id runs. */
+    private static final int RUNS_PER_SHARE = 12;
+
+    private final Consumers consumers;
+    private final Partitions partitions;
+    private final Takers takers;
+    private final Loans loans;
+    private final ManifestWriter manifest;
+    private final DrawPrefetcher prefetcher;
+    private final TableRoom room;
+    private final UpstreamWatch upstream;
+    private final Explanations explanations;
+    private final Crews crews;
+    private final Clock clock;
+    private final Step enrol = this::enrol;
+    private final Step dealStep = this::dealStep;
+    private final Step lendNew = this::lendNew;
+    private final Step lendShare = this::lendShare;
+    private final Step end = this::end;
+    private final IdRuns ids = new IdRuns();
+    private ConsumerState consumer;
+    private @Nullable Backlog backlog;
+    private int share;
+
+    public TakeCommand(
+            Consumers consumers,
+            Partitions partitions,
+            Takers takers,
+            Loans loans,
+            ManifestWriter manifest,
+            DrawPrefetcher prefetcher,
+            TableRoom room,
+            UpstreamWatch upstream,
+            Explanations explanations,
+            Crews crews,
+            Clock clock) {
+        this.consumers = consumers;
+        this.partitions = partitions;
+        this.takers = takers;
+        this.loans = loans;
+        this.manifest = manifest;
+        this.prefetcher = prefetcher;
+        this.room = room;
+        this.upstream = upstream;
+        this.explanations = explanations;
+        this.crews = crews;
+        this.clock = clock;
+        consumer = consumers.get(0);
+    }
+
+    @Override
+    public Step check(Session session, Decoder in, Encoder reply) {
+        decode(session, in);
+        if (!session.row.worksFor(consumer.index)) {
+            return enrol;
+        }
+        crews.onTake(session);
+        if (session.take.hasMissedTheEnd()) {
+            return Outcome.ENDED;
+        }
+        share = takers.waitingShare(session);
+        backlog = share == NO_HOLD ? takers.backlogWithBatch(session) : null;
+        if (share == NO_HOLD && backlog == null) {
+            return withoutBatch(session, reply);
+        }
+        long waitNs = consumer.rateCap.drawsPerSecond() == 0 ? 0 : consumer.rateCap.waitNs(clock.freshNowNs());
+        if (waitNs > 0) {
+            clock.ringIn(waitNs);
+            return await(session, reply);
+        }
+        if (backlog == null) {
+            loans.readShare(share, ids);
+            return Step.unless(manifest.makeRoom(session, ids.rows(), consumer, reply), lendShare);
+        }
+        int mostRows = consumer.selector.mostRows(backlog);
+        return session.take.rank() == NO_RANK || consumer.selector.dealer() == null
+                ? Step.unless(manifest.makeRoom(session, mostRows, consumer, reply), lendNew)
+                : Step.unless(
+                        room.inHolds(session, mostRows + (long) consumer.spec.ranks() * RUNS_PER_SHARE, 0), dealStep);
+    }
+
+    private void decode(Session session, Decoder in) {
+        consumer = consumers.decode(in);
+        ConsumerSpec spec = consumer.spec;
+        boolean hasRank = session.has(CommandLayout.HAS_RANK);
+        int rank = hasRank ? in.getInt() : NO_RANK;
+        String partition = session.has(CommandLayout.HAS_PARTITION) ? session.readPartition(in) : null;
+        in.expectEnd();
+        if (hasRank ? rank < 0 || rank >= spec.ranks() : spec.ranks() > 1) {
+            throw RefusalException.badInput("a take of " + spec.name() + " needs a `rank` from 0 to "
+                    + (spec.ranks() - 1) + (hasRank ? ", not " + rank : ""));
+        }
+        if (partition != null && session.waiting() == null && !partitions.isReadBy(consumer.index, partition)) {
+            throw RefusalException.badInput(spec.name() + " does not read " + Partition.describe(partition)
+                    + "; it reads " + spec.partitions());
+        }
+        session.take.ask(consumer.index, rank, partition);
+    }
+
+    private Step withoutBatch(Session session, Encoder reply) {
+        if (!session.has(CommandLayout.AHEAD)) {
+            if (takers.hasEnded(session)) {
+                return end;
+            }
+            upstream.requireHope(consumer, takers.isSealed(session));
+            if (session.mayWait() && takers.waitsForItsOwnAck(session)) {
+                throw RefusalException.badInput("all that " + consumer.spec.name()
+                        + " has left is lent, and comes again only after its ack:"
+                        + " ack the batch that you hold before you take the next");
+            }
+        }
+        return await(session, reply);
+    }
+
+    private Outcome await(Session session, Encoder reply) {
+        boolean isAhead = session.has(CommandLayout.AHEAD);
+        if (session.mayWait() && !isAhead) {
+            return Outcome.AWAIT_BATCH;
+        }
+        if (isAhead || (session.has(CommandLayout.TERSE) && !session.isInterrupted())) {
+            reply.putInt(0);
+        } else {
+            reply.putText(explanations.progressOf(consumer, session.take.partition()));
+        }
+        return Outcome.TIMED_OUT;
+    }
+
+    private Outcome enrol(Session session, Encoder reply) {
+        crews.enrol(session, consumer.index);
+        upstream.review();
+        return Outcome.AGAIN;
+    }
+
+    private Outcome dealStep(Session session, Encoder reply) {
+        loans.dealStep(consumer, Objects.requireNonNull(backlog));
+        return Outcome.AGAIN;
+    }
+
+    private Outcome lendNew(Session session, Encoder reply) {
+        Partition partition =
+                consumer.selector.dequeue(Objects.requireNonNull(backlog), session.take.partition() == null, ids);
+        loans.lend(manifest.writeBatch(session, consumer, ids, partition, CommandLayout.NO_STEP, reply), ids, NO_HOLD);
+        prefetcher.onTake(consumer);
+        return Outcome.DONE;
+    }
+
+    private Outcome lendShare(Session session, Encoder reply) {
+        Shares shares = consumer.shares;
+        int batch = manifest.writeBatch(session, consumer, ids, shares.partitionOf(share), shares.stepOf(share), reply);
+        loans.lend(batch, ids, share);
+        return Outcome.DONE;
+    }
+
+    private Outcome end(Session session, Encoder reply) {
+        takers.noteToldTheEnd(session);
+        return Outcome.ENDED;
+    }
+}

@@ -1,0 +1,341 @@
+package io.headrace.internal.command;
+
+import static io.headrace.internal.layout.CatalogLayout.KEY_FIELD;
+
+import io.headrace.internal.flow.UpstreamWatch;
+import io.headrace.internal.layout.Arguments;
+import io.headrace.internal.layout.CommandLayout;
+import io.headrace.internal.layout.Decoder;
+import io.headrace.internal.layout.Fact;
+import io.headrace.internal.layout.FieldSet;
+import io.headrace.internal.layout.HoldLayout;
+import io.headrace.internal.layout.IdRuns;
+import io.headrace.internal.layout.MalformedException;
+import io.headrace.internal.os.Region;
+import io.headrace.internal.rings.ChannelLayout;
+import io.headrace.internal.samples.ConsumerState;
+import io.headrace.internal.samples.Ledger;
+import io.headrace.internal.session.Outcome;
+import io.headrace.internal.session.Session;
+import io.headrace.internal.session.TableRoom;
+import io.headrace.internal.slab.Pages;
+import io.headrace.internal.table.Catalog;
+import io.headrace.internal.table.FieldTable;
+import io.headrace.internal.table.Fields;
+import io.headrace.internal.table.Holds;
+import io.headrace.internal.table.SlotColumn;
+import io.headrace.internal.table.Slots;
+import io.headrace.internal.table.Tables;
+import io.headrace.spec.Limits;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The columns that a put, amend or ack carries: checked, then entered in the tables. The values are not touched. */
+public final class Write {
+    private static final int MAX_COLUMNS = Limits.FIELDS + 1;
+    /** Every column's offsets, and one column's offsets and sizes in another order. */
+    private static final long SCRATCH_BYTES = 3L * ChannelLayout.MAX_MESSAGE_BYTES;
+
+    /** One column. A ragged one has its rows' offsets, and then its end, worked out in the scratch memory. */
+    private static final class Column {
+        FieldTable table;
+        long offset;
+        long sizesAt;
+        long offsetsAt;
+
+        Column(FieldTable table) {
+            this.table = table;
+        }
+    }
+
+    private final TableRoom room;
+    private final Slots slots;
+    private final Fields fieldTables;
+    private final Pages pages;
+    private final Region slab;
+    private final Catalog catalog;
+    private final SlotColumn versionOf;
+    private final Ledger ledger;
+    private final Holds holds;
+    private final UpstreamWatch upstream;
+    private final Region scratch;
+    private final List<Column> columns = new ArrayList<>();
+    private final FieldSet fields = new FieldSet();
+    private final int[] spentGrants = new int[MAX_COLUMNS];
+    private @Nullable Column keyColumn;
+    private Region command;
+    private long scratchUsed;
+    private int columnCount;
+    private int spentCount;
+    private int rows;
+    private long version;
+
+    public Write(Tables tables, Ledger ledger, UpstreamWatch upstream, TableRoom room) {
+        this.room = room;
+        this.ledger = ledger;
+        this.upstream = upstream;
+        slots = tables.slots();
+        fieldTables = tables.fields();
+        pages = tables.pages();
+        slab = tables.slab();
+        catalog = tables.catalog();
+        holds = tables.holds();
+        versionOf = tables.columns().of(Fact.VERSION);
+        scratch = tables.storage().scratch(SCRATCH_BYTES);
+        command = scratch;
+    }
+
+    /** Reads to the end of the command. */
+    void decode(Session session, Decoder in, int rows, boolean mayHaveKeys) {
+        this.rows = rows;
+        command = in.memory();
+        fields.clear();
+        keyColumn = null;
+        scratchUsed = 0;
+        version = session.has(CommandLayout.HAS_VERSION) ? Arguments.version(in) : Fact.NONE;
+        columnCount = in.getCount(MAX_COLUMNS);
+        for (int i = 0; i < columnCount; i++) {
+            decodeColumn(session, in, i, mayHaveKeys);
+        }
+        spentCount = in.getCount(MAX_COLUMNS);
+        for (int i = 0; i < spentCount; i++) {
+            spentGrants[i] = requireGrant(session, in.getInt());
+            for (int earlier = 0; earlier < i; earlier++) {
+                if (spentGrants[earlier] == spentGrants[i]) {
+                    throw new MalformedException("a grant given up twice");
+                }
+            }
+        }
+        in.expectEnd();
+    }
+
+    private void decodeColumn(Session session, Decoder in, int index, boolean mayHaveKeys) {
+        int id = in.getInt();
+        FieldTable table = fieldTables.table(id);
+        if (table == null || (id == KEY_FIELD ? keyColumn != null || !mayHaveKeys : fields.contains(id))) {
+            throw new MalformedException("a column of field " + id + ", which is unknown or repeated");
+        }
+        if (index == columns.size()) {
+            columns.add(new Column(table));
+        }
+        Column column = columns.get(index);
+        column.table = table;
+        if (id == KEY_FIELD) {
+            keyColumn = column;
+        } else {
+            fields.add(id);
+        }
+        int grant = in.getInt();
+        column.offset = in.getLong();
+        column.sizesAt = in.skip((long) rows * table.sizeRowBytes());
+        if (table.sizeRowBytes() != 0) {
+            addUpSizes(column);
+        }
+        requireInside(session, column, grant);
+    }
+
+    private void addUpSizes(Column column) {
+        FieldTable table = column.table;
+        column.offsetsAt = scratchUsed;
+        scratchUsed += (rows + 1L) * Long.BYTES;
+        long offset = column.offset;
+        for (int row = 0; row < rows; row++) {
+            scratch.putLong(column.offsetsAt + (long) row * Long.BYTES, offset);
+            long bytes = FieldTable.valueBytes(table.field(), command, sizesAt(column, row));
+            if (bytes > Limits.VALUE_BYTES) {
+                throw new MalformedException("a value of " + bytes + " bytes");
+            }
+            offset += bytes;
+        }
+        scratch.putLong(column.offsetsAt + (long) rows * Long.BYTES, offset);
+    }
+
+    private void requireInside(Session session, Column column, int grant) {
+        long bytes = offsetOf(column, rows) - column.offset;
+        long from = 0;
+        long to = 0;
+        if (bytes != 0) {
+            from = pages.bytes(holds.firstPage(requireGrant(session, grant), 0));
+            to = pages.bytes(holds.endPage(grant, 0));
+        }
+        int alignment = column.table.field().type().elementBytes();
+        if (column.offset < from || column.offset > to - bytes || (column.offset & (alignment - 1)) != 0) {
+            throw new MalformedException("a column of " + bytes + " bytes at " + column.offset + ", outside its grant");
+        }
+    }
+
+    private int requireGrant(Session session, int hold) {
+        if (!holds.isOwnedBy(hold, session.place)
+                || (holds.kind(hold) != HoldLayout.GRANT && holds.kind(hold) != HoldLayout.RUN)) {
+            throw new MalformedException("hold " + hold + ", which is not one of its grants");
+        }
+        return hold;
+    }
+
+    /** Not counting the keys. */
+    FieldSet fields() {
+        return fields;
+    }
+
+    long version() {
+        return version;
+    }
+
+    /** What must happen before the command can change the tables, logging so many words; null if nothing. */
+    @Nullable
+    Outcome makeRoom(Session session, long journalWords) {
+        Outcome obstacle = room.inJournal(session, journalWords);
+        return obstacle != null || version == Fact.NONE ? obstacle : room.inColumn(session, versionOf);
+    }
+
+    boolean isEmpty() {
+        return columnCount == 0;
+    }
+
+    boolean hasKeys() {
+        return keyColumn != null;
+    }
+
+    /** The first dimension of one row's value, in a field that it writes. */
+    int steps(int field, int row) {
+        int index = 0;
+        while (columns.get(index).table.id() != field) {
+            index++;
+        }
+        return columns.get(index).table.steps(command, sizesAt(columns.get(index), row));
+    }
+
+    /** One for each row, or none. */
+    byte[][] keys() {
+        byte[][] keys = new byte[keyColumn == null ? 0 : rows][];
+        for (int row = 0; keyColumn != null && row < rows; row++) {
+            long offset = offsetOf(keyColumn, row);
+            keys[row] = Arguments.key(slab, offset, (int) (offsetOf(keyColumn, row + 1) - offset));
+        }
+        return keys;
+    }
+
+    /** The most words that {@link #amend} can log for one row. */
+    int journalWordsPerRow() {
+        int words = version == Fact.NONE ? 0 : 1;
+        for (int i = 0; i < columnCount; i++) {
+            words += 3 + columns.get(i).table.sizeRowBytes() / Long.BYTES;
+        }
+        return words;
+    }
+
+    /**
+     * Gives every row to a free slot, and marks the fields that the put lacks.
+     *
+     * @param order the row that goes in each of the slots; null if they go in row order
+     */
+    void stage(IdRuns ids, int @Nullable [] order) {
+        for (int i = 0; i < columnCount; i++) {
+            Column column = columns.get(i);
+            if (order != null) {
+                reorder(column, order);
+            }
+            for (int run = 0, row = 0; run < ids.runs(); row += ids.count(run++)) {
+                int slot = slots.slotOf(ids.firstId(run));
+                if (order == null) {
+                    enter(column, row, slot, ids.count(run));
+                } else {
+                    enterReordered(column, row, slot, ids.count(run));
+                }
+            }
+            weigh(column, 0, rows);
+        }
+        for (FieldTable table : fieldTables.tables()) {
+            if (table.id() == KEY_FIELD ? keyColumn == null : !fields.contains(table.id())) {
+                for (int run = 0; run < ids.runs(); run++) {
+                    int slot = slots.slotOf(ids.firstId(run));
+                    table.stageAbsent(slot, slot + ids.count(run));
+                }
+            }
+        }
+    }
+
+    /** Gives the rows from {@code row} on to a run of live samples. */
+    void amend(int row, int from, int to) {
+        for (int i = 0; i < columnCount; i++) {
+            Column column = columns.get(i);
+            ledger.releaseValues(column.table, from, to);
+            column.table.prepareToAmend(from, to);
+            enter(column, row, from, to - from);
+            weigh(column, row, to - from);
+        }
+        if (version != Fact.NONE) {
+            ledger.setVersion(from, to, version);
+        }
+        if (columnCount > 0) {
+            ledger.admit(from, to);
+        }
+    }
+
+    /** Like {@link #finish}, for an amend or an ack. */
+    void finishLater(Session session, @Nullable ConsumerState stage) {
+        if (!isEmpty()) {
+            catalog.noteLaterStage();
+        }
+        finish(session, stage);
+    }
+
+    /** Notes who wrote the fields, and gives up the grants that the client has finished with. */
+    void finish(Session session, @Nullable ConsumerState stage) {
+        for (int i = 0; i < columnCount; i++) {
+            int field = columns.get(i).table.id();
+            if (field != KEY_FIELD) {
+                upstream.onWrite(session, field, stage);
+            }
+        }
+        for (int i = 0; i < spentCount; i++) {
+            holds.remove(spentGrants[i]);
+        }
+    }
+
+    private void enter(Column column, int row, int slot, int count) {
+        if (column.table.sizeRowBytes() == 0) {
+            column.table.writeDense(slot, count, offsetOf(column, row));
+        } else {
+            long offsetsFrom = column.offsetsAt + (long) row * Long.BYTES;
+            column.table.write(slot, count, scratch, offsetsFrom, command, sizesAt(column, row));
+        }
+    }
+
+    private void reorder(Column column, int[] order) {
+        for (int i = 0; i < rows; i++) {
+            scratch.putLong(scratchUsed + (long) i * Long.BYTES, offsetOf(column, order[i]));
+        }
+        long target = scratchUsed + (long) rows * Long.BYTES;
+        int rowBytes = column.table.sizeRowBytes();
+        for (int i = 0; rowBytes != 0 && i < rows; i++) {
+            for (int size = 0; size < rowBytes; size += Integer.BYTES, target += Integer.BYTES) {
+                scratch.putInt(target, command.getInt(sizesAt(column, order[i]) + size));
+            }
+        }
+    }
+
+    private void enterReordered(Column column, int row, int slot, int count) {
+        long sizesFrom = scratchUsed + (long) rows * Long.BYTES + (long) row * column.table.sizeRowBytes();
+        column.table.write(slot, count, scratch, scratchUsed + (long) row * Long.BYTES, scratch, sizesFrom);
+    }
+
+    private void weigh(Column column, int row, int count) {
+        long start = offsetOf(column, row);
+        long bytes = offsetOf(column, row + count) - start;
+        if (bytes > 0) {
+            pages.addValues(start, bytes);
+        }
+    }
+
+    private long offsetOf(Column column, int row) {
+        return column.table.sizeRowBytes() == 0
+                ? column.offset + row * column.table.field().unitBytes()
+                : scratch.getLong(column.offsetsAt + (long) row * Long.BYTES);
+    }
+
+    private static long sizesAt(Column column, int row) {
+        return column.sizesAt + (long) row * column.table.sizeRowBytes();
+    }
+}

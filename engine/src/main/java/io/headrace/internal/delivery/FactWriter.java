@@ -1,0 +1,84 @@
+package io.headrace.internal.delivery;
+
+import io.headrace.internal.layout.BatchFact;
+import io.headrace.internal.layout.CommandLayout;
+import io.headrace.internal.layout.Encoder;
+import io.headrace.internal.layout.IdRuns;
+import io.headrace.internal.layout.ManifestLayout;
+import io.headrace.internal.select.Partition;
+import io.headrace.internal.select.Selector;
+import io.headrace.internal.select.Windows;
+import io.headrace.internal.table.SlotColumn;
+import io.headrace.internal.table.SlotColumns;
+import io.headrace.internal.table.Slots;
+import io.headrace.spec.Limits;
+import java.util.Arrays;
+import java.util.stream.Stream;
+
+/** Ends a manifest with what it says beside its fields. */
+final class FactWriter {
+    /** All that the facts can take, less their numbers for each row. */
+    private static final int HEADS_BYTES =
+            BatchFact.values().length * (ManifestLayout.COLUMN_HEAD_BYTES + Long.BYTES) + Limits.NAME_BYTES;
+
+    private record Stored(BatchFact fact, SlotColumn column) {}
+
+    private final Slots slots;
+    private final Stored[] stored;
+
+    FactWriter(Slots slots, SlotColumns columns) {
+        this.slots = slots;
+        stored = Arrays.stream(BatchFact.values())
+                .flatMap(fact -> Stream.ofNullable(fact.stored()).map(each -> new Stored(fact, columns.of(each))))
+                .toArray(Stored[]::new);
+    }
+
+    /** The most that so many samples' own facts take, with the heads of all the others. */
+    long mostBytes(int rows) {
+        long bytes = HEADS_BYTES;
+        for (Stored each : stored) {
+            bytes += each.column.isInUse() ? (long) rows * Long.BYTES : 0;
+        }
+        return bytes;
+    }
+
+    void writeOrigin(Partition partition, long step, Encoder reply) {
+        if (step != CommandLayout.NO_STEP) {
+            begin(BatchFact.STEP, 1, reply).putLong(step);
+        }
+        if (partition.utf8Name.length > 0) {
+            reply.putInt(BatchFact.PARTITION.tag()).putBytes(partition.utf8Name);
+        }
+    }
+
+    void writeStored(IdRuns ids, Encoder reply) {
+        for (Stored each : stored) {
+            if (each.column.isInUse()) {
+                begin(each.fact, ids.rows(), reply);
+                for (int run = 0; run < ids.runs(); run++) {
+                    long at = reply.skip((long) ids.count(run) * Long.BYTES);
+                    each.column.copyTo(slots.slotOf(ids.firstId(run)), ids.count(run), reply.memory(), at);
+                }
+            }
+        }
+    }
+
+    void writeDraws(Selector selector, int rows, Encoder reply) {
+        double[] probabilities = selector.probabilities();
+        if (probabilities != null) {
+            begin(BatchFact.PROBABILITY, rows, reply).putDoubles(probabilities, rows);
+        }
+        Windows windows = selector.windows();
+        if (windows != null) {
+            begin(BatchFact.START, rows, reply);
+            for (int row = 0; row < rows; row++) {
+                reply.putLong(windows.starts()[row]);
+            }
+        }
+    }
+
+    /** Follow with this many numbers. */
+    private static Encoder begin(BatchFact fact, int count, Encoder reply) {
+        return reply.putInt(fact.tag()).putInt(count * Long.BYTES);
+    }
+}

@@ -1,0 +1,279 @@
+package io.headrace.internal.delivery;
+
+import static io.headrace.internal.layout.CommandLayout.NO_HOLD;
+
+import io.headrace.internal.env.Clock;
+import io.headrace.internal.env.Environment;
+import io.headrace.internal.env.Probe;
+import io.headrace.internal.layout.ConsumerLayout;
+import io.headrace.internal.layout.HoldLayout;
+import io.headrace.internal.layout.IdRuns;
+import io.headrace.internal.samples.Changes;
+import io.headrace.internal.samples.ConsumerState;
+import io.headrace.internal.samples.Consumers;
+import io.headrace.internal.samples.Ledger;
+import io.headrace.internal.samples.LiveRuns;
+import io.headrace.internal.select.Backlog;
+import io.headrace.internal.select.Dealer;
+import io.headrace.internal.select.LastTry;
+import io.headrace.internal.select.Shares;
+import io.headrace.internal.slab.Bitset;
+import io.headrace.internal.table.Holds;
+import io.headrace.internal.table.Journal;
+import io.headrace.internal.table.PartitionTable;
+import io.headrace.internal.table.Slots;
+import io.headrace.internal.table.Tables;
+import io.headrace.spec.Limits;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Batches, from the take until their samples are acked or have come back. */
+public final class Loans {
+    private final Consumers consumers;
+    private final Changes changes;
+    private final Slots slots;
+    private final Journal journal;
+    private final Ledger ledger;
+    private final Holds holds;
+    private final PartitionTable partitionTable;
+    private final Clock clock;
+    private final Environment environment;
+    private final IdRuns ids = new IdRuns();
+    private final IdRuns dealt = new IdRuns();
+    private final LiveRuns live;
+    private final List<Long> poisoned = new ArrayList<>();
+    private @Nullable Probe probe;
+
+    public Loans(
+            Tables tables, Consumers consumers, Ledger ledger, Changes changes, Clock clock, Environment environment) {
+        this.consumers = consumers;
+        this.changes = changes;
+        this.ledger = ledger;
+        this.clock = clock;
+        this.environment = environment;
+        slots = tables.slots();
+        journal = tables.journal();
+        holds = tables.holds();
+        partitionTable = tables.partitions();
+        live = new LiveRuns(slots);
+    }
+
+    /** Finds the shares that a dead host had dealt and the batches that it had lent, whose ack timeouts start again. */
+    public void rebuild() {
+        for (ConsumerState consumer : consumers.all()) {
+            consumer.rateCap.adoptClock(clock.nowNs());
+        }
+        journal.commit();
+        for (int share = holds.first(HoldLayout.SHARE_OWNER); share != NO_HOLD; share = holds.next(share)) {
+            readShare(share, ids);
+            for (live.of(ids); live.next(); ) {
+                dealerOf(consumerOf(share)).deal(live.from(), live.to());
+            }
+        }
+        for (int place = 0; place < Limits.CLIENTS; place++) {
+            for (int hold = holds.first(place); hold != NO_HOLD; hold = holds.next(hold)) {
+                if (holds.kind(hold) == HoldLayout.BATCH) {
+                    holds.setLentAtNs(hold, clock.nowNs());
+                    holds.readIds(hold, ids);
+                    for (live.of(ids); live.next(); ) {
+                        consumerOf(hold).selector.recoverLoan(live.from(), live.to());
+                    }
+                }
+            }
+        }
+    }
+
+    public ConsumerState consumerOf(int hold) {
+        return consumers.get(holds.consumer(hold));
+    }
+
+    /** A share's samples, less those that have been dropped since it was dealt. */
+    public void readShare(int share, IdRuns samples) {
+        samples.clear();
+        if (holds.kind(share) == HoldLayout.EMPTIED_SHARE) {
+            return;
+        }
+        Bitset done = consumerOf(share).table.done();
+        holds.readIds(share, dealt);
+        for (live.of(dealt); live.next(); ) {
+            for (int from = done.nextClear(live.from(), live.to()); from < live.to(); ) {
+                int to = done.nextSet(from, live.to());
+                samples.add(slots.id(from), to - from);
+                from = done.nextClear(to, live.to());
+            }
+        }
+    }
+
+    public void dealStep(ConsumerState consumer, Backlog backlog) {
+        dealerOf(consumer).dealStep(backlog, ids);
+        changes.note();
+    }
+
+    private static Dealer dealerOf(ConsumerState consumer) {
+        return Objects.requireNonNull(consumer.selector.dealer());
+    }
+
+    /** @param share the one that the batch is, or NO_HOLD */
+    public void lend(int batch, IdRuns samples, int share) {
+        ConsumerState consumer = consumerOf(batch);
+        if (share != NO_HOLD) {
+            consumer.shares.setBatch(share, batch);
+        }
+        holds.setLentAtNs(batch, clock.nowNs());
+        consumer.table.words().add(ConsumerLayout.REDELIVERED, consumer.selector.lend(samples));
+        consumer.onLent(samples.rows(), clock.nowNs());
+        changes.note();
+        if (probe != null) {
+            reportAges(probe, consumer.index, samples);
+        }
+    }
+
+    public void reportTo(Probe probe) {
+        this.probe = probe;
+    }
+
+    private void reportAges(Probe listener, int consumer, IdRuns samples) {
+        for (int run = 0; run < samples.runs(); run++) {
+            int first = slots.slotOf(samples.firstId(run));
+            for (int from = first, to; from < first + samples.count(run); from = to) {
+                to = slots.birthEnd(from, first + samples.count(run));
+                long bornNs = Math.clamp(slots.birth(from), 0, clock.nowNs());
+                listener.onTake(consumer, clock.nowNs() - bornNs, to - from);
+            }
+        }
+    }
+
+    public boolean holdsBatchOf(int place, ConsumerState consumer) {
+        for (int hold = holds.first(place); hold != NO_HOLD; hold = holds.next(hold)) {
+            if (holds.kind(hold) == HoldLayout.BATCH && holds.consumer(hold) == consumer.index) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Whether the share's samples could go into a later step: not once a rank has been told that there is none. */
+    public boolean mayRequeue(int share) {
+        return !partitionTable.hasEndedFor(holds.sharePartition(share), holds.consumer(share));
+    }
+
+    /** Ends a batch whose rows have all been settled. Its pages may stay held, as a view. */
+    public void close(int batch, boolean keepsView) {
+        Shares shares = consumerOf(batch).shares;
+        int share = shares.of(batch);
+        if (share != NO_HOLD) {
+            shares.remove(share);
+        }
+        if (keepsView) {
+            holds.endBatch(batch, HoldLayout.VIEW);
+        } else {
+            holds.remove(batch);
+        }
+    }
+
+    /** Commits a hold at a time. If the host dies part-way, the next finds the owner gone and carries on. */
+    public void releaseAll(int place) {
+        for (int hold = holds.first(place); hold != NO_HOLD; hold = holds.first(place)) {
+            release(hold, true);
+            journal.commit();
+        }
+    }
+
+    /** Ends a hold of any kind. {@code wasSeen} is whether a batch counts as a delivery. */
+    public void release(int hold, boolean wasSeen) {
+        if (holds.kind(hold) == HoldLayout.BATCH) {
+            giveBack(hold, wasSeen);
+        }
+        holds.remove(hold);
+    }
+
+    /** Gives a batch's samples back, and leaves the hold on its pages. Any other hold stays as it is. */
+    public void releaseKeepingView(int hold, boolean wasSeen) {
+        if (holds.kind(hold) == HoldLayout.BATCH) {
+            giveBack(hold, wasSeen);
+            holds.endBatch(hold, HoldLayout.VIEW);
+        }
+    }
+
+    /** Takes batches from their worker, which keeps the pages: it may still be reading. Commits each by itself. */
+    public void expire(int place, boolean overdueOnly) {
+        for (int hold = holds.first(place); hold != NO_HOLD; hold = holds.next(hold)) {
+            if (holds.kind(hold) == HoldLayout.BATCH && (!overdueOnly || isOverdue(hold))) {
+                giveBack(hold, true);
+                holds.endBatch(hold, HoldLayout.EXPIRED);
+                journal.commit();
+            }
+        }
+    }
+
+    private boolean isOverdue(int batch) {
+        long timeoutNs = consumerOf(batch).ackTimeoutNs;
+        return timeoutNs != 0 && clock.hasPassed(timeoutNs, holds.lentAtNs(batch));
+    }
+
+    /** A share waits for its rank again, unless some of it is due to be tried apart. */
+    private void giveBack(int batch, boolean wasSeen) {
+        ConsumerState consumer = consumerOf(batch);
+        int share = consumer.shares.of(batch);
+        holds.readIds(batch, ids);
+        boolean canTryApart = ids.rows() > consumer.spec.groupSize() && (share == NO_HOLD || mayRequeue(share));
+        boolean anyOnLastTry = false;
+        for (live.of(ids); wasSeen && live.next(); ) {
+            anyOnLastTry |= countReturn(consumer, live.from(), live.to(), !canTryApart);
+        }
+        boolean staysDealt = share != NO_HOLD && !(canTryApart && anyOnLastTry);
+        if (share != NO_HOLD) {
+            consumer.shares.setBatch(share, NO_HOLD);
+            if (!staysDealt) {
+                holds.emptyShare(share);
+            }
+            changes.note();
+        }
+        for (live.of(ids); live.next(); ) {
+            consumer.selector.takeBack(live.from(), live.to(), staysDealt);
+        }
+        dropPoison(consumer);
+    }
+
+    /** Queues again a run of lent samples that their worker has asked to retry. Follow with {@link #dropPoison}. */
+    public void retry(ConsumerState consumer, int from, int to) {
+        countReturn(consumer, from, to, true);
+        consumer.selector.takeBack(from, to, false);
+    }
+
+    /**
+     * Returns whether any of the samples is now on its last try.
+     *
+     * @param singledOut whether they are known to be at fault, and did not just share a batch with one that is
+     */
+    private boolean countReturn(ConsumerState consumer, int from, int to, boolean singledOut) {
+        consumer.selector.countReturn(from, to);
+        changes.note();
+        LastTry lastTry = consumer.selector.lastTry();
+        boolean anyOnLastTry = false;
+        for (int slot = from; lastTry.maxDeliveries() != 0 && slot < to; slot++) {
+            anyOnLastTry |= lastTry.isDue(slot);
+            if (singledOut && lastTry.hasPassed(slot)) {
+                poisoned.add(slots.id(slot));
+            }
+        }
+        return anyOnLastTry;
+    }
+
+    /** Drops the samples that have just run out of tries. */
+    public void dropPoison(ConsumerState consumer) {
+        if (poisoned.isEmpty()) {
+            return;
+        }
+        for (long id : poisoned) {
+            if (slots.isLive(id)) {
+                ledger.drop(slots.slotOf(id), slots.slotOf(id) + 1);
+            }
+        }
+        environment.warn("consumer `" + consumer.spec.name() + "` reached max_deliveries ("
+                + consumer.spec.maxDeliveries().orElseThrow() + "); dropped the samples with ids " + poisoned);
+        poisoned.clear();
+    }
+}

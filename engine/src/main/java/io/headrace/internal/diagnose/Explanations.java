@@ -1,0 +1,190 @@
+package io.headrace.internal.diagnose;
+
+import static io.headrace.internal.layout.CommandLayout.NO_HOLD;
+
+import io.headrace.internal.env.Clock;
+import io.headrace.internal.layout.CatalogLayout;
+import io.headrace.internal.layout.HoldLayout;
+import io.headrace.internal.samples.ConsumerState;
+import io.headrace.internal.samples.Consumers;
+import io.headrace.internal.select.Backlog;
+import io.headrace.internal.select.Groups;
+import io.headrace.internal.select.Partition;
+import io.headrace.internal.select.Selector;
+import io.headrace.internal.slab.Pages;
+import io.headrace.internal.table.Fields;
+import io.headrace.internal.table.Holds;
+import io.headrace.internal.table.Tables;
+import io.headrace.spec.ByteSize;
+import io.headrace.spec.ConsumerSpec;
+import io.headrace.spec.WhenFull;
+import java.util.Comparator;
+import java.util.Locale;
+import java.util.StringJoiner;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Says in words what a call is waiting for. */
+public final class Explanations {
+
+    private final Groups groups;
+    private final Consumers consumers;
+    private final Fields fields;
+    private final Pages pages;
+    private final Holds holds;
+    private final WhenFull whenFull;
+    private final Clock clock;
+
+    public Explanations(Tables tables, Groups groups, Consumers consumers, Clock clock) {
+        this.groups = groups;
+        this.consumers = consumers;
+        this.clock = clock;
+        fields = tables.fields();
+        pages = tables.pages();
+        holds = tables.holds();
+        whenFull = tables.spec().whenFull();
+    }
+
+    /** Such as "train has 40 of 256; 216 samples lack `reward`". */
+    public String progressOf(ConsumerState consumer) {
+        return progressOf(consumer, null);
+    }
+
+    /** The same, for one partition if it is named. */
+    public String progressOf(ConsumerState consumer, @Nullable String partition) {
+        StringJoiner text = new StringJoiner("; ");
+        text.add(consumer.spec.name() + " has " + supply(consumer, partition) + spread(consumer, partition));
+        addLimits(consumer, partition, text);
+        for (int input : consumer.inputs) {
+            int lacking = consumer.lacking(input);
+            if (lacking > 0) {
+                text.add(lacking + (lacking == 1 ? " sample lacks `" : " samples lack `") + fields.name(input) + "`"
+                        + sourceOf(input));
+            }
+        }
+        int incomplete = consumer.incompleteGroups();
+        if (incomplete > 0) {
+            text.add(incomplete + (incomplete == 1 ? " group is" : " groups are") + " incomplete" + example(consumer));
+        }
+        if (consumer.lent() > 0) {
+            text.add(consumer.lent() + " lent");
+        }
+        return text.toString();
+    }
+
+    /** No batch mixes partitions, so what counts is the fullest. */
+    private static String supply(ConsumerState consumer, @Nullable String partition) {
+        return consumer.selector.describeSupply(backlogsIn(consumer, partition));
+    }
+
+    private void addLimits(ConsumerState consumer, @Nullable String partition, StringJoiner text) {
+        Selector selector = consumer.selector;
+        ConsumerSpec spec = consumer.spec;
+        backlogsIn(consumer, partition)
+                .max(Comparator.comparingInt(Backlog::ready))
+                .ifPresent(backlog -> {
+                    if (spec.minSize() > 1 && selector.isTooSmall(backlog)) {
+                        text.add(backlog.ready() + " samples are ready, and `min_size` is " + spec.minSize());
+                    }
+                    if (selector.isAheadOfPuts(backlog)) {
+                        text.add("it has drawn its quota of "
+                                + spec.samplesPerInsert().orElseThrow()
+                                + " for each put (`samples_per_insert`), and waits for more puts"
+                                + reuseAdvice(consumer));
+                    }
+                });
+        long waitNs = consumer.rateCap.waitNs(clock.nowNs());
+        if (waitNs > 0) {
+            text.add(String.format(
+                    Locale.ROOT,
+                    "its rate cap of %s draws a second (`max_rate`%s) allows the next batch in %.3f s",
+                    consumer.rateCap.drawsPerSecond(),
+                    consumer.table.quota().isPlanned() ? ", set by its plan" : "",
+                    waitNs / 1e9));
+        }
+    }
+
+    private String reuseAdvice(ConsumerState consumer) {
+        boolean neverFinishes = whenFull == WhenFull.BLOCK
+                && consumer.selector.quota() > consumer.spec.samplesPerInsert().orElseThrow();
+        return neverFinishes
+                ? "; its `reuse` is higher, so samples pile up unfinished: make the two equal, or set when_full=evict"
+                : "";
+    }
+
+    private static Stream<Backlog> backlogsIn(ConsumerState consumer, @Nullable String partition) {
+        return consumer.selector.backlogs().stream()
+                .filter(backlog -> partition == null || backlog.partition().name.equals(partition));
+    }
+
+    private static String spread(ConsumerState consumer, @Nullable String partition) {
+        long count = consumer.selector.backlogs().stream()
+                .filter(backlog -> backlog.ready() > 0)
+                .count();
+        String where = count > 1 ? " in the fullest of " + count + " partitions" : "";
+        return (partition == null ? where : " in " + Partition.describe(partition))
+                + (consumer.shares.anyWaits() ? "; shares of earlier steps wait for their ranks" : "");
+    }
+
+    private String example(ConsumerState consumer) {
+
+        return consumer.selector.backlogs().stream()
+                .filter(backlog -> backlog.remaining() > 0)
+                .map(Backlog::partition)
+                .flatMap(partition -> groups.unfinished(partition)
+                        .filter(group -> !groups.isDropped(partition, group))
+                        .limit(1)
+                        .mapToObj(group -> " (group " + group + " has " + groups.membersPut(partition, group) + " of "
+                                + partition.groupSize + ")"))
+                .findFirst()
+                .orElse("");
+    }
+
+    private String sourceOf(int field) {
+        for (ConsumerState stage : consumers.all()) {
+            if (stage.declaredOutputs.contains(field)) {
+                return ", which " + stage.spec.name() + " outputs";
+            }
+        }
+        return "";
+    }
+
+    /** The progress of each consumer that keeps samples alive. */
+    public String backlog() {
+        StringJoiner text = new StringJoiner(". ").setEmptyValue("No consumer has samples left");
+        for (ConsumerState consumer : consumers.all()) {
+            if (consumer.remaining() > 0) {
+                text.add(progressOf(consumer));
+            }
+        }
+        return text.toString();
+    }
+
+    /** How full the slab is, and how much of it readers keep after they have finished with their samples. */
+    public String memory(int limitPages) {
+        String text = bytes(pages.usedCount()) + " of " + bytes(pages.count()) + " is in use";
+        if (limitPages < pages.count()) {
+            text += ", and this write may reach " + bytes(limitPages) + ": the rest is kept for later stages";
+        }
+        long viewed = Math.min(viewedPages(), pages.usedCount());
+        return viewed == 0 ? text : text + ". Views that readers still hold keep " + bytes(viewed);
+    }
+
+    private long viewedPages() {
+
+        long viewed = 0;
+        for (int place = 0; place <= CatalogLayout.HOST_PLACE; place++) {
+            for (int hold = holds.first(place); hold != NO_HOLD; hold = holds.next(hold)) {
+                boolean isView = holds.kind(hold) == HoldLayout.VIEW || holds.kind(hold) == HoldLayout.EXPIRED;
+                for (int range = 0; isView && range < holds.rangeCount(hold); range++) {
+                    viewed += holds.endPage(hold, range) - holds.firstPage(hold, range);
+                }
+            }
+        }
+        return viewed;
+    }
+
+    private String bytes(long count) {
+        return ByteSize.format(count << pages.shift());
+    }
+}

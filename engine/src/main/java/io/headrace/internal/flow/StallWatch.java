@@ -1,0 +1,206 @@
+package io.headrace.internal.flow;
+
+import static io.headrace.internal.env.Clock.NEVER;
+import static io.headrace.internal.layout.CommandLayout.NO_HOLD;
+
+import io.headrace.internal.diagnose.Explanations;
+import io.headrace.internal.env.Clock;
+import io.headrace.internal.layout.CatalogLayout;
+import io.headrace.internal.layout.CommandLayout;
+import io.headrace.internal.layout.HoldLayout;
+import io.headrace.internal.samples.Changes;
+import io.headrace.internal.samples.ConsumerState;
+import io.headrace.internal.samples.Consumers;
+import io.headrace.internal.session.Outcome;
+import io.headrace.internal.session.RefusalException;
+import io.headrace.internal.session.RoomRequest;
+import io.headrace.internal.session.Session;
+import io.headrace.internal.session.Sessions;
+import io.headrace.internal.table.Holds;
+import io.headrace.internal.table.Tables;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells a full store that will drain from one that never can. It is stalled when no consumer can use a batch and every
+ * hold that could free room belongs to a client that is itself waiting. Even then an amend can get it going, and the
+ * store cannot see an amend coming; so the likelier one is, the longer it waits before it fails the waiting writes.
+ */
+public final class StallWatch {
+    private static final long EVERYONE_BLOCKED_NS = 1_000_000_000;
+    private static final long SOME_IDLE_NS = 5_000_000_000L;
+
+    /** What a write that has no room does next. */
+    public enum Mode {
+        WAIT,
+        /** A later stage's write may use any band. */
+        LAST_RESORT,
+        FAIL
+    }
+
+    private final Consumers consumers;
+    private final Changes changes;
+    private final Holds holds;
+    private final Sessions sessions;
+    private final Clock clock;
+    private final Explanations explanations;
+    private final long graceNs;
+    private Mode mode = Mode.WAIT;
+    private long stalledSinceNs = NEVER;
+    private long changesWhenStalled;
+
+    public StallWatch(
+            Tables tables,
+            Consumers consumers,
+            Sessions sessions,
+            Changes changes,
+            Clock clock,
+            Explanations explanations) {
+        this.consumers = consumers;
+        this.changes = changes;
+        this.sessions = sessions;
+        this.clock = clock;
+        this.explanations = explanations;
+        holds = tables.holds();
+        graceNs = tables.spec().grace().toNanos();
+    }
+
+    public void setMode(Mode mode) {
+        this.mode = mode;
+    }
+
+    /** Whether a later stage's write, which does not fit in its band, can harm nobody by going past it. */
+    public boolean allowsAnyBand(Session writer) {
+        return mode != Mode.WAIT || (isStalled(writer) && !awaitsAmend(writer));
+    }
+
+    public boolean mayWait(Session writer) {
+        return mode != Mode.FAIL && writer.mayWait();
+    }
+
+    /** The refusal of a write that may not wait. */
+    public RefusalException full(String shortage, String setting) {
+        return refusal("the store is full: ", shortage, setting);
+    }
+
+    /** The same, for a write that finds no pages below this limit. */
+    public RefusalException noPages(long bytes, int limitPages) {
+        return full("this write needs " + bytes + " bytes in one piece, " + explanations.memory(limitPages), "memory");
+    }
+
+    /** The same, for a put that has room and is being paced. */
+    public RefusalException heldBack(String cause, String setting) {
+        return refusal("this put is held back: ", cause, setting);
+    }
+
+    private RefusalException refusal(String usualOpening, String shortage, String setting) {
+        String opening = mode == Mode.FAIL ? "the store is full and cannot drain: " : usualOpening;
+        return new RefusalException(
+                CommandLayout.STORE_FULL,
+                opening + shortage + ". " + explanations.backlog() + ". Raise `" + setting + "`"
+                        + (mode == Mode.FAIL ? " or use smaller batches" : " or let the consumers catch up"));
+    }
+
+    /** Call at every tick. */
+    public boolean hasLostHope() {
+        if (sessions.queue(Outcome.AWAIT_ROOM).isEmpty() || !isStalled(null)) {
+            stalledSinceNs = NEVER;
+            return false;
+        }
+        if (stalledSinceNs == NEVER || changesWhenStalled != changes.count()) {
+            stalledSinceNs = clock.nowNs();
+            changesWhenStalled = changes.count();
+        }
+        return clock.hasPassed(patienceNs(), stalledSinceNs);
+    }
+
+    private long patienceNs() {
+        boolean everyoneBlocked = true;
+        boolean laterWriteWaits = false;
+        boolean wantsRoom = false;
+        for (int i = 0; i < sessions.count(); i++) {
+            Session session = sessions.get(i);
+            everyoneBlocked &= session.isBlocked();
+            laterWriteWaits |= session.waiting() == Outcome.AWAIT_ROOM && session.room.writesLater();
+            wantsRoom |= session.waiting() == Outcome.AWAIT_ROOM && session.room.gate() == RoomRequest.NO_GATE;
+        }
+        if (!wantsRoom) {
+            // Another producer may yet complete a group, or advance the version.
+            return everyoneBlocked ? Math.max(graceNs, SOME_IDLE_NS) : NEVER;
+        }
+        if (!awaitsAmend(null) || (everyoneBlocked && laterWriteWaits)) {
+            return everyoneBlocked ? EVERYONE_BLOCKED_NS : SOME_IDLE_NS;
+        }
+        return everyoneBlocked || laterWriteWaits ? Math.max(graceNs, SOME_IDLE_NS) : NEVER;
+    }
+
+    private boolean isStalled(@Nullable Session aboutToWait) {
+        if (holds.first(CatalogLayout.HOST_PLACE) != NO_HOLD) {
+            return false;
+        }
+        for (ConsumerState consumer : consumers.all()) {
+            if (consumer.hasBatch() && !isHeldUp(consumer, aboutToWait)) {
+                return false;
+            }
+        }
+        for (int i = 0; i < sessions.count(); i++) {
+            Session session = sessions.get(i);
+            if (!session.equals(aboutToWait) && !session.isBlocked() && holdsMoreThanRuns(session)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Whether its workers are all blocked, some for want of room for results. Its next batch is then of no help. */
+    private boolean isHeldUp(ConsumerState stage, @Nullable Session aboutToWait) {
+        boolean wantsRoom = false;
+        for (int i = 0; i < sessions.count(); i++) {
+            Session worker = sessions.get(i);
+            if (worker.row.worksFor(stage.index)) {
+                boolean awaitsRoom = worker.equals(aboutToWait) || worker.waiting() == Outcome.AWAIT_ROOM;
+                if (!awaitsRoom && !worker.isBlocked()) {
+                    return false;
+                }
+                wantsRoom |= awaitsRoom && worker.room.writesLater() && worker.take.consumer() == stage.index;
+            }
+        }
+        return wantsRoom;
+    }
+
+    private boolean holdsMoreThanRuns(Session session) {
+        for (int hold = holds.first(session.place); hold != NO_HOLD; hold = holds.next(hold)) {
+            if (holds.kind(hold) != HoldLayout.RUN) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Whether samples lack a field that no consumer is known to output and no waiting write would bring. */
+    private boolean awaitsAmend(@Nullable Session aboutToWait) {
+        for (ConsumerState consumer : consumers.all()) {
+            for (int input : consumer.inputs) {
+                if (!isSpokenFor(input)
+                        && !(aboutToWait != null && aboutToWait.room.writes(input))
+                        && consumer.lacking(input) > 0) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    private boolean isSpokenFor(int field) {
+        if (consumers.output(field)) {
+            return true;
+        }
+        List<Session> writers = sessions.queue(Outcome.AWAIT_ROOM);
+        for (int i = 0; i < writers.size(); i++) {
+            if (writers.get(i).room.writesLater() && writers.get(i).room.writes(field)) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

@@ -1,0 +1,49 @@
+package io.headrace.internal.layout;
+
+/**
+ * One consumer's row of the catalog. Words are i64, or f64 where they say so.
+ *
+ * <pre>
+ *   0  totals: acked, redelivered, dropped, those of the dropped that were evicted, samples in partitions that it
+ *      does not read, acks that did not finish their sample, steps
+ *  56  its random numbers: the seed, made up with the store if the spec has none, and how many are used
+ *  72  the limiter's balance f64: the draws that puts have paid for, less those made
+ *  80  for the rate cap: when the last batch was lent, in ns since 1970, and its rows
+ *  96  the plan in force, or zeroes: quota, rate cap f64, most samples held, refill threshold
+ * 128  the fields that its acks have written: 256 bits
+ * 384  gauges: ready, lent, remaining, lacking an input, incomplete groups, workers, workers that wait, ns that its
+ *      workers have waited
+ * </pre>
+ */
+public final class ConsumerLayout {
+    public static final int BYTES = 512;
+
+    public static final int ACKED = 0;
+    public static final int REDELIVERED = 8;
+    public static final int DROPPED = 16;
+    public static final int EVICTED = 24;
+    public static final int UNREAD = 32;
+    public static final int REUSED = 40;
+    public static final int STEPS = 48;
+    public static final int RANDOM_SEED = 56;
+    public static final int RANDOM_USED = 64;
+    public static final int BALANCE = 72;
+    public static final int LAST_LENT_NS = 80;
+    public static final int LAST_LENT_ROWS = 88;
+    public static final int PLAN_QUOTA = 96;
+    public static final int PLAN_RATE = 104;
+    public static final int PLAN_MOST_HELD = 112;
+    public static final int PLAN_REFILL = 120;
+    public static final int SEEN_OUTPUTS = 128;
+
+    public static final int READY = 384;
+    public static final int LENT = 392;
+    public static final int REMAINING = 400;
+    public static final int LACKING = 408;
+    public static final int INCOMPLETE_GROUPS = 416;
+    public static final int WORKERS = 424;
+    public static final int WAITING_WORKERS = 432;
+    public static final int WAITED_NS = 440;
+
+    private ConsumerLayout() {}
+}

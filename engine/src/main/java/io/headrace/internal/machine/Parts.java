@@ -1,0 +1,164 @@
+package io.headrace.internal.machine;
+
+import io.headrace.internal.command.AckCommand;
+import io.headrace.internal.command.AmendCommand;
+import io.headrace.internal.command.ChunkCheck;
+import io.headrace.internal.command.Command;
+import io.headrace.internal.command.DefineCommand;
+import io.headrace.internal.command.DropCommand;
+import io.headrace.internal.command.JobCommands;
+import io.headrace.internal.command.LookupCommands;
+import io.headrace.internal.command.MeasureCommand;
+import io.headrace.internal.command.NewSamples;
+import io.headrace.internal.command.PartitionCommands;
+import io.headrace.internal.command.PlanCommands;
+import io.headrace.internal.command.PriorityWrites;
+import io.headrace.internal.command.PutCommand;
+import io.headrace.internal.command.PutGroups;
+import io.headrace.internal.command.ReleaseCommand;
+import io.headrace.internal.command.ReserveCommand;
+import io.headrace.internal.command.SnapshotCommand;
+import io.headrace.internal.command.TakeCommand;
+import io.headrace.internal.command.Write;
+import io.headrace.internal.delivery.DrawPrefetcher;
+import io.headrace.internal.delivery.Loans;
+import io.headrace.internal.delivery.ManifestWriter;
+import io.headrace.internal.delivery.Takers;
+import io.headrace.internal.diagnose.Explanations;
+import io.headrace.internal.diagnose.FullnessWarning;
+import io.headrace.internal.env.Clock;
+import io.headrace.internal.env.Environment;
+import io.headrace.internal.flow.Evictor;
+import io.headrace.internal.flow.Placement;
+import io.headrace.internal.flow.PutGate;
+import io.headrace.internal.flow.StallWatch;
+import io.headrace.internal.flow.UpstreamWatch;
+import io.headrace.internal.layout.CommandLayout;
+import io.headrace.internal.layout.MalformedException;
+import io.headrace.internal.samples.Changes;
+import io.headrace.internal.samples.Consumers;
+import io.headrace.internal.samples.Keys;
+import io.headrace.internal.samples.Ledger;
+import io.headrace.internal.samples.Occupancy;
+import io.headrace.internal.samples.Sweeps;
+import io.headrace.internal.select.Groups;
+import io.headrace.internal.select.Partitions;
+import io.headrace.internal.select.ReadyQueue;
+import io.headrace.internal.session.Chores;
+import io.headrace.internal.session.Crews;
+import io.headrace.internal.session.Sessions;
+import io.headrace.internal.session.TableRoom;
+import io.headrace.internal.table.Tables;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the parts of a state machine, each from those before it, and says which command each opcode is. */
+final class Parts {
+    final Clock clock;
+    final Chores chores;
+    final Crews crews;
+    final Sessions sessions;
+    final Changes changes = new Changes();
+    final Occupancy occupancy;
+    final Partitions partitions;
+    final Consumers consumers;
+    final Keys keys;
+    final Ledger ledger;
+    final Sweeps sweeps;
+    final Loans loans;
+    final Takers takers;
+    final DrawPrefetcher prefetcher;
+    final UpstreamWatch upstream;
+    final StallWatch stall;
+    final PutGate gate;
+
+    private final Groups groups;
+    private final TableRoom room;
+    private final Explanations explanations;
+    private final @Nullable Command[] commands = new Command[CommandLayout.OPCODE_MASK + 1];
+
+    Parts(Tables tables, Environment environment, long nowNs) {
+        clock = new Clock(environment);
+        clock.advanceTo(nowNs);
+        chores = new Chores(environment);
+        room = new TableRoom(tables, chores);
+        crews = new Crews(tables, clock);
+        sessions = new Sessions(tables.catalog(), crews);
+
+        occupancy = new Occupancy(tables);
+        partitions = new Partitions(tables);
+        groups = new Groups(tables, partitions);
+        consumers = new Consumers(tables, partitions, groups, occupancy);
+        keys = new Keys(tables, chores, environment);
+        ledger = new Ledger(tables, partitions, groups, consumers, occupancy, keys, changes);
+        sweeps = new Sweeps(tables, partitions, groups, consumers, occupancy, ledger, changes);
+
+        loans = new Loans(tables, consumers, ledger, changes, clock, environment);
+        takers = new Takers(tables.partitions(), partitions, consumers, sessions, loans);
+        prefetcher = new DrawPrefetcher(tables.fields());
+
+        explanations = new Explanations(tables, groups, consumers, clock);
+        upstream = new UpstreamWatch(tables, consumers, sessions, changes, clock, explanations);
+        stall = new StallWatch(tables, consumers, sessions, changes, clock, explanations);
+        gate = new PutGate(consumers, sessions, stall);
+
+        addWrites(tables, environment);
+        addReads(tables, environment);
+        addControls(tables);
+    }
+
+    /** Throws {@link MalformedException} for a number that is no opcode. */
+    Command command(int opcode) {
+        Command command = commands[opcode];
+        if (command == null) {
+            throw new MalformedException("the opcode " + opcode);
+        }
+        return command;
+    }
+
+    private void addWrites(Tables tables, Environment environment) {
+        ReadyQueue byAge = ledger.byAge();
+        Evictor evictor = byAge == null ? null : new Evictor(tables, byAge, consumers, occupancy, ledger, loans, clock);
+        FullnessWarning warning = new FullnessWarning(environment, tables.spec().whenFull());
+        Placement placement = new Placement(tables, consumers, stall);
+        Write write = new Write(tables, ledger, upstream, room);
+        ChunkCheck chunks = new ChunkCheck(tables, partitions, consumers, write);
+        PriorityWrites priorities = new PriorityWrites(tables, consumers, room);
+        PutGroups putGroups = new PutGroups(tables, groups, ledger, room);
+        NewSamples samples = new NewSamples(
+                tables, ledger, consumers, occupancy, keys, write, chunks, putGroups, priorities, room, clock);
+        PartitionCommands named = new PartitionCommands(tables, partitions, sessions, sweeps, changes);
+        commands[CommandLayout.DEFINE] = new DefineCommand(tables, chores, environment);
+        commands[CommandLayout.RESERVE] = new ReserveCommand(tables, placement, evictor, room, stall, warning, changes);
+        commands[CommandLayout.PUT] =
+                new PutCommand(tables, partitions, occupancy, samples, named, gate, evictor, stall, warning, crews);
+        commands[CommandLayout.AMEND] = new AmendCommand(tables.slots(), write, chunks);
+        commands[CommandLayout.ACK] = new AckCommand(tables, ledger, loans, write, chunks);
+        commands[CommandLayout.PRIORITIZE] = priorities;
+        commands[CommandLayout.DROP] = new DropCommand(tables.slots(), ledger, occupancy, room);
+        commands[CommandLayout.SEAL] = named::seal;
+        commands[CommandLayout.CLEAR] = named::clear;
+    }
+
+    private void addReads(Tables tables, Environment environment) {
+        ManifestWriter manifest = new ManifestWriter(tables, room);
+        LookupCommands lookup = new LookupCommands(tables, keys, manifest);
+        commands[CommandLayout.TAKE] = new TakeCommand(
+                consumers, partitions, takers, loans, manifest, prefetcher, room, upstream, explanations, crews, clock);
+        commands[CommandLayout.RELEASE] = new ReleaseCommand(tables.holds(), loans);
+        commands[CommandLayout.DESCRIBE] = lookup::describe;
+        commands[CommandLayout.FIND] = lookup::find;
+        commands[CommandLayout.GET] = lookup::get;
+        commands[CommandLayout.SNAPSHOT] = new SnapshotCommand(tables, occupancy, room, chores, environment);
+    }
+
+    private void addControls(Tables tables) {
+        JobCommands job = new JobCommands(tables.catalog(), consumers, occupancy, upstream, explanations);
+        PlanCommands plans = new PlanCommands(consumers, gate, room, changes);
+        commands[CommandLayout.ADVANCE] = job::advance;
+        commands[CommandLayout.JOIN] = job::join;
+        commands[CommandLayout.FAIL] = job::fail;
+        commands[CommandLayout.PACE] = plans::pace;
+        commands[CommandLayout.REFILL] = plans::refill;
+        commands[CommandLayout.MEASURE] = new MeasureCommand(tables.catalog(), consumers, sessions, crews, clock);
+    }
+}

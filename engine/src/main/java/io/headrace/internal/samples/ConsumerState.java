@@ -1,0 +1,146 @@
+package io.headrace.internal.samples;
+
+import io.headrace.internal.layout.ConsumerLayout;
+import io.headrace.internal.layout.FieldSet;
+import io.headrace.internal.select.Backlog;
+import io.headrace.internal.select.Groups;
+import io.headrace.internal.select.Limiter;
+import io.headrace.internal.select.Partition;
+import io.headrace.internal.select.Partitions;
+import io.headrace.internal.select.RateCap;
+import io.headrace.internal.select.Selector;
+import io.headrace.internal.select.Shares;
+import io.headrace.internal.select.Tally;
+import io.headrace.internal.slab.Bitset;
+import io.headrace.internal.table.ConsumerTable;
+import io.headrace.internal.table.FieldTable;
+import io.headrace.internal.table.Fields;
+import io.headrace.internal.table.Slots;
+import io.headrace.internal.table.Tables;
+import io.headrace.internal.table.Words;
+import io.headrace.spec.ConsumerSpec;
+import java.time.Duration;
+import java.util.List;
+
+/** One consumer: its spec in terms of field ids, and the selector that follows its samples. */
+public final class ConsumerState {
+    public final int index;
+    public final ConsumerSpec spec;
+    public final ConsumerTable table;
+    /** Read only. */
+    public final int[] inputs;
+    /** Read only. */
+    public final FieldSet declaredOutputs = new FieldSet();
+    /** 0 for none. */
+    public final long ackTimeoutNs;
+
+    public final Selector selector;
+    public final Shares shares;
+    public final RateCap rateCap;
+
+    private final Tally total;
+    private final Slots slots;
+    private final Fields fields;
+    private final Partitions partitions;
+    private final Groups groups;
+    private final Occupancy occupancy;
+
+    ConsumerState(int index, Tables tables, Partitions partitions, Groups groups, Occupancy occupancy) {
+        this.index = index;
+        this.partitions = partitions;
+        this.groups = groups;
+        this.occupancy = occupancy;
+        spec = tables.spec().consumers().get(index);
+        table = tables.consumer(index);
+        slots = tables.slots();
+        fields = tables.fields();
+        inputs = spec.inputs().stream().mapToInt(fields::idOf).toArray();
+        spec.outputs().forEach(name -> declaredOutputs.add(fields.idOf(name)));
+        ackTimeoutNs = spec.ackTimeout().orElse(Duration.ZERO).toNanos();
+        selector = Selector.of(index, inputs, tables, partitions, groups);
+        shares = selector.shares();
+        total = selector.total();
+        rateCap = new RateCap(table);
+    }
+
+    /** Counting those in shares that wait for their ranks. */
+    public int ready() {
+        return total.ready() + total.dealt();
+    }
+
+    public int lent() {
+        return total.lent();
+    }
+
+    public int lacking() {
+        return total.lacking();
+    }
+
+    /** How many of the samples that it has not finished lack this input. Slow unless none does. */
+    public int lacking(int input) {
+        FieldTable field = fields.table(input);
+        return lacking() == 0
+                ? 0
+                : Bitset.countWithout(
+                        slots.live(), table.done(), field == null ? null : field.has(), occupancy.slotsEverUsed());
+    }
+
+    /** The live samples that it is not done with. */
+    public int remaining() {
+        return total.remaining();
+    }
+
+    /** For free slots, whose samples are about to come to life. */
+    void onPut(Partition partition, int from, int to) {
+        boolean reads = partition.isReadBy(index);
+        table.stage(from, to, !reads);
+        Limiter limiter = selector.limiter();
+        if (!reads) {
+            table.words().add(ConsumerLayout.UNREAD, to - from);
+        } else if (limiter != null) {
+            limiter.onPut(to - from);
+        }
+    }
+
+    public void onLent(int rows, long nowNs) {
+        Limiter limiter = selector.limiter();
+        if (limiter != null) {
+            limiter.onDraws(rows);
+        }
+        rateCap.onLent(rows, nowNs);
+    }
+
+    public boolean outputs(int field) {
+        return declaredOutputs.contains(field) || table.hasOutput(field);
+    }
+
+    /** Whether some take would get a batch now, or as soon as the rate cap allows. */
+    public boolean hasBatch() {
+        return shares.anyWaits() || selector.anyWithBatch() != null;
+    }
+
+    /** Whether no more samples will be put where it reads. */
+    public boolean isSealed() {
+        return partitions.isSealed(partitions.unnamed()) || partitions.areAllSealed(spec);
+    }
+
+    public int incompleteGroups() {
+        int count = 0;
+        List<Backlog> backlogs = selector.backlogs();
+        for (int i = 0; spec.groupSize() > 1 && i < backlogs.size(); i++) {
+            count += backlogs.get(i).remaining() == 0
+                    ? 0
+                    : groups.incompleteCount(backlogs.get(i).partition());
+        }
+        return count;
+    }
+
+    void showGauges() {
+        Words gauges = table.words();
+        gauges.show(ConsumerLayout.READY, ready());
+        gauges.show(ConsumerLayout.LENT, lent());
+        gauges.show(ConsumerLayout.REMAINING, remaining());
+        gauges.show(ConsumerLayout.LACKING, lacking());
+        gauges.show(ConsumerLayout.INCOMPLETE_GROUPS, incompleteGroups());
+    }
+}

@@ -1,0 +1,246 @@
+package io.headrace.internal.samples;
+
+import io.headrace.internal.layout.CatalogLayout;
+import io.headrace.internal.layout.Fact;
+import io.headrace.internal.layout.IdRuns;
+import io.headrace.internal.select.Groups;
+import io.headrace.internal.select.Partition;
+import io.headrace.internal.select.Partitions;
+import io.headrace.internal.select.ReadyQueue;
+import io.headrace.internal.slab.Bitset;
+import io.headrace.internal.slab.ExtentSink;
+import io.headrace.internal.slab.Pages;
+import io.headrace.internal.table.FieldTable;
+import io.headrace.internal.table.Fields;
+import io.headrace.internal.table.SlotColumn;
+import io.headrace.internal.table.Slots;
+import io.headrace.internal.table.Tables;
+import io.headrace.internal.table.Words;
+import io.headrace.spec.WhenFull;
+import org.jspecify.annotations.Nullable;
+
+/** Adds samples, changes them and removes them, and keeps the tables and all that derives from them in step. */
+public final class Ledger {
+    private final Slots slots;
+    private final Fields fields;
+    private final Pages pages;
+    private final Words gauges;
+    private final SlotColumn groupOf;
+    private final SlotColumn versionOf;
+    private final Partitions partitions;
+    private final Groups groups;
+    private final Consumers consumers;
+    private final Occupancy occupancy;
+    private final Keys keys;
+    private final Changes changes;
+    private final @Nullable ReadyQueue byAge;
+    private final ExtentSink removeValues;
+    private final IdRuns memberIds = new IdRuns();
+    private final LiveRuns members;
+    private final long groupRows;
+
+    public Ledger(
+            Tables tables,
+            Partitions partitions,
+            Groups groups,
+            Consumers consumers,
+            Occupancy occupancy,
+            Keys keys,
+            Changes changes) {
+        this.partitions = partitions;
+        this.groups = groups;
+        this.consumers = consumers;
+        this.occupancy = occupancy;
+        this.keys = keys;
+        this.changes = changes;
+        slots = tables.slots();
+        fields = tables.fields();
+        pages = tables.pages();
+        gauges = tables.catalog().words();
+        groupOf = tables.columns().of(Fact.GROUP);
+        versionOf = tables.columns().of(Fact.VERSION);
+        removeValues = pages::removeValues;
+        members = new LiveRuns(slots);
+        groupRows = Tables.samplesInGroupsOf(1, tables.spec());
+        byAge = tables.spec().whenFull() == WhenFull.EVICT ? new ReadyQueue(slots, slots.live()) : null;
+    }
+
+    /** Every live sample, oldest first, in a store that evicts. */
+    public @Nullable ReadyQueue byAge() {
+        return byAge;
+    }
+
+    /** Accounts for the samples that the tables already have. Batches that are lent must be known first. */
+    public void rebuild() {
+        Bitset live = slots.live();
+        ExtentSink addValues = pages::addValues;
+        int capacity = slots.capacity();
+        for (int from = live.nextSet(0, capacity); from < capacity; ) {
+            int to = live.nextClear(from, capacity);
+            for (FieldTable field : fields.tables()) {
+                field.forEachExtent(from, to, addValues);
+            }
+            while (from < to) {
+                int end = slots.runEnd(from, to);
+                enter(from, end);
+                from = end;
+            }
+            from = live.nextSet(to, capacity);
+        }
+        closeFinishedGroups();
+    }
+
+    /** A group that a consumer has finished may have lost members since, and only looks incomplete. */
+    private void closeFinishedGroups() {
+        for (ConsumerState consumer : consumers.all()) {
+            for (int slot = 0; consumer.spec.groupSize() > 1 && slot < occupancy.slotsEverUsed(); slot++) {
+                if (slots.live().get(slot) && consumer.table.done().get(slot)) {
+                    Partition partition = partitions.of(slot);
+                    // In a sealed partition, the sweep that closes it also drops it for any consumer that has not.
+                    if (partition.hasGroups()
+                            && partition.isReadBy(consumer.index)
+                            && !partitions.isSealed(partition)) {
+                        groups.close(partition, groupOf.get(slot));
+                    }
+                }
+            }
+        }
+    }
+
+    /** Brings to life a run of samples whose births, facts and fields are staged. */
+    public void add(Partition partition, long firstId, int count) {
+        int from = slots.slotOf(firstId);
+        for (ConsumerState consumer : consumers.all()) {
+            consumer.onPut(partition, from, from + count);
+        }
+        slots.occupy(firstId, count);
+        enter(from, from + count);
+    }
+
+    private void enter(int from, int to) {
+        occupancy.claim(from, to);
+        if (byAge != null) {
+            byAge.add(from, to, occupancy.size());
+        }
+        Partition partition = partitions.of(from);
+        partitions.count(partition, to - from);
+        if (partition.hasGroups()) {
+            groups.enter(partition, from, to);
+        }
+        for (ConsumerState consumer : consumers.all()) {
+            consumer.selector.enter(partition, from, to);
+        }
+        admit(from, to);
+    }
+
+    /** Call for a run of samples that has gained fields. */
+    public void admit(int from, int to) {
+        changes.note();
+        Partition partition = partitions.of(from);
+        for (ConsumerState consumer : consumers.all()) {
+            consumer.selector.admit(partition, from, to);
+        }
+    }
+
+    public void setVersion(int from, int to, long version) {
+        changes.note();
+        versionOf.set(from, to, version);
+        for (ConsumerState consumer : consumers.all()) {
+            consumer.selector.watchVersions(partitions.of(from), from, to);
+        }
+    }
+
+    /** Stops the values in a range from keeping their pages. */
+    public void releaseValues(FieldTable field, int from, int to) {
+        field.forEachExtent(from, to, removeValues);
+    }
+
+    /** Frees those of a range of live samples that every consumer is done with. */
+    public void freeFinished(int from, int to) {
+        changes.note();
+        freeFinished(consumers.all(), 0, from, to);
+    }
+
+    private void freeFinished(ConsumerState[] all, int next, int from, int to) {
+        if (next == all.length) {
+            free(from, to);
+            return;
+        }
+        Bitset done = all[next].table.done();
+        for (int start = done.nextSet(from, to); start < to; ) {
+            int end = done.nextClear(start, to);
+            freeFinished(all, next + 1, start, end);
+            start = done.nextSet(end, to);
+        }
+    }
+
+    /** The most words that dropping so many samples can log. */
+    public long journalWordsToDrop(int rows) {
+        return groupRows == 1 ? rows : Math.min(rows * groupRows, slots.capacity()) + 4L * rows;
+    }
+
+    /** Removes a run for every consumer, with the rest of each group. In groups, some may have gone that way already. */
+    public void drop(int from, int to) {
+        drop(from, to, false);
+    }
+
+    /** Like {@link #drop(int, int)}, for samples that have only grown old. */
+    public void evict(int from, int to) {
+        drop(from, to, true);
+    }
+
+    private void drop(int from, int to, boolean evicts) {
+        Partition partition = partitions.of(from);
+        if (!partition.hasGroups()) {
+            remove(from, to, evicts);
+            return;
+        }
+        for (int slot = slots.live().nextSet(from, to);
+                slot < to;
+                slot = slots.live().nextSet(slot, to)) {
+            long group = groupOf.get(slot);
+            memberIds.clear();
+            groups.addMembers(partition, group, memberIds);
+            groups.noteDrop(partition, group);
+            for (members.of(memberIds); members.next(); ) {
+                remove(members.from(), members.to(), evicts);
+            }
+        }
+    }
+
+    /** Drops a run for one consumer, which has finished none of it. */
+    void dropFor(ConsumerState consumer, int from, int to) {
+        consumer.selector.giveUp(from, to);
+        freeFinished(from, to);
+    }
+
+    private void remove(int from, int to, boolean evicts) {
+        for (ConsumerState consumer : consumers.all()) {
+            consumer.selector.drop(from, to, evicts);
+        }
+        free(from, to);
+    }
+
+    private void free(int from, int to) {
+        Partition partition = partitions.of(from);
+        partitions.count(partition, from - to);
+        if (partition.hasGroups()) {
+            groups.leave(partition, from, to);
+        }
+        keys.forget(from, to);
+        for (FieldTable field : fields.tables()) {
+            releaseValues(field, from, to);
+        }
+        slots.vacate(from, to);
+        occupancy.release(from, to);
+        changes.noteOpening();
+    }
+
+    public void showGauges() {
+        gauges.show(CatalogLayout.SIZE, occupancy.size());
+        gauges.show(CatalogLayout.USED_BYTES, pages.bytes(pages.usedCount()));
+        for (ConsumerState consumer : consumers.all()) {
+            consumer.showGauges();
+        }
+    }
+}

@@ -1,0 +1,199 @@
+package io.headrace.internal.samples;
+
+import io.headrace.internal.layout.IdRuns;
+import io.headrace.internal.layout.PartitionLayout;
+import io.headrace.internal.select.Backlog;
+import io.headrace.internal.select.Groups;
+import io.headrace.internal.select.Partition;
+import io.headrace.internal.select.Partitions;
+import io.headrace.internal.select.Selector;
+import io.headrace.internal.select.Staleness;
+import io.headrace.internal.table.Journal;
+import io.headrace.internal.table.PartitionTable;
+import io.headrace.internal.table.Slots;
+import io.headrace.internal.table.Tables;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.stream.Stream;
+
+/**
+ * The drops that follow from what the tables say: a cleared partition, samples that are stale or past a new quota, and
+ * at the end of a stream its incomplete groups and a short last batch. They have no bound, so they commit in small
+ * steps, between commands. A new host finds whatever is left to do.
+ */
+public final class Sweeps {
+    /** Every other row may be freed by itself, and log a word; the journal's spare words cover that. */
+    private static final int MOST_ROWS_PER_COMMIT = 1 << 12;
+
+    private final Consumers consumers;
+    private final Occupancy occupancy;
+    private final Changes changes;
+    private final Ledger ledger;
+    private final Slots slots;
+    private final Journal journal;
+    private final Partitions partitions;
+    private final PartitionTable partitionTable;
+    private final Groups groups;
+
+    private final Queue<Partition> ended = new ArrayDeque<>();
+    private final IdRuns ids = new IdRuns();
+    private final LiveRuns live;
+
+    public Sweeps(
+            Tables tables,
+            Partitions partitions,
+            Groups groups,
+            Consumers consumers,
+            Occupancy occupancy,
+            Ledger ledger,
+            Changes changes) {
+        this.partitions = partitions;
+        this.groups = groups;
+        this.consumers = consumers;
+        this.occupancy = occupancy;
+        this.changes = changes;
+        this.ledger = ledger;
+        slots = tables.slots();
+        journal = tables.journal();
+        partitionTable = tables.partitions();
+
+        live = new LiveRuns(slots);
+        onAnyEnded();
+    }
+
+    /** Call for a partition that has been sealed, or is to be cleared. */
+    public void onEnded(Partition partition) {
+        ended.add(partition);
+    }
+
+    public void onAnyEnded() {
+        Stream.concat(Stream.of(partitions.unnamed()), partitions.named().stream())
+                .filter(partitions::isSealed)
+                .forEach(ended::add);
+    }
+
+    public void run() {
+        for (Partition partition = ended.poll(); partition != null; partition = ended.poll()) {
+            if (partitionTable.state(partition.row) == PartitionLayout.CLEARING) {
+                clear(partition);
+            } else {
+                closeGroups(partition);
+            }
+        }
+        for (ConsumerState consumer : consumers.all()) {
+            if (consumer.selector.takeNeedForReview()) {
+                retireSpent(consumer);
+            }
+        }
+        // One consumer's drop can leave another with its last batch.
+        for (long before = -1; before != changes.count(); ) {
+            before = changes.count();
+            for (ConsumerState consumer : consumers.all()) {
+                dropStale(consumer);
+                dropTails(consumer);
+            }
+        }
+    }
+
+    private void clear(Partition partition) {
+        for (int from = 0; partition.size() > 0; ) {
+            from = slots.live().nextSet(from, slots.capacity());
+            int to = slots.runEnd(from, slots.capacity());
+            if (partitions.of(from).equals(partition)) {
+                drop(from, to);
+            }
+            from = to;
+        }
+        closeGroups(partition);
+        for (ConsumerState consumer : consumers.all()) {
+            for (int share : consumer.shares.all().toArray()) {
+                if (consumer.shares.partitionOf(share).equals(partition)) {
+                    consumer.shares.remove(share);
+                    journal.commit();
+                }
+            }
+        }
+        partitions.forget(partition);
+        journal.commit();
+    }
+
+    private void closeGroups(Partition partition) {
+        for (long group : groups.unfinished(partition).toArray()) {
+            ids.clear();
+            groups.addMembers(partition, group, ids);
+            groups.close(partition, group);
+            journal.commit();
+            for (ConsumerState consumer : consumers.all()) {
+                if (consumer.spec.groupSize() > 1) {
+                    discard(consumer);
+                }
+            }
+        }
+    }
+
+    private void retireSpent(ConsumerState consumer) {
+        int end = occupancy.slotsEverUsed();
+        for (int slot = slots.live().nextSet(0, end);
+                slot < end;
+                slot = slots.live().nextSet(slot + 1, end)) {
+            if (!consumer.table.done().get(slot)) {
+                ids.clear();
+                consumer.selector.review(slot, ids);
+                for (live.of(ids); live.next(); ) {
+                    consumer.selector.retire(live.from(), live.to());
+                    ledger.freeFinished(live.from(), live.to());
+                }
+                journal.commit();
+            }
+        }
+        changes.note();
+    }
+
+    private void dropStale(ConsumerState consumer) {
+        Staleness staleness = consumer.selector.staleness();
+        while (staleness != null && staleness.next(ids, MOST_ROWS_PER_COMMIT)) {
+            discard(consumer);
+        }
+    }
+
+    private void dropTails(ConsumerState consumer) {
+        Selector selector = consumer.selector;
+        for (int i = selector.backlogs().size() - 1; selector.dropsTails() && i >= 0; i--) {
+            Backlog backlog = selector.backlogs().get(i);
+            if (backlog.ready() > 0
+                    && backlog.lent() + backlog.dealt() == 0
+                    && selector.hasAllItWillGet(backlog)
+                    && !selector.hasBatch(backlog)) {
+                selector.listTail(backlog, ids);
+                discard(consumer);
+            }
+        }
+    }
+
+    /**
+     * Drops the listed samples for one consumer; or for all, if it is a stage without which another could not finish
+     * them. A group that it takes whole goes in one commit.
+     */
+    private void discard(ConsumerState consumer) {
+        for (live.of(ids); live.next(); ) {
+            if (consumer.table.done().get(live.from())) {
+                continue;
+            }
+            if (consumers.dependOn(consumer, partitions.of(live.from()))) {
+                drop(live.from(), live.to());
+            } else {
+                ledger.dropFor(consumer, live.from(), live.to());
+            }
+        }
+        journal.commit();
+    }
+
+    /** Drops a run for every consumer, and commits. */
+    private void drop(int from, int to) {
+        int step = partitions.of(from).hasGroups() ? 1 : MOST_ROWS_PER_COMMIT;
+        for (int slot = from; slot < to; slot += step) {
+            ledger.drop(slot, Math.min(to, slot + step));
+            journal.commit();
+        }
+    }
+}

@@ -1,0 +1,112 @@
+package io.headrace.internal.session;
+
+import io.headrace.internal.env.Clock;
+import io.headrace.internal.layout.CatalogLayout;
+import io.headrace.internal.layout.ConsumerLayout;
+import io.headrace.internal.table.Tables;
+import io.headrace.internal.table.Words;
+import io.headrace.spec.Limits;
+import java.util.stream.IntStream;
+
+/** Follows who puts and who works for each consumer, and which of them wait, and shows it in the catalog. */
+public final class Crews {
+    private final Tables tables;
+    private final Clock clock;
+    private final Crew producers;
+    private final Crew[] workers;
+    /** By place. */
+    private final boolean[] isProducer = new boolean[Limits.CLIENTS];
+
+    private final long[] lastPutNs = new long[Limits.CLIENTS];
+    private final long[] lastTakeNs = new long[Limits.CLIENTS];
+
+    public Crews(Tables tables, Clock clock) {
+        this.tables = tables;
+        this.clock = clock;
+        producers = new Crew(clock, 0);
+        workers = IntStream.range(0, tables.spec().consumers().size())
+                .mapToObj(
+                        index -> new Crew(clock, tables.consumer(index).words().get(ConsumerLayout.WAITED_NS)))
+                .toArray(Crew[]::new);
+        show();
+    }
+
+    public Crew producers() {
+        return producers;
+    }
+
+    public Crew workersOf(int consumer) {
+        return workers[consumer];
+    }
+
+    /** Whether the client has put, or tried to. */
+    public boolean isProducer(Session session) {
+        return isProducer[session.place];
+    }
+
+    /** When it last put, or stopped waiting to. */
+    public long lastPutNs(Session session) {
+        return lastPutNs[session.place];
+    }
+
+    public long lastTakeNs(Session session) {
+        return lastTakeNs[session.place];
+    }
+
+    /** With 1 for a client that has connected, and -1 for one that has gone. */
+    void count(Session session, int change) {
+        producers.change(isProducer(session) ? change : 0, 0);
+        for (int consumer = 0; consumer < workers.length; consumer++) {
+            workers[consumer].change(session.row.worksFor(consumer) ? change : 0, 0);
+        }
+        isProducer[session.place] = false;
+        lastTakeNs[session.place] = 0;
+        show();
+    }
+
+    public void onPut(Session session) {
+        lastPutNs[session.place] = clock.nowNs();
+        if (!isProducer(session)) {
+            isProducer[session.place] = true;
+            producers.change(1, 0);
+        }
+    }
+
+    public void onTake(Session session) {
+        lastTakeNs[session.place] = clock.nowNs();
+    }
+
+    /** For a client's first take from a consumer. */
+    public void enrol(Session session, int consumer) {
+        session.row.noteWorksFor(consumer);
+        workers[consumer].change(1, 0);
+        show(consumer);
+    }
+
+    /** With 1 for a call that has been parked, and -1 for one that is about not to be. */
+    void countWait(Session session, Outcome reason, int change) {
+        if (reason == Outcome.AWAIT_BATCH) {
+            workers[session.take.consumer()].change(0, change);
+            show(session.take.consumer());
+        } else if (reason == Outcome.AWAIT_REFILL || (reason == Outcome.AWAIT_ROOM && !session.room.writesLater())) {
+            onPut(session);
+            producers.change(0, change);
+            tables.catalog().words().show(CatalogLayout.WAITING_PUTS, producers.waiting());
+        }
+    }
+
+    /** Call at every tick, since waits grow. */
+    public void show() {
+        for (int consumer = 0; consumer < workers.length; consumer++) {
+            show(consumer);
+        }
+        tables.catalog().words().show(CatalogLayout.WAITING_PUTS, producers.waiting());
+    }
+
+    private void show(int consumer) {
+        Words gauges = tables.consumer(consumer).words();
+        gauges.show(ConsumerLayout.WORKERS, workers[consumer].members());
+        gauges.show(ConsumerLayout.WAITING_WORKERS, workers[consumer].waiting());
+        gauges.show(ConsumerLayout.WAITED_NS, workers[consumer].waitedNs());
+    }
+}

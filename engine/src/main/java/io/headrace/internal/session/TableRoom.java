@@ -1,0 +1,54 @@
+package io.headrace.internal.session;
+
+import io.headrace.internal.os.Mapping;
+import io.headrace.internal.table.Holds;
+import io.headrace.internal.table.Journal;
+import io.headrace.internal.table.SlotColumn;
+import io.headrace.internal.table.SlotColumns;
+import io.headrace.internal.table.Tables;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+
+/** Makes room in the tables, as chores. Each method returns null if there is room now, and otherwise the wait for it. */
+public final class TableRoom {
+    private final Journal journal;
+    private final Holds holds;
+    private final SlotColumns columns;
+    private final Chores chores;
+
+    public TableRoom(Tables tables, Chores chores) {
+        this.chores = chores;
+        journal = tables.journal();
+        holds = tables.holds();
+        columns = tables.columns();
+    }
+
+    /** For a step whose rows change so many words. */
+    public @Nullable Outcome inJournal(Session session, long words) {
+        return journal.fits(words) ? null : grow(session, journal.mapping(), Journal.bytesFor(words));
+    }
+
+    /** For a hold of so many id runs and page ranges. */
+    public @Nullable Outcome inHolds(Session session, long runs, long ranges) {
+        return holds.fits(runs, ranges) ? null : grow(session, holds.mapping(), holds.bytesFor(runs, ranges));
+    }
+
+    /** For a step that writes this fact. */
+    public @Nullable Outcome inColumn(Session session, SlotColumn column) {
+        return column.isInUse()
+                ? null
+                : chores.start(Chores.Kind.FILE, session, columns::createFile, file -> {
+                    if (file != null) {
+                        columns.use(column, file);
+                    }
+                });
+    }
+
+    private Outcome grow(Session session, Mapping file, long sizeBytes) {
+        Callable<Mapping> growth = () -> {
+            file.grow(sizeBytes);
+            return file;
+        };
+        return chores.start(Chores.Kind.FILE, session, growth, _ -> {});
+    }
+}
