@@ -15,7 +15,6 @@ final class Limits {
         return text("a key's name", name);
     }
 
-    /** An empty prefix would make the run the owner of a whole Redis database, and {@code clear} would empty it. */
     static String prefix(String prefix) {
         return text("a run's prefix", prefix);
     }

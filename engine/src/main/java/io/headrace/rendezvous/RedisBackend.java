@@ -33,6 +33,7 @@ final class RedisBackend implements Backend {
     private final String prefix;
     private final String channel;
     private final long lifetimeMs; // 0 for no limit
+    private final RedisOwnership ownership;
     private final RedisConnections connections;
     private final RedisSubscriber subscriber;
 
@@ -44,6 +45,7 @@ final class RedisBackend implements Backend {
         if (lifetime != null && (lifetimeMs < 1 || lifetimeMs > MAX_LIFETIME.toMillis())) {
             throw new BadInputException("a key's lifetime is 1 ms to 100 years, not " + lifetime);
         }
+        this.ownership = new RedisOwnership(prefix, lifetimeMs);
         this.connections = new RedisConnections(url);
         this.subscriber = new RedisSubscriber(connections, channel);
         // A wrong address or password should fail here, and not at the first use.
@@ -105,7 +107,7 @@ final class RedisBackend implements Backend {
 
     @Override
     public boolean delete(String name) {
-        return connections.once(callLimit(), redis -> (Long) redis.executeCommand(command(Command.DEL, name)) == 1);
+        return connections.once(callLimit(), redis -> remove(redis, List.of(Texts.utf8(prefix + name))) == 1);
     }
 
     @Override
@@ -117,8 +119,7 @@ final class RedisBackend implements Backend {
 
     @Override
     public void clear() {
-        scan(page -> connections.repeatable(
-                callLimit(), redis -> redis.executeCommand(new CommandArguments(Command.UNLINK).addObjects(page))));
+        scan(page -> connections.repeatable(callLimit(), redis -> remove(redis, page)));
     }
 
     @Override
@@ -146,12 +147,23 @@ final class RedisBackend implements Backend {
         return lifetimeMs > 0 ? set.add("PX").add(lifetimeMs) : set;
     }
 
-    /** Returns the first command's reply. A user who may not publish can still write: waiters poll as well. */
+    /** Returns the first command's reply. A user who may not mark or publish can still write: waiters poll as well. */
     private @Nullable Object writeAndAnnounce(Connection redis, String name, List<CommandArguments> commands) {
+        List<CommandArguments> marking = ownership.marking(name);
+        marking.forEach(redis::sendCommand);
         commands.forEach(redis::sendCommand);
         redis.sendCommand(Command.PUBLISH, channel, name);
-        return requireAccepted(redis.getMany(commands.size() + 1).subList(0, commands.size()))
+        int end = marking.size() + commands.size();
+        return requireAccepted(redis.getMany(end + 1).subList(marking.size(), end))
                 .getFirst();
+    }
+
+    /** Removes keys and then their marks, and returns how many keys there were. */
+    private static long remove(Connection redis, List<byte[]> keys) {
+        redis.sendCommand(new CommandArguments(Command.UNLINK).addObjects(keys));
+        redis.sendCommand(new CommandArguments(Command.UNLINK)
+                .addObjects(keys.stream().map(RedisOwnership::markOf).toList()));
+        return (Long) requireAccepted(redis.getMany(2).subList(0, 1)).getFirst();
     }
 
     private static List<Object> requireAccepted(List<Object> replies) {
@@ -163,6 +175,7 @@ final class RedisBackend implements Backend {
         return replies;
     }
 
+    /** Goes through the run's own keys. */
     private void scan(Consumer<List<byte[]>> onPage) {
         String pattern = prefix.replaceAll("[\\\\*?\\[\\]]", "\\\\$0") + "*";
         String cursor = "0";
@@ -173,8 +186,11 @@ final class RedisBackend implements Backend {
             cursor = new String((byte[]) reply.get(0), UTF_8);
             List<byte[]> page =
                     ((List<?>) reply.get(1)).stream().map(byte[].class::cast).toList();
-            if (!page.isEmpty()) {
-                onPage.accept(page);
+            List<byte[]> own = page.isEmpty()
+                    ? page
+                    : connections.repeatable(callLimit(), redis -> ownership.ownAmong(page, redis));
+            if (!own.isEmpty()) {
+                onPage.accept(own);
             }
         } while (!cursor.equals("0"));
     }

@@ -22,8 +22,8 @@ public interface Rendezvous extends AutoCloseable {
      *
      * @param location {@code redis://[[user]:password@]host[:port][/database]}, the same with {@code rediss} for TLS,
      *     a {@code file:///} URL, or the path of a directory
-     * @param prefix sets this run's keys apart. End it with a separator, as in {@code "job-1/"}: in Redis, a run owns
-     *     every key that starts with its prefix
+     * @param prefix sets this run's keys apart. In Redis a key is the prefix and then the name, so end it with a
+     *     separator, as in {@code "job-1/"}
      */
     static Rendezvous open(String location, String prefix) {
         return new BackedRendezvous(Locations.open(location, prefix, null));

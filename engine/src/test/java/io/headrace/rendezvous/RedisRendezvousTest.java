@@ -73,6 +73,31 @@ class RedisRendezvousTest extends RendezvousContract {
     }
 
     @Test
+    void clearLeavesNoMarksAndNoneOfAnotherClientsRunIsTouched() throws Exception {
+        String database = location() + "/5";
+        redis.cli("-n", "5", "SET", "job-10k", "theirs");
+        try (var one = Rendezvous.open(database, "job-1")) {
+            one.set("k", bytes("v"));
+            one.add("n", 1);
+            assertThat(redis.cli("-n", "5", "GET", "job-1k")).isEqualTo("v");
+            assertThat(one.delete("n")).isTrue();
+            one.clear();
+        }
+        assertThat(redis.cli("-n", "5", "KEYS", "*")).isEqualTo("job-10k");
+    }
+
+    @Test
+    void aUserWhoIsConfinedToItsPrefixCanWriteAndClear() throws Exception {
+        redis.cli("ACL", "SETUSER", "bob", "on", ">p", "~bob/*", "+@all");
+        try (var bob = Rendezvous.open("redis://bob:p@127.0.0.1:" + redis.port(), "bob/")) {
+            bob.set("k", bytes("v"));
+            assertThat(bob.count()).isOne();
+            bob.clear();
+            assertThat(bob.peek("k")).isEmpty();
+        }
+    }
+
+    @Test
     void keysCanHaveALifetime() throws Exception {
         try (var mortal = Rendezvous.open(location(), prefix, Duration.ofHours(1))) {
             mortal.set("set", bytes(""));

@@ -253,6 +253,24 @@ abstract class RendezvousContract {
     }
 
     @Test
+    void aRunDoesNotOwnTheKeysOfRunsWhosePrefixesExtendItsOwn() {
+        try (var one = Rendezvous.open(location(), prefix + "job-1");
+                var ten = Rendezvous.open(location(), prefix + "job-10")) {
+            for (Rendezvous each : List.of(run, one, ten)) {
+                each.set("k", bytes("v"));
+                each.add("n", 1);
+                each.barrier("met", 0, 1, LONG);
+            }
+            assertThat(List.of(run.count(), one.count(), ten.count())).containsOnly(3L);
+            run.clear();
+            assertThat(List.of(run.count(), one.count(), ten.count())).containsExactly(0L, 3L, 3L);
+            one.clear();
+            assertThat(one.peek("k")).isEmpty();
+            assertThat(ten.check(List.of("k", "n", "met/0"))).isTrue();
+        }
+    }
+
+    @Test
     void countAndClearTouchOneRunWhateverItsPrefixHolds() {
         try (var neighbour = Rendezvous.open(location(), prefix + "x/")) {
             neighbour.set("k", bytes("kept"));
