@@ -82,7 +82,8 @@ final class Counters implements MultiCollector {
             // Counting by field reads bits of every slot, so it is done only where it can find any.
             Map<String, Long> counts = stats.consumer(consumer).lacking() == 0 ? Map.of() : monitor.lacking(consumer);
             for (String field : spec.inputs()) {
-                series.put(Labels.of("consumer", consumer, "field", field), (double) counts.getOrDefault(field, 0L));
+                series.put(Labels.of("consumer", LabelText.of(consumer), "field", LabelText.of(field)), (double)
+                        counts.getOrDefault(field, 0L));
             }
         }
         return series;
@@ -95,7 +96,8 @@ final class Counters implements MultiCollector {
     private static Map<Labels, Double> each(Stats stats, ToDoubleFunction<ConsumerStats> figure) {
         Map<Labels, Double> series = new HashMap<>();
         stats.consumers()
-                .forEach((name, consumer) -> series.put(Labels.of("consumer", name), figure.applyAsDouble(consumer)));
+                .forEach((name, consumer) ->
+                        series.put(Labels.of("consumer", LabelText.of(name)), figure.applyAsDouble(consumer)));
         return series;
     }
 

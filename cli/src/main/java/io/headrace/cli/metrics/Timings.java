@@ -26,7 +26,7 @@ final class Timings implements StoreObserver, MultiCollector {
             commands.put(call, new Distribution(Labels.of("command", call.name().toLowerCase(Locale.ROOT)), nowNs));
         }
         ages = spec.consumers().stream()
-                .map(consumer -> new Distribution(Labels.of("consumer", consumer.name()), nowNs))
+                .map(consumer -> new Distribution(Labels.of("consumer", LabelText.of(consumer.name())), nowNs))
                 .toList();
     }
 

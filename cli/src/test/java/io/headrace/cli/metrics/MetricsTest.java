@@ -31,6 +31,7 @@ class MetricsTest extends CommandTest {
             memory = "1MiB"
             consumers.c = { inputs = ["n"], batch = 4 }
             consumers."a \\"b\\" \\\\ \\n} é,=" = { inputs = ["n", "x\\"y"], batch = 4 }
+            consumers."e\\u001b\\r" = { inputs = ["n", "\\t", "\\\\t"], batch = 4 }
             """;
 
     @Test
@@ -53,6 +54,10 @@ class MetricsTest extends CommandTest {
                         "\nheadrace_consumer_workers{consumer=\"c\"} 1.0\n",
                         "lacking_samples{consumer=\"a \\\"b\\\" \\\\ \\n} é,=\",field=\"x\\\"y\"} 10.0\n",
                         "\nheadrace_sample_age_seconds_count{consumer=\"c\"} 8\n")
+                .contains(
+                        "{consumer=\"e\\\\u001b\\\\r\",field=\"\\\\t\"} 10.0\n",
+                        "{consumer=\"e\\\\u001b\\\\r\",field=\"\\\\\\\\t\"} 10.0\n")
+                .doesNotContainPattern("[\\p{Cc}&&[^\\n]]")
                 .containsPattern("\nheadrace_sample_age_seconds\\{consumer=\"c\",quantile=\"0.99\"} [\\d.]*[1-9]")
                 .containsPattern(
                         "\nheadrace_command_duration_seconds\\{command=\"put\",quantile=\"0.5\"} [\\d.]*[1-9]");
