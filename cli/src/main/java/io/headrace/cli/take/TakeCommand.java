@@ -47,9 +47,11 @@ public final class TakeCommand implements Runnable {
                 Batch batch = new Batch()) {
             client.spec().consumers().forEach(this::requireNoOutputs);
             var printer = new BatchPrinter(new FileOutputStream(FileDescriptor.out));
+            var output = new StandardOutput();
             while (client.take(source, batch, FOREVER) == TakeResult.READY) {
                 int size = batch.size();
                 printer.print(batch);
+                output.awaitRead();
                 batch.ack();
                 acked += size;
                 if (Thread.currentThread().isInterrupted()) {

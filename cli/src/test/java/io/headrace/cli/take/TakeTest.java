@@ -12,6 +12,8 @@ import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import io.headrace.spec.Select;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -81,6 +83,27 @@ class TakeTest extends CommandTest {
         take.awaitExit().assertFailure(1, "Broken pipe", "acked 2 samples");
         assertThat(client.stats().consumer("c").acked()).isEqualTo(2);
         assertThat(client.stats().consumer("c").ready()).isEqualTo(4);
+    }
+
+    @Test
+    void whatAPipeAcceptedAndNobodyReadStaysInTheStore() throws IOException {
+        host(spec().consumer("c", 2, "t"));
+        put(6, "x");
+        client.seal();
+        Running take = cli.startPiped("take", "s", "c");
+        try (InputStream output = take.process().getInputStream()) {
+            take.await(() -> hasBytes(output));
+        }
+        take.awaitExit().assertFailure(1, "Broken pipe", "acked 0 samples");
+        assertThat(client.stats().consumer("c").ready()).isEqualTo(6);
+    }
+
+    private static boolean hasBytes(InputStream input) {
+        try {
+            return input.available() > 0;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     @Test
