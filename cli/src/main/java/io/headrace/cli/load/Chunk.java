@@ -27,7 +27,7 @@ final class Chunk {
 
     private final Schema schema;
     private final Putter putter;
-    private final @Nullable Groups groups;
+    private final boolean hasGroups;
     private final long maxBytes;
     private final long[] lineNumbers;
     private final long[] groupOfRow;
@@ -35,10 +35,10 @@ final class Chunk {
     private int rows;
     private long bytes;
 
-    Chunk(StoreSpec spec, Schema schema, Putter putter, @Nullable Groups groups) {
+    Chunk(StoreSpec spec, Schema schema, Putter putter, boolean hasGroups) {
         this.schema = schema;
         this.putter = putter;
-        this.groups = groups;
+        this.hasGroups = hasGroups;
         maxBytes = Math.min(MAX_BYTES, spec.memoryBytes() / CHUNKS_PER_STORE);
         long maxLines = MAX_LINES;
         for (ConsumerSpec consumer : spec.consumers()) {
@@ -52,13 +52,13 @@ final class Chunk {
     }
 
     /** Adds the current line. Returns false if a field has no type yet, and must then be flushed. */
-    boolean add(JsonLines lines) throws IOException {
+    boolean add(JsonLines lines, @Nullable Groups groups) throws IOException {
         int lineBytes = schema.encode(lines);
         if (lineBytes == Schema.UNTYPED) {
             return false;
         }
         if (groups != null) {
-            groupOfRow[rows] = groups.next(lines);
+            groupOfRow[rows] = groups.next(lines).group();
         }
         if (runs.isEmpty() || !runs.getLast().fields.equals(schema.fieldsOfLine())) {
             runs.add(new Run(rows, (BitSet) schema.fieldsOfLine().clone()));
@@ -77,7 +77,7 @@ final class Chunk {
     }
 
     /** Puts the lines, and is empty afterwards even if it throws. */
-    void flush(JsonLines lines) {
+    void flush(JsonLines lines) throws IOException {
         long putBefore = putter.count();
         Map<BitSet, List<Values>> queues = new HashMap<>();
         try {
@@ -87,33 +87,27 @@ final class Chunk {
                 putter.put(
                         queues.computeIfAbsent(run.fields, schema::queuesOf),
                         end - run.firstRow,
-                        groups == null ? null : Arrays.copyOfRange(groupOfRow, run.firstRow, end));
+                        hasGroups ? Arrays.copyOfRange(groupOfRow, run.firstRow, end) : null);
             }
         } catch (StoreFullException e) {
-            throw new StoreFullException(
-                    lines.place(lineNumbers[(int) (putter.count() - putBefore)]) + ": " + e.getMessage());
+            throw new StoreFullException(atFirstUnput(lines, putBefore, e));
         } catch (BadInputException e) {
-            throw new BadInputException(reword(String.valueOf(e.getMessage()), lines));
+            throw new BadInputException(
+                    atFirstUnput(lines, putBefore, e).replace("needs `groups`", "needs --group-by"));
         } finally {
             clear();
         }
     }
 
-    void clear() {
+    private void clear() {
         schema.clearQueues();
         runs.clear();
         rows = 0;
         bytes = 0;
     }
 
-    /** The store speaks of groups by number, which may be a random one, and the user knows them by their lines. */
-    private String reword(String refusal, JsonLines lines) {
-        for (int row = 0; row < rows; row++) {
-            String group = "group " + groupOfRow[row] + " ";
-            if (refusal.startsWith(group)) {
-                return lines.place(lineNumbers[row]) + ": this line's group " + refusal.substring(group.length());
-            }
-        }
-        return refusal.replace("needs `groups`", "needs --group-by");
+    private String atFirstUnput(JsonLines lines, long putBefore, RuntimeException refusal) {
+        int row = (int) Math.min(putter.count() - putBefore, rows - 1);
+        return lines.place(lineNumbers[row]) + ": " + refusal.getMessage();
     }
 }

@@ -1,6 +1,7 @@
 package io.headrace.cli.load;
 
 import io.headrace.Client;
+import io.headrace.Stores;
 import io.headrace.cli.console.Console;
 import io.headrace.cli.console.Signals;
 import io.headrace.cli.store.StoreArgument;
@@ -42,8 +43,7 @@ public final class LoadCommand implements Callable<Integer> {
     @Option(
             names = "--group-by",
             paramLabel = "FIELD",
-            description =
-                    "Make a group of the lines with one integer in this field, or of each run with any other value.")
+            description = "Make groups of the lines that have equal values in this field, wherever they stand.")
     private @Nullable String groupBy;
 
     @Mixin
@@ -79,7 +79,7 @@ public final class LoadCommand implements Callable<Integer> {
     private String load(Client client, Loader loader, List<Source> sources) throws IOException {
         String share = "";
         if (peers.areGiven()) {
-            share = peers.load(client, loader, sources, groupBy);
+            share = peers.load(client, Stores.directoryOf(store.name()), loader, sources);
         } else {
             loader.loadAll(sources);
         }

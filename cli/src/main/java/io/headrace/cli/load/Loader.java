@@ -4,11 +4,12 @@ import io.headrace.Client;
 import io.headrace.cli.console.Inputs;
 import io.headrace.cli.jsonl.JsonLines;
 import io.headrace.error.BadInputException;
+import io.headrace.error.StoreFullException;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
-import java.util.function.BooleanSupplier;
+import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /** Moves lines into a store. Files are checked whole before anything is put; a pipe is loaded up to a bad line. */
@@ -18,19 +19,26 @@ final class Loader {
     private static final Duration JUDGING_WAIT = Duration.ofSeconds(5);
     private static final Duration CHUNK_WAIT = Duration.ofMillis(10);
     private static final Duration FOREVER = ChronoUnit.FOREVER.getDuration();
+    /** The two bytes of "1," become an int64. */
+    private static final int MOST_BYTES_PER_BYTE = 4;
 
     private final Schema schema;
     private final Putter putter;
-    private final @Nullable Groups groups;
+    private final long memoryBytes;
+    private final @Nullable GroupBy rule;
+    private final @Nullable GroupCheck groupCheck;
     private final Chunk chunk;
     private final Survey survey;
+    private @Nullable Groups groups;
 
     Loader(Client client, @Nullable String partition, @Nullable String groupBy) {
         schema = new Schema(client);
         putter = new Putter(client, partition);
-        groups = groupBy == null ? null : new Groups(groupBy);
-        chunk = new Chunk(client.spec(), schema, putter, groups);
-        survey = new Survey(schema, groups);
+        memoryBytes = client.spec().memoryBytes();
+        rule = groupBy == null ? null : GroupBy.of(groupBy, client.spec(), partition);
+        groupCheck = rule == null ? null : new GroupCheck(rule, client.spec().capacity());
+        chunk = new Chunk(client.spec(), schema, putter, rule != null);
+        survey = new Survey(schema, groupCheck);
     }
 
     Survey survey() {
@@ -41,12 +49,6 @@ final class Loader {
         return putter.count();
     }
 
-    void startShard(boolean isRepeat) {
-        if (groups != null) {
-            groups.startShard(isRepeat);
-        }
-    }
-
     void loadAll(List<Source> sources) throws IOException {
         List<Source> files = sources.stream().filter(Source::isFile).toList();
         long fileBytes = files.stream().mapToLong(Source::bytes).sum();
@@ -55,30 +57,81 @@ final class Loader {
                 survey.read(file, progress);
             }
         }
+        requireLinesFit(files);
+        groups = rule == null
+                ? null
+                : new Groups(rule, ThreadLocalRandom.current().nextLong(), 0, false);
         try (Progress progress =
                 new Progress("loading", files.size() == sources.size() ? fileBytes : Progress.UNKNOWN)) {
             for (Source source : sources) {
                 if (source.isFile()) {
                     try (JsonLines lines = source.openAt(0, 0)) {
-                        load(lines, Long.MAX_VALUE, progress, () -> true);
+                        load(lines, Long.MAX_VALUE, progress, null);
                     }
                 } else {
                     loadPipe(source.name(), progress);
                 }
             }
         }
+        if (groups != null) {
+            groups.warnOfShortGroups();
+        }
     }
 
-    /** Loads surveyed lines until so many bytes are read, or the rest is no longer wanted. */
-    void load(JsonLines lines, long bytes, Progress progress, BooleanSupplier isWanted) throws IOException {
+    /** Ends the survey of files that will be loaded in shards. */
+    void prepareShards(List<Source> files) throws IOException {
+        requireLinesFit(files);
+        if (groupCheck != null) {
+            groupCheck.warnOfShortGroups();
+        }
+    }
+
+    /** Loads what is left of a shard. The same origin gives each line the same group, whoever loads it. */
+    void loadShard(Shards.Shard shard, ShardCursor cursor, long origin, Progress progress) throws IOException {
+        groups = rule == null ? null : new Groups(rule, origin, shard.firstIndex(), true);
+        putter.follow(cursor);
+        for (Shards.Piece piece : shard.pieces()) {
+            piece.file().requireUnchanged();
+            try (JsonLines lines = piece.file().openAt(piece.offset(), piece.linesBefore())) {
+                load(lines, piece.bytes(), progress, cursor);
+            }
+        }
+    }
+
+    /** A sample's size depends on the types, so this is a pass of its own, which only very long lines call for. */
+    private void requireLinesFit(List<Source> files) throws IOException {
+        if (survey.longestLineBytes() * MOST_BYTES_PER_BYTE <= memoryBytes) {
+            return;
+        }
+        schema.settle();
+        for (Source file : files) {
+            try (JsonLines lines = file.openAt(0, 0)) {
+                while (lines.next()) {
+                    Putter.requireUninterrupted();
+                    int bytes = schema.encode(lines);
+                    schema.clearQueues();
+                    if (bytes > memoryBytes) {
+                        throw new StoreFullException(lines.place(lines.lineNumber()) + ": this sample has " + bytes
+                                + " bytes, and the store's `memory` is " + memoryBytes);
+                    }
+                }
+            }
+        }
+    }
+
+    /** Loads surveyed lines until so many bytes are read. */
+    private void load(JsonLines lines, long bytes, Progress progress, @Nullable ShardCursor cursor) throws IOException {
         schema.settle();
         for (long position = 0; position < bytes && lines.next(); position = progress.advance(position, lines)) {
-            if (!isWanted.getAsBoolean()) {
-                chunk.clear();
-                return;
-            }
-            if (!chunk.add(lines)) {
+            if (cursor != null && cursor.isNextLinePut()) {
+                if (groups != null) {
+                    groups.next(lines);
+                }
+            } else if (!chunk.add(lines, groups)) {
                 throw lines.refusal("the file has changed since this load began");
+            }
+            if (cursor != null) {
+                cursor.countLine(groups == null || groups.areAllFull());
             }
             if (chunk.isFull()) {
                 chunk.flush(lines);
@@ -95,7 +148,7 @@ final class Loader {
                 if (chunk.isEmpty()) {
                     pipe.allowWaiting(CHUNK_WAIT);
                 }
-                if (!chunk.add(lines)) {
+                if (!chunk.add(lines, groups)) {
                     chunk.flush(lines);
                     judgeAhead(pipe, lines);
                 } else if (chunk.isFull()) {

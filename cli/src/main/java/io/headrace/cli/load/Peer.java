@@ -1,67 +1,95 @@
 package io.headrace.cli.load;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.headrace.Client;
 import io.headrace.cli.console.Console;
 import io.headrace.cli.console.Inputs;
 import io.headrace.cli.jsonl.JsonLines;
+import io.headrace.error.BadInputException;
 import io.headrace.error.SealedException;
 import io.headrace.lease.Claim;
 import io.headrace.lease.Microshard;
 import io.headrace.lease.ShardClaims;
 import io.headrace.rendezvous.Rendezvous;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.security.DigestInputStream;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.ThreadLocalRandom;
 
 /** One peer's part in loading files. Each peer surveys all of them, and so finds the same types and the same shards. */
 final class Peer {
     private static final Duration LEASE = Duration.ofSeconds(5);
+    /** The key of a random number, which tells this job from every other, also one that had its name. */
+    private static final String JOB_NUMBER = "load/number";
+    /** The key of a counter of the stores that the job loads. */
+    private static final String STORES = "load/stores";
 
     /** How many shards the job has, and how many this peer completed. */
     record Share(int completed, int all) {}
 
     private final String name;
+    private final Rendezvous rendezvous;
     private final Loader loader;
     private final List<Source> files;
     private final long totalBytes;
     private final Shards shards;
     private boolean hasMetSeal;
 
-    Peer(String name, Loader loader, List<Source> files, @Nullable String groupBy) {
+    Peer(String name, Rendezvous rendezvous, Loader loader, List<Source> files) {
+        this.rendezvous = rendezvous;
         this.name = name;
         this.loader = loader;
         this.files = files;
         totalBytes = files.stream().mapToLong(Source::bytes).sum();
-        shards = new Shards(totalBytes, groupBy);
+        shards = new Shards(totalBytes);
     }
 
     /** Returns once every shard is done, whoever did it. */
-    Share work(Rendezvous rendezvous) throws IOException {
+    Share work(Client client, Path store) throws IOException {
         String fingerprint = survey();
+        loader.prepareShards(files);
         List<Microshard> all = shards.list();
+        long job = jobNumber();
         int completed = 0;
         try (ShardClaims claims = ShardClaims.join(rendezvous, name, fingerprint, all, LEASE);
+                PutLog log = new PutLog(client, store, job);
                 Progress progress = new Progress("loading", totalBytes)) {
+            if (log.enrol()) {
+                rendezvous.add(STORES, 1);
+            }
+            if (!log.matchesStore()) {
+                throw new BadInputException("the store has been replaced or set back since this job put lines into it,"
+                        + " and they are recorded as loaded in " + rendezvous
+                        + ": to load the files again, give --job a new name");
+            }
             for (Optional<Claim> next = claims.next(); next.isPresent(); next = claims.next()) {
                 try (Claim claim = next.get()) {
-                    completed += complete(claim, progress) ? 1 : 0;
+                    completed += complete(claim, new ShardCursor(claim, log, rendezvous), job, progress) ? 1 : 0;
                 }
             }
         }
         return new Share(completed, all.size());
     }
 
+    private long jobNumber() {
+        rendezvous.trySet(
+                JOB_NUMBER,
+                Long.toString(ThreadLocalRandom.current().nextLong()).getBytes(US_ASCII));
+        return Long.parseLong(new String(rendezvous.get(JOB_NUMBER, LEASE), US_ASCII));
+    }
+
     /** Returns a digest of the files' contents. Their names do not count, since machines may mount them anywhere. */
     private String survey() throws IOException {
-        MessageDigest all = sha256();
+        MessageDigest all = Digests.sha256();
         try (Progress progress = new Progress("checking", totalBytes)) {
             for (Source file : files) {
-                MessageDigest one = sha256();
+                MessageDigest one = Digests.sha256();
                 try (var lines = new JsonLines(file.name(), new DigestInputStream(Inputs.open(file.name()), one), 0)) {
                     loader.survey().read(lines, Long.MAX_VALUE, progress, shards.cutterOf(file));
                 }
@@ -71,21 +99,18 @@ final class Peer {
         return HexFormat.of().formatHex(all.digest());
     }
 
-    private boolean complete(Claim claim, Progress progress) throws IOException {
-        List<Shards.Piece> pieces = shards.piecesOf(claim.shard());
-        String shard = "the shard from " + pieces.getFirst().file().name() + ", line "
-                + (pieces.getFirst().linesBefore() + 1);
-        if (claim.earlierGrants() > 0) {
-            Console.warning("loading " + shard + " again; some of its samples may come twice");
+    private boolean complete(Claim claim, ShardCursor cursor, long job, Progress progress) throws IOException {
+        Shards.Shard shard = shards.get(claim.shard());
+        if (claim.earlierGrants() > 0 && rendezvous.add(STORES, 0) > 1) {
+            Shards.Piece first = shard.pieces().getFirst();
+            Console.warning("taking over the shard from " + first.file().name() + ", line " + (first.linesBefore() + 1)
+                    + ". If it was begun in another store, the last lines put there may come here too");
         }
-        loader.startShard(claim.earlierGrants() > 0);
         try {
-            for (Shards.Piece piece : pieces) {
-                piece.file().requireUnchanged();
-                try (JsonLines lines = piece.file().openAt(piece.offset(), piece.linesBefore())) {
-                    loader.load(lines, piece.bytes(), progress, () -> !claim.hasExpired());
-                }
-            }
+            loader.loadShard(shard, cursor, job, progress);
+            cursor.publish();
+        } catch (ShardCursor.OvertakenException _) {
+            return false;
         } catch (SealedException e) {
             // While this peer was paused, the others may have finished the job. If not, the next claim ends here too.
             if (hasMetSeal) {
@@ -94,18 +119,6 @@ final class Peer {
             hasMetSeal = true;
             return false;
         }
-        if (claim.complete()) {
-            return true;
-        }
-        Console.warning("the lease on " + shard + " has expired, so it is granted again");
-        return false;
-    }
-
-    private static MessageDigest sha256() {
-        try {
-            return MessageDigest.getInstance("SHA-256");
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("every JDK has SHA-256", e);
-        }
+        return claim.complete();
     }
 }

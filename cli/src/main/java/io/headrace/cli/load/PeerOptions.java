@@ -7,6 +7,7 @@ import io.headrace.cli.store.RendezvousOption;
 import io.headrace.error.BadInputException;
 import io.headrace.rendezvous.Rendezvous;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -47,9 +48,9 @@ final class PeerOptions {
     }
 
     /** Loads this peer's share, and returns a phrase that describes it. */
-    String load(Client client, Loader loader, List<Source> files, @Nullable String groupBy) throws IOException {
+    String load(Client client, Path store, Loader loader, List<Source> files) throws IOException {
         try (Rendezvous rendezvous = Rendezvous.open(place.location(), job + "/")) {
-            Peer.Share share = new Peer(Objects.requireNonNull(peer), loader, files, groupBy).work(rendezvous);
+            Peer.Share share = new Peer(Objects.requireNonNull(peer), rendezvous, loader, files).work(client, store);
             if (share.all() > 0 && client.stats().put() == 0) {
                 Console.warning("this store has had no samples, but the job is recorded as finished in " + rendezvous
                         + ". That record outlives any store: to load the files again, give --job a new name");

@@ -1,14 +1,13 @@
 package io.headrace.cli.load;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import io.headrace.cli.jsonl.JsonLines;
 import io.headrace.lease.Microshard;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
-/** Cuts files into shards at line ends. The cuts depend on the files' contents alone, so every peer makes the same. */
+/**
+ * Cuts files into shards at line ends, and never through a group. The cuts depend on the files' contents and the size
+ * of a group alone, so every peer makes the same.
+ */
 final class Shards {
     private static final int WANTED_SHARDS = 64;
     private static final long MIN_BYTES = 4 << 10;
@@ -17,64 +16,70 @@ final class Shards {
     /** A shard's lines in one file. */
     record Piece(Source file, long offset, long linesBefore, long bytes) {}
 
-    private final @Nullable String groupBy;
-    private final long targetBytes;
-    private final List<List<Piece>> shards = new ArrayList<>();
-    private long shardBytes;
-    /** Once the last shard is large enough, the group that it must finish. */
-    private @Nullable JsonNode lastGroup;
+    /** Its index counts lines that are not blank, through all the files. */
+    record Shard(long firstIndex, List<Piece> pieces) {
+        long bytes() {
+            return pieces.stream().mapToLong(Piece::bytes).sum();
+        }
 
-    Shards(long totalBytes, @Nullable String groupBy) {
-        this.groupBy = groupBy;
+        private void append(Piece piece) {
+            if (pieces.isEmpty() || piece.offset == 0) {
+                pieces.add(piece);
+            } else {
+                Piece last = pieces.removeLast();
+                pieces.add(new Piece(last.file, last.offset, last.linesBefore, last.bytes + piece.bytes));
+            }
+        }
+    }
+
+    private final long targetBytes;
+    private final List<Shard> shards = new ArrayList<>();
+    private long lastShardBytes;
+    private long index;
+    private long offset;
+    private long linesBefore;
+
+    Shards(long totalBytes) {
         targetBytes = Math.clamp(totalBytes / WANTED_SHARDS, MIN_BYTES, MAX_BYTES);
     }
 
     /** To be shown each line of the file. Files must come in order. */
     Survey.Onlooker cutterOf(Source file) {
-        return new Survey.Onlooker() {
-            private long offset;
-            private long linesBefore;
-
-            @Override
-            public void see(JsonLines lines) throws IOException {
-                add(new Piece(file, offset, linesBefore, lines.position() - offset), lines);
-                offset = lines.position();
-                linesBefore = lines.lineNumber();
-            }
+        offset = 0;
+        linesBefore = 0;
+        return (lines, firstOfGroup) -> {
+            add(new Piece(file, offset, linesBefore, lines.position() - offset), firstOfGroup);
+            offset = lines.position();
+            linesBefore = lines.lineNumber();
         };
     }
 
     /** Each one's ordinal is its index. */
     List<Microshard> list() {
         List<Microshard> list = new ArrayList<>();
-        for (List<Piece> pieces : shards) {
-            long bytes = pieces.stream().mapToLong(Piece::bytes).sum();
-            list.add(new Microshard("shard " + list.size(), list.size(), 0, 0, bytes));
+        for (Shard shard : shards) {
+            list.add(new Microshard("shard " + list.size(), list.size(), 0, 0, shard.bytes()));
         }
         return list;
     }
 
-    List<Piece> piecesOf(Microshard shard) {
+    Shard get(Microshard shard) {
         return shards.get((int) shard.ordinal());
     }
 
-    private void add(Piece line, JsonLines lines) throws IOException {
-        if (shards.isEmpty()
-                || (shardBytes >= targetBytes
-                        && (groupBy == null || !lines.value(groupBy).equals(lastGroup)))) {
-            shards.add(new ArrayList<>());
-            shardBytes = 0;
+    private void add(Piece line, long firstOfGroup) {
+        if (shards.isEmpty() || (lastShardBytes >= targetBytes && firstOfGroup >= index)) {
+            shards.add(new Shard(index, new ArrayList<>()));
+            lastShardBytes = 0;
         }
-        List<Piece> pieces = shards.getLast();
-        if (pieces.isEmpty() || line.offset == 0) {
-            pieces.add(line);
-        } else {
-            Piece last = pieces.removeLast();
-            pieces.add(new Piece(last.file, last.offset, last.linesBefore, last.bytes + line.bytes));
+        // A cut that proves to lie within this line's group is undone.
+        while (shards.getLast().firstIndex > firstOfGroup) {
+            Shard joined = shards.removeLast();
+            joined.pieces.forEach(shards.getLast()::append);
+            lastShardBytes = shards.getLast().bytes();
         }
-        shardBytes += line.bytes;
-        if (groupBy != null && shardBytes >= targetBytes) {
-            lastGroup = lines.value(groupBy);
-        }
+        shards.getLast().append(line);
+        lastShardBytes += line.bytes;
+        index++;
     }
 }

@@ -10,6 +10,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.LongAccumulator;
 import org.jspecify.annotations.Nullable;
 
 /** The first pass over files, which checks every line and shows the schema its values. */
@@ -20,25 +21,31 @@ final class Survey {
 
     /** Is shown each line. */
     interface Onlooker {
-        void see(JsonLines lines) throws IOException;
+        /** @param firstOfGroup the index of the line that began its group; with no groups, more than any index */
+        void see(JsonLines lines, long firstOfGroup);
     }
 
     private final Schema schema;
-    private final @Nullable Groups groups;
+    private final @Nullable GroupCheck groups;
+    private final LongAccumulator longestLine = new LongAccumulator(Math::max, 0);
 
-    Survey(Schema schema, @Nullable Groups groups) {
+    Survey(Schema schema, @Nullable GroupCheck groups) {
         this.schema = schema;
         this.groups = groups;
     }
 
-    /** Divides a large file among the cores. */
+    long longestLineBytes() {
+        return longestLine.get();
+    }
+
+    /** Divides a large file among the cores, unless its lines have groups, which depend on their order. */
     void read(Source file, Progress progress) throws IOException {
         int threads = Math.min(Runtime.getRuntime().availableProcessors(), MOST_THREADS);
-        int parts = Math.clamp(file.bytes() / LEAST_PART_BYTES, 1, threads);
+        int parts = groups != null ? 1 : Math.clamp(file.bytes() / LEAST_PART_BYTES, 1, threads);
         // Only a pass from the start can tell which bad line is the first, and its number.
         if (parts == 1 || !readsWellInParts(file, parts, progress)) {
             try (JsonLines lines = file.openAt(0, 0)) {
-                read(lines, Long.MAX_VALUE, progress, _ -> {});
+                read(lines, Long.MAX_VALUE, progress, (_, _) -> {});
             }
         }
     }
@@ -48,25 +55,24 @@ final class Survey {
         for (long position = 0; position < bytes && lines.next(); position = progress.advance(position, lines)) {
             Putter.requireUninterrupted();
             schema.survey(lines);
-            if (groups != null) {
-                groups.valueOf(lines);
-            }
-            onlooker.see(lines);
+            longestLine.accumulate(lines.position() - position);
+            onlooker.see(lines, groups == null ? Long.MAX_VALUE : groups.next(lines));
         }
     }
 
     private boolean readsWellInParts(Source file, int parts, Progress progress) {
         ExecutorService threads = Executors.newFixedThreadPool(parts);
         try {
-            List<Future<Schema>> results = new ArrayList<>();
+            List<Future<Survey>> results = new ArrayList<>();
             for (int part = 0; part < parts; part++) {
                 long from = file.bytes() * part / parts;
                 long to = file.bytes() * (part + 1) / parts;
-                Survey own = new Survey(schema.unsurveyedCopy(), groups);
+                Survey own = new Survey(schema.unsurveyedCopy(), null);
                 results.add(threads.submit(() -> own.readPart(file, from, to, progress)));
             }
-            for (Future<Schema> result : results) {
-                schema.addSurvey(result.get());
+            for (Future<Survey> result : results) {
+                schema.addSurvey(result.get().schema);
+                longestLine.accumulate(result.get().longestLineBytes());
             }
             return true;
         } catch (ExecutionException | BadInputException _) {
@@ -81,11 +87,11 @@ final class Survey {
     }
 
     /** Reads the lines that start between the two places. */
-    private Schema readPart(Source file, long from, long to, Progress progress) throws IOException {
+    private Survey readPart(Source file, long from, long to, Progress progress) throws IOException {
         long start = file.startOfLineFrom(from);
         try (JsonLines lines = file.openAt(start, 0)) {
-            read(lines, to - start, progress, _ -> {});
+            read(lines, to - start, progress, (_, _) -> {});
         }
-        return schema;
+        return this;
     }
 }

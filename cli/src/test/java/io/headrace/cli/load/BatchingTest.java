@@ -28,7 +28,7 @@ class BatchingTest extends CommandTest {
     }
 
     @Test
-    void eachRunOfAnyOtherValueIsAGroupOfItsOwn() throws IOException {
+    void equalValuesFillAGroupAndThenBeginAnother() throws IOException {
         hostGroupsOf(3);
         String text = lines(9000, i -> "{\"g\":[\"p" + i / 3 % 2 + "\"],\"n\":" + i + "}");
         cli.start("load", "s", file("in", text), "-", "--group-by", "g", "--seal")
@@ -39,13 +39,61 @@ class BatchingTest extends CommandTest {
     }
 
     @Test
+    void equalValuesMeetWhereverTheyStandAndNoOthersDo() throws IOException {
+        hostGroupsOf(2);
+        List<String> values = List.of(
+                "\"é\"", "{\"a\":1,\"b\":2}", "\"NaN\"", "NaN", "\"\\ud800\"", "\"\\ud801\"", "\"?\"", "\"7\"", "7");
+        String once = lines(9, i -> "{\"n\":" + i + ",\"g\":" + values.get(i) + "}");
+        String again = once.replace("é", "\\u00e9").replace("\"a\":1,\"b\":2", "\"b\":2, \"a\":1");
+        assertThat(load(once + again, "g").assertSuccess().err()).doesNotContain("warning");
+        client.seal();
+        assertThat(drain("c")).isEqualTo(upTo(18).stream().map(i -> i / 2).toList());
+    }
+
+    @Test
+    void aLoadDoesNotFillTheGroupsOfAnother() throws IOException {
+        hostGroupsOf(2);
+        for (int load = 0; load < 2; load++) {
+            assertThat(load("{\"n\":0,\"g\":\"a\"}", "g").assertSuccess().err()).contains("will drop 1 sample");
+        }
+        assertThat(client.stats().consumer("c").incompleteGroups()).isEqualTo(2);
+    }
+
+    @Test
+    void theSizeOfAGroupIsThatOfItsPartitionsReaders() throws IOException {
+        host(spec().consumer(ConsumerSpec.builder("c", 2, "n")
+                        .groupSize(2)
+                        .partitions("v?l.*")
+                        .build())
+                .consumer(ConsumerSpec.builder("d", 3, "n")
+                        .groupSize(3)
+                        .partitions("train")
+                        .build()));
+        String file = file("in", lines(6, i -> "{\"n\":" + i + ",\"g\":\"a\"}"));
+        call("load", store(), file, "--group-by", "g", "--partition", "val.1").assertSuccess();
+        call("load", store(), file, "--group-by", "g", "--partition", "train").assertSuccess();
+        client.seal();
+        assertThat(List.of(drain("c"), drain("d"))).containsOnly(upTo(6));
+    }
+
+    @Test
+    void aPipeIsLoadedUpToTheLineThatAGroupHasNoRoomFor() throws IOException {
+        hostGroupsOf(2);
+        cli.start("load", "s", "-", "--group-by", "g")
+                .send(lines(9, i -> "{\"g\":" + i % 3 + "}"))
+                .finish()
+                .assertFailure(2, "line 7: group 0 would have 3 members", "Loaded 6 samples");
+    }
+
+    @Test
     void linesThatMakeNoGroupsAreRefused() throws IOException {
         hostGroupsOf(2);
         call("load", store(), file("in", numbered(1))).assertFailure(2, "needs --group-by", "groups of 2");
         load(numbered(5000) + "{\"n\":null}", "n")
                 .assertFailure(2, "line 5001: --group-by names `n`, which this line lacks");
-        load("{\"g\":\"a\"}\n" + "{\"g\":\"b\"}\n".repeat(3), "g")
-                .assertFailure(2, "in, line 2: this line's group would have 3 members");
+        load(lines(10_000, i -> "{\"g\":" + (i / 2 ^ 1) + "}") + "{\"g\":77}", "g")
+                .assertFailure(2, "in, line 10001: group 77 would have 3 members");
+        load(lines(20_001, i -> "{\"g\":\"" + i + "\"}"), "g").assertFailure(2, "line 20001: the store's capacity");
         assertThat(client.stats().put()).isZero();
     }
 

@@ -69,7 +69,9 @@ class LoadTest extends CommandTest {
     void aSampleThatCanNeverFitIsNamed() throws IOException {
         host(spec().memory("64KiB").consumer("c", 10, "t"));
         String text = lines(6, i -> "{\"t\":\"" + "x".repeat(i == 4 ? 100_000 : 1) + "\"}");
-        call("load", store(), file("in", text)).assertFailure(1, "in, line 5: ", "`memory`", "Loaded 4 samples");
+        call("load", store(), file("in", text)).assertFailure(1, "in, line 5: ", "`memory`", "Loaded 0 samples");
+        assertThat(client.stats().put()).isZero();
+        cli.start("load", "s", "-").send(text).finish().assertFailure(1, "line 5: ", "`memory`", "Loaded 4 samples");
         assertThat(client.stats().put()).isEqualTo(4);
     }
 

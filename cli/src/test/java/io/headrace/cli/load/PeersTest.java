@@ -2,6 +2,9 @@ package io.headrace.cli.load;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.headrace.Batch;
+import io.headrace.Client;
+import io.headrace.Store;
 import io.headrace.cli.testing.CommandTest;
 import io.headrace.cli.testing.Result;
 import io.headrace.cli.testing.Running;
@@ -10,16 +13,22 @@ import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import io.headrace.testing.Programs;
 import java.io.IOException;
+import java.lang.foreign.ValueLayout;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class PeersTest extends CommandTest {
     private static final int LINES = 6000;
@@ -36,8 +45,11 @@ class PeersTest extends CommandTest {
     void peersLoadEachLineOnceAndTheJobStaysDone() throws IOException {
         assertPeersShare();
 
+        assertThat(callPeer().assertSuccess().err()).contains("loaded 0 samples in 0 of ");
+
         host(spec().consumer("c", 10, "n", "x"));
-        assertThat(callPeer().assertSuccess().err()).contains("loaded 0 samples in 0 of ", "give --job a new name");
+        callPeer().assertFailure(2, "the store has been replaced", "give --job a new name");
+        assertThat(client.stats().sealed()).isFalse();
 
         Files.writeString(
                 directory.resolve("in"),
@@ -83,34 +95,59 @@ class PeersTest extends CommandTest {
     }
 
     @Test
-    void afterAKillOnlyTheShardInProgressComesTwice() {
+    void afterAKillEachLineComesOnce() {
         fillStore().kill();
         Running heir = peer("a");
-        assertOneShardRepeated(drain("c"));
-        assertThat(heir.finish().assertSuccess().err()).containsOnlyOnce("again; some of its samples may come twice");
+        assertThat(drain("c").stream().sorted()).isEqualTo(upTo(LINES));
+        assertThat(heir.finish().assertSuccess().err()).doesNotContain("warning");
     }
 
-    @Test
-    void aShardThatIsLoadedAgainMakesWholeGroupsOfItsOwn() throws IOException {
-        file("in", lines(LINES, i -> "{\"n\":" + i + ",\"g\":" + i / 3 + "}"));
+    @ParameterizedTest
+    @ValueSource(strings = {"%d", "\"p%d\""})
+    void aResumedShardFillsTheGroupsThatWereOpen(String value) throws IOException {
+        // The lines of a group are 10 apart.
+        file("in", lines(LINES, i -> "{\"n\":" + i + ",\"g\":" + value.formatted(i / 30 * 10 + i % 10) + "}"));
         host(spec().capacity(CAPACITY)
                 .consumer(ConsumerSpec.builder("c", 3, "n").groupSize(3).build()));
         fillStore("--group-by", "g").signal("TERM").awaitExit();
-        Running heir = peer("a", "--group-by", "g").awaitErr("again");
+        assertThat(client.stats().consumer("c").incompleteGroups()).isPositive();
+        Running heir = peer("b", "--group-by", "g");
         List<Long> numbers = drain("c");
         heir.finish().assertSuccess();
-        assertThat(numbers.stream().distinct().sorted()).isEqualTo(upTo(LINES));
+        assertThat(numbers.stream().sorted()).isEqualTo(upTo(LINES));
         for (int row = 0; row < numbers.size(); row++) {
-            assertThat(numbers.get(row)).isEqualTo(numbers.get(row - row % 3) + row % 3);
+            assertThat(numbers.get(row)).isEqualTo(numbers.get(row - row % 3) + row % 3 * 10);
         }
-        assertThat(client.stats().consumer("c").dropped()).isEqualTo(CAPACITY % 3);
+        assertThat(client.stats().consumer("c").dropped()).isZero();
+    }
+
+    @Test
+    void aPeerOfAnotherStoreGoesOnWhereAWaitingPeerStopped() throws IOException {
+        fillStore().awaitErr("waiting: the store is full").signal("TERM").awaitExit();
+        client.seal();
+        List<Long> numbers = new ArrayList<>(drain("c"));
+        String name = cli.home().resolve("other").toString();
+        try (Store other = Store.create(name, spec().consumer("c", 10, "n").build());
+                Client reader = other.client()) {
+            cli.run("load", name, "in", "--seal", "--peer", "b", "--job", "j").assertSuccess();
+            for (Batch batch : reader.batches("c")) {
+                LongStream.of(batch.column("n").values().toArray(ValueLayout.JAVA_LONG_UNALIGNED))
+                        .forEach(numbers::add);
+            }
+        }
+        assertThat(numbers.stream().sorted()).isEqualTo(upTo(LINES));
     }
 
     @Test
     void aPausedPeerLosesItsShardAndEndsWellAfterTheSeal() throws IOException {
-        Running paused = fillStore().signal("STOP");
+        Running paused = fillStore();
+        // Holding the peers' turn makes sure that the pause falls between puts.
+        try (var pending = FileChannel.open(cli.home().resolve(".s.peers/pending"), StandardOpenOption.WRITE);
+                FileLock _ = pending.lock()) {
+            paused.signal("STOP");
+        }
         Running other = peer("b");
-        assertOneShardRepeated(drain("c"));
+        assertThat(drain("c").stream().sorted()).isEqualTo(upTo(LINES));
         other.finish().assertSuccess();
         assertThat(paused.signal("CONT").finish().assertSuccess().err()).contains("other peers or earlier runs");
     }
@@ -142,16 +179,6 @@ class PeersTest extends CommandTest {
         assertThat(drain("c").stream().sorted()).isEqualTo(upTo(LINES));
         peers.forEach(peer -> peer.finish().assertSuccess());
         assertThat(client.fields().get("x")).isEqualTo(Field.of(DataType.FLOAT64));
-    }
-
-    private static void assertOneShardRepeated(List<Long> numbers) {
-        var seen = new HashSet<Long>();
-        List<Long> repeated =
-                numbers.stream().filter(number -> !seen.add(number)).toList();
-        assertThat(seen.stream().sorted()).isEqualTo(upTo(LINES));
-        // A shard has 4 KiB, and a line at least 14 bytes.
-        assertThat(repeated).isNotEmpty().isSorted();
-        assertThat(repeated.getLast() - repeated.getFirst()).isLessThan(4096 / 14);
     }
 
     /** Returns a peer that has finished some shards, and is waiting for room within another. */

@@ -17,7 +17,8 @@ class ShardsTest extends CommandTest {
 
     @Test
     void shardsCoverEveryLineAndKeepGroupsWholeAcrossFiles() throws IOException {
-        Shards shards = new Shards(0, "g");
+        Shards shards = new Shards(0);
+        var groups = new GroupCheck(new GroupBy("g", GROUP), 1000);
         for (int first = 0; first < 3000; first += 1000) {
             int start = first;
             // The same group is spelled in two ways, and every line is followed by a blank one.
@@ -29,7 +30,7 @@ class ShardsTest extends CommandTest {
             Survey.Onlooker cutter = shards.cutterOf(file);
             try (JsonLines lines = file.openAt(0, 0)) {
                 while (lines.next()) {
-                    cutter.see(lines);
+                    cutter.see(lines, groups.next(lines));
                 }
             }
         }
@@ -38,8 +39,8 @@ class ShardsTest extends CommandTest {
         Set<Integer> pieceCounts = new HashSet<>();
         for (Microshard shard : shards.list()) {
             assertThat(numbers.size() % GROUP).isZero();
-            pieceCounts.add(shards.piecesOf(shard).size());
-            for (Shards.Piece piece : shards.piecesOf(shard)) {
+            pieceCounts.add(shards.get(shard).pieces().size());
+            for (Shards.Piece piece : shards.get(shard).pieces()) {
                 try (JsonLines lines = piece.file().openAt(piece.offset(), piece.linesBefore())) {
                     while (lines.position() < piece.bytes() && lines.next()) {
                         numbers.add(lines.object().get("n").asLong());
@@ -51,5 +52,23 @@ class ShardsTest extends CommandTest {
         assertThat(numbers).isEqualTo(upTo(3000));
         assertThat(shards.list()).hasSizeGreaterThan(10);
         assertThat(pieceCounts).containsExactlyInAnyOrder(1, 2);
+    }
+
+    @Test
+    void noCutPartsAGroupWhoseLinesAreApartAndAShortGroupPreventsNone() throws IOException {
+        // After one line that is alone, each block of 1,000 has its 500 texts twice.
+        Source file = Source.of(file("in", "{\"g\":\"alone\"}\n" + lines(3000, i -> "{\"g\":\"p" + i % 500 + "\"}")));
+        Shards shards = new Shards(0);
+        var groups = new GroupCheck(new GroupBy("g", 2), 1000);
+        Survey.Onlooker cutter = shards.cutterOf(file);
+        try (JsonLines lines = file.openAt(0, 0)) {
+            while (lines.next()) {
+                cutter.see(lines, groups.next(lines));
+            }
+        }
+        assertThat(shards.list().stream().map(shard -> shards.get(shard).firstIndex()))
+                .containsExactly(0L, 1001L, 2001L);
+        assertThat(shards.list().stream().mapToLong(Microshard::estimatedBytes).sum())
+                .isEqualTo(file.bytes());
     }
 }
