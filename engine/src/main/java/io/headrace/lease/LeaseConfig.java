@@ -20,7 +20,7 @@ public record LeaseConfig(
     }
 
     /** A shard's cost in work units: that of its dearest estimate, and at least 1. Unsigned. */
-    public long cost(Microshard shard) {
+    long cost(Microshard shard) {
         long cost = Unsigned.max(1, minimumWorkUnits);
         cost = Unsigned.max(cost, workUnits(shard.estimatedTokens(), tokensPerWorkUnit));
         cost = Unsigned.max(cost, workUnits(shard.estimatedExamples(), examplesPerWorkUnit));
