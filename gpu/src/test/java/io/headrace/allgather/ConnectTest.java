@@ -51,6 +51,7 @@ class ConnectTest {
                                 () -> Communicator.builder(rendezvous, rank, 3).connect(Duration.ofMillis(300)))
                         .isInstanceOf(TimedOutException.class)
                         .hasMessageContaining("rank 2 to join"));
+        assertThat(rendezvous.count()).isZero();
     }
 
     @Test

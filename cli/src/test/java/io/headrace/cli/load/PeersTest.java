@@ -51,6 +51,14 @@ class PeersTest extends CommandTest {
         callPeer().assertFailure(2, "the store has been replaced", "give --job a new name");
         assertThat(client.stats().sealed()).isFalse();
 
+        String other = cli.home().resolve("other").toString();
+        try (Store _ = Store.create(other, spec().consumer("c", 10, "n").build())) {
+            assertThat(cli.run("load", other, "in", "--peer", "d", "--job", "j")
+                            .assertSuccess()
+                            .err())
+                    .contains("loaded 0 samples in 0 of ", "give --job a new name");
+        }
+
         Files.writeString(
                 directory.resolve("in"),
                 Files.readString(directory.resolve("in")).replace("0.5", "0.6"));

@@ -27,6 +27,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Introductions {
     private static final Path BOOT_ID = Path.of("/proc/sys/kernel/random/boot_id");
+    private static final String CARDS = "communicator/cards";
+    private static final String INBOXES = "communicator/inboxes";
     private static final byte SEES_PREVIOUS = 1;
     private static final byte SEES_NEXT = 2;
 
@@ -74,7 +76,7 @@ public final class Introductions {
     private Links join(ServerSocketChannel listener, @Nullable Inbox inbox) throws IOException {
         UUID machine = UUID.fromString(Files.readString(BOOT_ID).strip());
         Card own = new Card(machine, inboxName, UUID.randomUUID(), (InetSocketAddress) listener.getLocalAddress());
-        List<byte[]> cards = exchange("communicator/cards", own.encode());
+        List<byte[]> cards = exchange(CARDS, own.encode());
         UUID token = Card.decode(0, cards.getFirst()).token();
         requireReachable(cards);
         Card nextCard = Card.decode(next, cards.get(next));
@@ -82,7 +84,7 @@ public final class Introductions {
         Inbox previousInbox = inbox == null ? null : open(Card.decode(previous, cards.get(previous)), machine);
 
         int seen = (previousInbox == null ? 0 : SEES_PREVIOUS) | (nextInbox == null ? 0 : SEES_NEXT);
-        List<byte[]> sights = exchange("communicator/inboxes", new byte[] {(byte) seen});
+        List<byte[]> sights = exchange(INBOXES, new byte[] {(byte) seen});
         Region bellPage = inbox == null ? privateBellPage() : inbox.file();
         Pipe toNext;
         if (nextInbox != null && sees(sights.get(next), SEES_PREVIOUS)) {
@@ -128,8 +130,18 @@ public final class Introductions {
         try {
             return rendezvous.exchange(name, rank, worldSize, value, Duration.ofNanos(deadline.remainingNs()));
         } catch (TimedOutException e) {
-            throw new TimedOutException(
+            var failure = new TimedOutException(
                     "rank " + rank + " could not connect within " + deadline.timeoutMs() + " ms: " + e.getMessage());
+            try {
+                // While in the first exchange, a slow rank may still need this one's entry in an earlier second.
+                rendezvous.delete(CARDS + "/" + rank);
+                if (name.equals(INBOXES)) {
+                    rendezvous.delete(INBOXES + "/" + rank);
+                }
+            } catch (HeadraceException unreachable) {
+                failure.addSuppressed(unreachable);
+            }
+            throw failure;
         }
     }
 
