@@ -21,7 +21,7 @@ final class Survey {
 
     /** Is shown each line. */
     interface Onlooker {
-        /** @param firstOfGroup the index of the line that began its group; with no groups, more than any index */
+        /** Also told the index of the line that began its group; with no groups, more than any index. */
         void see(JsonLines lines, long firstOfGroup);
     }
 

@@ -22,7 +22,7 @@ import java.util.concurrent.locks.LockSupport;
 final class StandardOutput {
     private static final int S_IFMT = 0xf000;
     private static final int S_IFIFO = 0x1000;
-    private static final long YIELDING_NS = 200_000;
+    private static final long SPINNING_NS = 50_000;
     private static final long LONGEST_PAUSE_NS = 20_000_000;
 
     private final boolean isPipe;
@@ -38,8 +38,8 @@ final class StandardOutput {
         long startNs = System.nanoTime();
         while (isPipe && unread.available() > 0) {
             long waitedNs = System.nanoTime() - startNs;
-            if (waitedNs < YIELDING_NS) {
-                Thread.yield();
+            if (waitedNs < SPINNING_NS) {
+                Thread.onSpinWait();
             } else if (Poll.hasNoReader() && unread.available() > 0) {
                 throw new IOException("Broken pipe");
             } else if (Thread.currentThread().isInterrupted()) {

@@ -91,7 +91,7 @@ class BatchingTest extends CommandTest {
         call("load", store(), file("in", numbered(1))).assertFailure(2, "needs --group-by", "groups of 2");
         load(numbered(5000) + "{\"n\":null}", "n")
                 .assertFailure(2, "line 5001: --group-by names `n`, which this line lacks");
-        load(lines(10_000, i -> "{\"g\":" + (i / 2 ^ 1) + "}") + "{\"g\":77}", "g")
+        load(lines(10_000, i -> "{\"g\":" + (i / 2 * 7 % 5000) + "}") + "{\"g\":77}", "g")
                 .assertFailure(2, "in, line 10001: group 77 would have 3 members");
         load(lines(20_001, i -> "{\"g\":\"" + i + "\"}"), "g").assertFailure(2, "line 20001: the store's capacity");
         assertThat(client.stats().put()).isZero();

@@ -124,7 +124,7 @@ class PeersTest extends CommandTest {
         heir.finish().assertSuccess();
         assertThat(numbers.stream().sorted()).isEqualTo(upTo(LINES));
         for (int row = 0; row < numbers.size(); row++) {
-            assertThat(numbers.get(row)).isEqualTo(numbers.get(row - row % 3) + row % 3 * 10);
+            assertThat(numbers.get(row)).isEqualTo(numbers.get(row - row % 3) + row % 3 * 10L);
         }
         assertThat(client.stats().consumer("c").dropped()).isZero();
     }
