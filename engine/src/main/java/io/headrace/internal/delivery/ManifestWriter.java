@@ -61,7 +61,7 @@ public final class ManifestWriter {
     /** The same, for a batch. */
     public @Nullable Outcome makeRoom(Session session, int rows, ConsumerState consumer, Encoder reply) {
         long drawsBytes =
-                goesRowByRow(consumer) ? rows * (2L * Long.BYTES + consumer.inputs.length * Integer.BYTES) : 0;
+                goesRowByRow(consumer) ? rows * (2L * Long.BYTES + (long) consumer.inputs.length * Integer.BYTES) : 0;
         return makeRoom(session, rows, consumer.inputs, drawsBytes, reply);
     }
 
