@@ -13,10 +13,11 @@ import io.headrace.internal.client.Extents;
 import io.headrace.internal.client.PendingWrite;
 import io.headrace.spec.DataType;
 import java.lang.foreign.MemorySegment;
+import java.util.Objects;
 
 /**
- * The store's memory for one column: its values end to end, in row order. Fill all of it, in place or from an array,
- * since it starts with whatever was there before. Never write to it once the samples are sent.
+ * The store's memory for one column: its values end to end, in row order. Fill it in place or from an array;
+ * whatever is left unwritten is zero. Never write to it once the samples are sent.
  *
  * <p>An array holds every row's elements, and nothing is cast: an {@code int[]} fills int32 or uint32, a
  * {@code short[]} any 16-bit type with its bits, and so on.
@@ -37,12 +38,14 @@ public final class ColumnWriter {
     }
 
     /** The whole column, to write in place. */
-    public MemorySegment values() {
+    public synchronized MemorySegment values() {
+        extents.clean(slab(), extents.rows());
         return slab().asSlice(extents.firstOffset(), extents.totalBytes());
     }
 
     /** One row's value, to write in place. */
-    public MemorySegment value(int row) {
+    public synchronized MemorySegment value(int row) {
+        extents.clean(slab(), Objects.checkIndex(row, extents.rows()) + 1);
         return slab().asSlice(extents.offset(row), extents.byteSize(row));
     }
 
@@ -52,6 +55,7 @@ public final class ColumnWriter {
             throw wrongLength(extents.totalBytes(), source.byteSize(), "bytes");
         }
         MemorySegment.copy(source, 0, slab(), extents.firstOffset(), source.byteSize());
+        extents.markFilled();
     }
 
     public void copyFrom(boolean[] source) {
@@ -99,6 +103,7 @@ public final class ColumnWriter {
         if ((long) elements * type().elementBytes() != extents.totalBytes()) {
             throw wrongLength(extents.totalBytes() / type().elementBytes(), elements, "elements");
         }
+        extents.markFilled();
         return extents.firstOffset();
     }
 

@@ -71,16 +71,15 @@ public sealed class Columns permits Draft, Amendment {
             throw new BadInputException(
                     "field `" + name + "` has " + values.size() + " values for " + size() + " samples");
         }
-        long offset = write.add(
-                        name,
-                        field,
-                        values.stream().mapToInt(value -> value.length).toArray())
-                .firstOffset();
+        Extents extents = write.add(
+                name, field, values.stream().mapToInt(value -> value.length).toArray());
+        long offset = extents.firstOffset();
         MemorySegment slab = write.attachment().slab();
         for (byte[] value : values) {
             MemorySegment.copy(value, 0, slab, JAVA_BYTE, offset, value.length);
             offset += value.length;
         }
+        extents.markFilled();
     }
 
     /** The host would take an empty name for the keys. */

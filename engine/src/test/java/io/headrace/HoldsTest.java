@@ -1,12 +1,17 @@
 package io.headrace;
 
+import static io.headrace.testing.Numbers.NUMBER;
 import static io.headrace.testing.Numbers.next;
 import static io.headrace.testing.Numbers.range;
+import static io.headrace.testing.Numbers.read;
 import static io.headrace.testing.Numbers.write;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
+import io.headrace.spec.DataType;
+import io.headrace.spec.Field;
 import io.headrace.testing.Background;
 import io.headrace.testing.Blobs;
 import io.headrace.testing.OnBothLanes;
@@ -97,6 +102,32 @@ class HoldsTest extends OnBothLanes {
         }
 
         assertThat(client.stats().usedBytes()).isLessThanOrEqualTo(4096);
+    }
+
+    @Test
+    void whatAWriteLeavesUnfilledIsZeroOnPagesThatOthersHaveUsed() {
+        client.drop(Blobs.put(client, BLOB_BYTES, range(0, 9)));
+        Field blob = Field.of(DataType.UINT8, BLOB_BYTES);
+        long[] ids;
+        try (Draft draft = client.draft(3)) {
+            draft.column("x", NUMBER);
+            ColumnWriter blobs = draft.column("blob", blob);
+            blobs.value(1).set(JAVA_BYTE, 5, (byte) 9);
+            blobs.value(0).set(JAVA_BYTE, 0, (byte) 8);
+            ids = draft.put();
+        }
+        try (Amendment amendment = client.amend(ids)) {
+            amendment.column("more", blob).values().set(JAVA_BYTE, 0, (byte) 8);
+            amendment.apply();
+        }
+
+        Samples samples = client.get(ids, "x", "blob", "more");
+        assertThat(read(samples, "x")).containsExactly(0, 0, 0);
+        byte[] expected = new byte[3 * BLOB_BYTES];
+        expected[0] = 8;
+        assertThat(samples.column("more").values().toArray(JAVA_BYTE)).isEqualTo(expected);
+        expected[BLOB_BYTES + 5] = 9;
+        assertThat(samples.column("blob").values().toArray(JAVA_BYTE)).isEqualTo(expected);
     }
 
     @Test

@@ -17,6 +17,8 @@ public final class Extents {
     private boolean packed;
     private long firstOffset;
     private long totalBytes;
+    /** Of a column being written: the rows from here on still have whatever was in their pages. */
+    private int cleanRows;
 
     public Field field() {
         return field;
@@ -70,6 +72,23 @@ public final class Extents {
         }
     }
 
+    /** Zeroes those of the first {@code rowCount} values that have been neither filled nor zeroed yet. */
+    public void clean(MemorySegment slab, int rowCount) {
+        while (cleanRows < rowCount) {
+            long start = offset(cleanRows);
+            long end = start;
+            while (cleanRows < rowCount && offset(cleanRows) == end) {
+                end += byteSize(cleanRows++);
+            }
+            slab.asSlice(start, end - start).fill((byte) 0);
+        }
+    }
+
+    /** Every value has been written whole. */
+    public void markFilled() {
+        cleanRows = rows;
+    }
+
     int[] sizes() {
         return sizes;
     }
@@ -83,6 +102,7 @@ public final class Extents {
         this.field = field;
         this.rows = rows;
         this.packed = packed;
+        cleanRows = 0;
         if (sizes.length < sizeCount()) {
             sizes = new int[sizeCount()];
         }

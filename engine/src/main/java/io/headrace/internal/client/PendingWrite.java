@@ -201,6 +201,7 @@ public final class PendingWrite {
         out.putInt(columnCount);
         for (int i = 0; i < columnCount; i++) {
             Column column = columns.get(i);
+            column.extents.clean(owner.slab(), rows);
             out.putInt(column.id).putInt(column.hold).putLong(column.extents.firstOffset());
             if (column.extents.sizeCount() > 0) {
                 out.putInts(column.extents.sizes(), column.extents.sizeCount());
