@@ -1,6 +1,7 @@
 """What can be written, and how it comes back. The tests share a store, each with a field of its own."""
 
 import itertools
+import json
 import math
 import pickle
 
@@ -8,8 +9,9 @@ import numpy as np
 import pytest
 
 import headrace as hr
+from headrace._values._columns import column_of
 from headrace._values._dtypes import readable_dtype_of
-from support import SMALL
+from support import ROOT, SMALL
 
 DECLARED = {
     "int8": hr.Field("int8"),
@@ -24,6 +26,7 @@ DECLARED = {
     "text": hr.Field("text"),
     "json": hr.Field("json"),
 }
+INFERRED = ROOT / "engine/src/test/resources/vectors/types.csv"
 NEW_NAMES = (f"new{number}" for number in itertools.count())
 GRID = np.arange(24, dtype=np.int32).reshape(2, 3, 4)
 
@@ -87,6 +90,18 @@ def test_any_array_comes_back_the_same(store, array):
 )
 def test_a_list_of_numbers_is_dense(store, values, field, dtype):
     assert_same(echo(store, values, field), np.array(values, dtype))
+
+
+@pytest.mark.parametrize("line", [line for line in INFERRED.read_text().splitlines() if not line.startswith("#")])
+def test_values_get_the_type_that_load_gives_them(line):
+    texts, expected = map(str.strip, line.split("|"))
+    values = list(map(json.loads, texts.split()))
+    if expected == "json" and not any(isinstance(value, dict) for value in values):
+        with pytest.raises(hr.BadInput):
+            column_of(values, None)
+    else:
+        field = column_of(values, None).field
+        assert field.dtype + str(list(field.shape) or "").replace("None", "?") == expected
 
 
 def test_python_numbers_round_to_bfloat16(store):

@@ -4,80 +4,136 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
+import io.headrace.spec.Limits;
 import java.io.IOException;
+import java.math.BigInteger;
+import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.Set;
 
-/** What has been seen under one key, and the narrowest type that holds all of it. JSON holds anything. */
+/**
+ * What has been seen under one key, and the type that holds all of it: the one that Python gives the same values. JSON
+ * holds anything.
+ */
 final class Evidence {
+    private static final int UNSEEN = -1;
+
+    /** Of the values that are not arrays, at any depth. */
     private enum Kind {
         TEXT,
         BOOL,
         NUMBER,
-        ARRAY,
         OTHER
     }
 
     private final Set<Kind> kinds = EnumSet.noneOf(Kind.class);
-    private boolean hasNumbers;
+    /** The first dimension always varies, so its place is unused. */
+    private final int[] sizes = new int[Limits.DIMENSIONS];
+
+    private int dimensions = UNSEEN;
+    private boolean hasArrays;
+    private boolean hasFloats;
     private boolean fitsInt64 = true;
+    private boolean fitsUint64 = true;
     private boolean fitsFloat64 = true;
+
+    Evidence() {
+        Arrays.fill(sizes, UNSEEN);
+    }
 
     /** Passes over the parser's current value. */
     void observe(JsonParser parser) throws IOException {
-        kinds.add(
-                switch (parser.currentToken()) {
-                    case VALUE_STRING -> hasUnpairedSurrogate(parser) ? Kind.OTHER : Kind.TEXT;
-                    case VALUE_TRUE, VALUE_FALSE -> Kind.BOOL;
-                    case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> observeNumber(parser);
-                    case START_ARRAY -> observeArray(parser);
-                    default -> skip(parser);
-                });
+        observe(parser, 0);
     }
 
     void add(Evidence other) {
         kinds.addAll(other.kinds);
-        hasNumbers |= other.hasNumbers;
+        Arrays.setAll(sizes, i -> agree(sizes[i], other.sizes[i]));
+        dimensions = agree(dimensions, other.dimensions);
+        hasArrays |= other.hasArrays;
+        hasFloats |= other.hasFloats;
         fitsInt64 &= other.fitsInt64;
+        fitsUint64 &= other.fitsUint64;
         fitsFloat64 &= other.fitsFloat64;
     }
 
     Field verdict() {
-        return switch (kinds.size() == 1 ? kinds.iterator().next() : Kind.OTHER) {
-            case TEXT -> Field.TEXT;
-            case BOOL -> Field.of(DataType.BOOL);
-            case NUMBER -> numeric();
-            case ARRAY -> numeric(Field.VARIES);
-            case OTHER -> Field.JSON;
+        DataType type = kinds.size() > 1 ? DataType.JSON : elementType();
+        if (!hasArrays) {
+            return Field.of(type);
+        }
+        if (!type.isArray() || dimensions == 0) {
+            return Field.JSON;
+        }
+        int[] shape = Arrays.copyOf(sizes, Math.max(1, dimensions));
+        shape[0] = Field.VARIES;
+        return Field.of(type, shape);
+    }
+
+    private DataType elementType() {
+        return switch (kinds.isEmpty() ? Kind.NUMBER : kinds.iterator().next()) {
+            case TEXT -> DataType.TEXT;
+            case BOOL -> DataType.BOOL;
+            case NUMBER -> numberType();
+            case OTHER -> DataType.JSON;
         };
     }
 
-    private Field numeric(int... shape) {
-        return hasNumbers && (fitsInt64 || fitsFloat64)
-                ? Field.of(fitsInt64 ? DataType.INT64 : DataType.FLOAT64, shape)
-                : Field.JSON;
+    private DataType numberType() {
+        if (hasFloats) {
+            return fitsFloat64 ? DataType.FLOAT64 : DataType.JSON;
+        }
+        return fitsInt64 ? DataType.INT64 : fitsUint64 ? DataType.UINT64 : DataType.JSON;
+    }
+
+    private void observe(JsonParser parser, int depth) throws IOException {
+        if (parser.currentToken() == JsonToken.START_ARRAY && depth < Limits.DIMENSIONS) {
+            observeArray(parser, depth);
+            return;
+        }
+        dimensions = agree(dimensions, depth);
+        kinds.add(
+                switch (parser.currentToken()) {
+                    case VALUE_STRING -> depth > 0 || hasUnpairedSurrogate(parser) ? Kind.OTHER : Kind.TEXT;
+                    case VALUE_TRUE, VALUE_FALSE -> Kind.BOOL;
+                    case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> observeNumber(parser);
+                    default -> skip(parser);
+                });
+    }
+
+    /** An empty value suits any number of dimensions. */
+    private void observeArray(JsonParser parser, int depth) throws IOException {
+        hasArrays = true;
+        int size = 0;
+        for (; parser.nextToken() != JsonToken.END_ARRAY; size++) {
+            observe(parser, depth + 1);
+        }
+        if (depth > 0) {
+            sizes[depth] = agree(sizes[depth], size);
+            dimensions = size == 0 ? agree(dimensions, depth + 1) : dimensions;
+        }
+    }
+
+    /** Two sizes that differ leave no type but JSON. */
+    private int agree(int seen, int next) {
+        if (seen != next && seen != UNSEEN && next != UNSEEN) {
+            kinds.add(Kind.OTHER);
+        }
+        return Math.max(seen, next);
     }
 
     private Kind observeNumber(JsonParser parser) throws IOException {
-        hasNumbers = true;
         if (parser.currentToken() == JsonToken.VALUE_NUMBER_FLOAT) {
-            fitsInt64 = false;
-            fitsFloat64 &= !Numbers.overflows(parser, parser.getDoubleValue());
+            hasFloats = true;
         } else if (Numbers.isLong(parser)) {
-            fitsFloat64 &= Numbers.isSafeInteger(parser.getLongValue());
+            fitsUint64 &= parser.getLongValue() >= 0;
         } else {
+            BigInteger number = parser.getBigIntegerValue();
             fitsInt64 = false;
-            fitsFloat64 = false;
+            fitsUint64 &= number.signum() > 0 && number.bitLength() <= Long.SIZE;
         }
+        fitsFloat64 = fitsFloat64 && Numbers.mayRoundTo(parser, parser.getDoubleValue());
         return Kind.NUMBER;
-    }
-
-    private Kind observeArray(JsonParser parser) throws IOException {
-        boolean allNumbers = true;
-        while (parser.nextToken() != JsonToken.END_ARRAY) {
-            allNumbers &= (parser.currentToken().isNumeric() ? observeNumber(parser) : skip(parser)) == Kind.NUMBER;
-        }
-        return allNumbers ? Kind.ARRAY : Kind.OTHER;
     }
 
     private static Kind skip(JsonParser parser) throws IOException {

@@ -23,12 +23,12 @@ final class Numbers {
     }
 
     /** Whether float64 tells it from its neighbours. */
-    static boolean isSafeInteger(long number) {
+    private static boolean isSafeInteger(long number) {
         return -MAX_SAFE_INTEGER <= number && number <= MAX_SAFE_INTEGER;
     }
 
     /** The parser's {@code isNaN} is true of a written {@code Infinity} too. */
-    static boolean overflows(JsonParser parser, double rounded) throws IOException {
+    private static boolean overflows(JsonParser parser, double rounded) throws IOException {
         return Double.isInfinite(rounded) && !parser.isNaN();
     }
 
@@ -37,7 +37,7 @@ final class Numbers {
         return switch (type) {
             case INT8, INT16, INT32, INT64 -> appendInteger(parser, type.elementBytes(), true, out);
             case UINT8, UINT16, UINT32, UINT64 -> appendInteger(parser, type.elementBytes(), false, out);
-            case FLOAT16, BFLOAT16, FLOAT32, FLOAT64 -> appendFloat(parser, type, out);
+            case FLOAT16, BFLOAT16, FLOAT32, FLOAT64 -> mayRoundTo(parser, round(parser.getDoubleValue(), type, out));
             case BOOL, TEXT, BYTES, JSON -> false;
         };
     }
@@ -79,8 +79,8 @@ final class Numbers {
                 && new BigDecimal(text).stripTrailingZeros().scale() <= 0;
     }
 
-    private static boolean appendFloat(JsonParser parser, DataType type, ByteBuffer out) throws IOException {
-        double rounded = round(parser.getDoubleValue(), type, out);
+    /** Whether the parser's current number may be stored as this float. */
+    static boolean mayRoundTo(JsonParser parser, double rounded) throws IOException {
         if (parser.currentToken() == JsonToken.VALUE_NUMBER_FLOAT || Double.isInfinite(rounded)) {
             return !overflows(parser, rounded);
         }

@@ -14,33 +14,13 @@ import java.util.HexFormat;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvFileSource;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Which type a column gets, and what a declared type accepts. */
 class TypesTest extends CommandTest {
     @ParameterizedTest
-    @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
-            "a" ""                     | text
-            true null false            | bool
-            1 -9223372036854775808     | int64
-            1 0.5 NaN -Infinity        | float64
-            9007199254740992 0.5       | float64
-            9007199254740993 0.5       | json
-            9223372036854775808        | json
-            1e999                      | json
-            [] [1,2]                   | int64[?]
-            [1] [0.5] []               | float64[?]
-            [9007199254740993] [0.5]   | json
-            [] []                      | json
-            [1,null]                   | json
-            [[1],[2]]                  | json
-            [true]                     | json
-            1 [1]                      | json
-            1 true                     | json
-            1 "1"                      | json
-            "\\ud83d\\ude00"           | text
-            "a" "\\ud83d"              | json
-            """)
+    @CsvFileSource(files = "../engine/src/test/resources/vectors/types.csv", delimiter = '|', quoteCharacter = '~')
     void aColumnGetsTheNarrowestTypeThatHoldsAllItsValues(String values, String type) throws IOException {
         host(spec().consumer("c", 1, "x"));
         load(values.split(" "));
@@ -107,6 +87,13 @@ class TypesTest extends CommandTest {
                 .hasMessageContaining("line 2: field `x` is " + type)
                 .hasMessageContaining("which cannot hold " + misfit + ";");
         assertThat(client.stats().put()).isZero();
+    }
+
+    /** Python has no such values: it reads the first as infinite, and takes a boolean for a number. */
+    @ParameterizedTest
+    @CsvSource({"1e999, json", "1 true, json", "true null false, bool"})
+    void whatOnlyJsonCanSayKeepsItsMeaning(String values, String type) throws IOException {
+        aColumnGetsTheNarrowestTypeThatHoldsAllItsValues(values, type);
     }
 
     @Test
