@@ -14,7 +14,7 @@ from headrace._errors import BadInput, UpstreamLost
 from headrace._host import _request
 from headrace._host._child import Host
 from headrace._host._planner import Plan, Throughput
-from headrace._layout import Command, Limits
+from headrace._layout import Command
 from headrace._lifetime import ATTACH_TIMEOUT_S, Lifetime
 from headrace._transport import _commands
 from headrace._transport._attachment import Attachment
@@ -23,8 +23,6 @@ from headrace._transport._reader import ids_in
 from headrace._transport._writer import Columns
 from headrace._values import _checks, _spec_text
 from headrace._values._spec import Consumer, Field
-
-_MAX_FAILURE_CHARS = 400
 
 
 def create(
@@ -115,16 +113,17 @@ class Store:
         attachment = self._lifetime.attachment or self._attachment()
         connection = attachment.seat().connection
         if n is not None:
-            n = _checks.integer("n", n, 0, Limits.BATCH)
+            n = _checks.integer("n", n, 0, _checks.INT32_MAX)
+            _checks.sample_count(n)
         if births is not None:
             births = _checks.int64s("births", births)
-            n = _rows_with("births", births, n)
+            n = _checks.one_each("births", births, n)
         if groups is not None:
             groups = _checks.int64s("groups", groups)
-            n = _rows_with("groups", groups, n)
+            n = _checks.one_each("groups", groups, n)
         if priorities is not None:
             priorities = _checks.first_priorities(priorities)
-            n = _rows_with("priorities", priorities, n)
+            n = _checks.one_each("priorities", priorities, n)
         stream = b"" if partition is None else _commands.partition(partition)
         stamp = b"" if version is None else _commands.version(version)
         rows, prepared = attachment.writer.prepare(connection, columns, n, None if keys is None else _checks.keys(keys))
@@ -240,7 +239,8 @@ class Store:
     def prioritize(self, ids: ArrayLike, priorities: ArrayLike) -> int:
         """Sets priorities, and returns how many of the ids were live. For a repeated id, the last wins."""
         samples, values = _checks.int64s("ids", ids), _checks.priorities(priorities)
-        _rows_with("priorities", values, len(samples))
+        if len(values) != len(samples):
+            raise BadInput(f"there are {len(values)} priorities for {len(samples)} ids")
         return int.from_bytes(self._call(_commands.prioritize(samples, values)), "little")
 
     def measure(self, consumer: str) -> Throughput:
@@ -262,7 +262,7 @@ class Store:
 
     def fail(self, reason: str) -> None:
         """Ends the job: every waiting and later call raises `UpstreamLost` with the reason."""
-        self._call(_commands.fail(str(reason)[:_MAX_FAILURE_CHARS].encode(errors="replace")))
+        self._call(_commands.fail(str(reason).encode(errors="replace")))
 
     def drop(self, ids: ArrayLike) -> int:
         """Removes samples for every consumer, and returns how many were live. Acks of their batches skip them."""
@@ -274,7 +274,8 @@ class Store:
 
     def get(self, ids: ArrayLike, fields: Iterable[str]) -> dict[str, Any]:
         """Reads fields without consuming the samples. Each comes as `batch[field]` would."""
-        names = _checks.field_names("fields", fields)
+        names = _checks.items("fields", fields)
+        _checks.field_count(len(names))
         reader = self._attachment().reader
         hold = self._call(_commands.get(_checks.int64s("ids", ids), names))
         return {name: reader.column(hold, index) for index, name in enumerate(names)}
@@ -283,10 +284,7 @@ class Store:
         """Saves the store to one file, with the caller's own bytes, and returns once it is on the disk."""
         if not isinstance(meta, bytes | bytearray | memoryview):
             raise BadInput(f"meta must be bytes, and is {_checks.kind_of(meta)}")
-        target, meta = bytes(path_of("a snapshot's path", path)), bytes(meta)
-        if len(meta) > Limits.META_BYTES or len(target) > Command.MAX_PATH_BYTES:
-            raise BadInput("a snapshot can have at most 64 MiB of meta, and 4096 bytes in its path")
-        self._call(_commands.snapshot(target, meta))
+        self._call(_commands.snapshot(bytes(path_of("a snapshot's path", path)), bytes(meta)))
 
     @property
     def meta(self) -> bytes:
@@ -340,17 +338,18 @@ class Store:
             attachment.has_lost_upstream = True
             raise
         attachment.has_lost_upstream = False
+        if hold is not None and not stage.knows_types:
+            try:  # Now, so that reading the batch never needs the host.
+                attachment.description.learn(stage.column_of, seat.connection, timeout)
+            except BaseException:
+                del hold  # It goes back without the wait for a host that `release` would make.
+                raise
+            stage.knows_types = True
         try:
             return None if hold is None else Batch(self, attachment, stage, hold)
         except BaseException:
             hold.release()
             raise
-
-
-def _rows_with(role: str, values: NDArray[Any], rows: int | None) -> int:
-    if rows not in {None, len(values)}:
-        raise BadInput(f"there are {len(values)} {role} for {rows} samples")
-    return len(values)
 
 
 def _give_back(batch: Batch | None) -> None:

@@ -145,13 +145,13 @@ def test_bad_arguments_are_refused_and_change_nothing(create):
     for cause, call in [
         ("2 samples", lambda: store.put({"x": [1]}, groups=[1, 2])),
         ("groups must be", lambda: store.put({"x": [1]}, groups=["a"])),
-        ("version must be from 0", lambda: store.put({"x": [1]}, version=-1)),
+        ("version cannot be negative", lambda: store.put({"x": [1]}, version=-1)),
         ("version must be an integer", lambda: store.advance(1.5)),
         ("cannot be empty", lambda: store.seal("")),
         ("must be a str", lambda: store.clear(None)),
         ("rank", lambda: store.take("c")),
         ("rank", lambda: store.take("c", rank=2)),
-        ("rank", lambda: store.batches("c", rank=-1)),
+        ("rank", lambda: next(store.batches("c", rank=-1))),
         ("must be a list", lambda: hr.Consumer(["x"], 2, partitions="train")),
     ]:
         with pytest.raises(hr.BadInput, match=cause):

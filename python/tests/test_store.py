@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import headrace as hr
+from headrace._transport._description import Description
 from support import PATIENCE_S, SMALL, cli, counters, drain, in_thread, wait_until
 
 STAGES = {"score": hr.Consumer(["x"], 4, outputs=["y"]), "train": hr.Consumer(["x", "y"], 4)}
@@ -209,10 +210,24 @@ def test_names_are_any_text(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_a_client_asks_for_types_only_when_they_are_new_to_it(create, name, monkeypatch):
+    store, asked, refresh = create(), [], Description.refresh
+    with hr.attach(name) as worker:
+        store.put({"x": range(12)})
+        monkeypatch.setattr(Description, "refresh", lambda *arguments: (asked.append(1), refresh(*arguments)))
+        for first in (0, 4, 8):
+            batch = worker.take("c")
+            assert len(asked) == (2 if first else 1)
+            assert batch["x"][0] == first
+            batch.ack({"y": [0.5] * 4})
+            store.put({"x": [first]})
+        assert len(asked) == 2
+
+
 def test_bad_arguments_are_refused_and_the_store_goes_on(create):
     store = create()
     for call, cause in [
-        (lambda: store.take("other"), r"no consumer `other`; it has \['c'\]"),
+        (lambda: store.take("other"), r"no consumer `other`; it has \[c\]"),
         (lambda: store.batches("other"), "no consumer `other`"),
         (lambda: store.take("c", timeout=-1), "a timeout"),
         (lambda: store.take("c", timeout=math.nan), "a timeout"),
@@ -225,7 +240,7 @@ def test_bad_arguments_are_refused_and_the_store_goes_on(create):
         (lambda: store.put({}, n=-1), "n must be from 0"),
         (lambda: store.put({"x": [1]}, keys="a"), "keys must be a list"),
         (lambda: store.put({"x": [1]}, keys=[""]), "a key cannot be empty"),
-        (lambda: store.put({"x": [1]}, keys=["a", "b"]), "`keys` has 2 values for 1 samples"),
+        (lambda: store.put({"x": [1]}, keys=["a", "b"]), "there are 2 keys for 1 samples"),
         (lambda: store.put({"x": [1]}, births=[0.5]), "births must be a list or array of integers"),
         (lambda: store.put({"x": [1]}, births=[1, 2]), "has 1 values for 2 samples"),
         (lambda: store.drop([[1]]), "ids must be a list or array of integers"),

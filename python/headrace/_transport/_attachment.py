@@ -2,10 +2,11 @@
 
 import contextlib
 import errno
+import functools
 import threading
 import time
 import weakref
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from pathlib import Path
 
 from headrace import _core
@@ -13,11 +14,13 @@ from headrace._errors import BadInput, Error, HostLost, StoreFull, Timeout, Upst
 from headrace._layout import Limits
 from headrace._transport import _commands
 from headrace._transport._background import Runner
-from headrace._transport._files import ConsumerRow, OlderFiles, StoreFiles
+from headrace._transport._description import Description
+from headrace._transport._files import OlderFiles, StoreFiles
 from headrace._transport._reader import Reader
 from headrace._transport._watch import Watch
 from headrace._transport._writer import Writer
 from headrace._values._cuda import Uploader
+from headrace._values._spec import Consumer
 
 _POLL_S = 0.01
 
@@ -25,12 +28,12 @@ _POLL_S = 0.01
 class Stage:
     """A consumer, with what its workers' calls need worked out once."""
 
-    def __init__(self, files: StoreFiles, index: int, row: ConsumerRow) -> None:
+    def __init__(self, index: int, consumer: Consumer, field_ids: Mapping[str, int]) -> None:
         self.index = index
-        self.column_of = {files.field_name(field_id): column for column, field_id in enumerate(row.inputs)}
-        self.fields_after_ack = sum(1 << field_id for field_id in {*row.inputs, *row.outputs}).to_bytes(
-            Limits.FIELDS // 8, "little"
-        )
+        self.column_of = {name: column for column, name in enumerate(consumer.inputs)}
+        self.knows_types = False
+        fields = {field_ids[name] for name in (*consumer.inputs, *(consumer.outputs or ()))}
+        self.fields_after_ack = sum(1 << field_id for field_id in fields).to_bytes(Limits.FIELDS // 8, "little")
         self.take = _commands.take(index, in_background=False)
         self.take_in_background = _commands.take(index, in_background=True)
 
@@ -44,15 +47,13 @@ class Seat:
 
 
 class Attachment:
-    def __init__(self, files: StoreFiles, reader_type: type[Reader] = Reader) -> None:
+    """It can be used once it has been admitted."""
+
+    def __init__(self, files: StoreFiles) -> None:
         self.files = files
-        self.reader = reader_type(files)
-        self.writer = Writer(files)
         self.uploader = Uploader(files.slab)
-        self.stages = {row.name: Stage(files, index, row) for index, row in enumerate(files.consumers())}
         # A stage that stops because its input was lost has not finished, and its own consumers must hear of it.
         self.has_lost_upstream = False
-        self._watch = Watch(files)
         self._is_closed = False
         self._connections: list[_core.Connection] = []
         self._seats: weakref.WeakSet[Seat] = weakref.WeakSet()
@@ -65,7 +66,8 @@ class Attachment:
         is_admitted = False
         try:
             with contextlib.suppress(HostLost, Timeout, UpstreamLost):
-                is_admitted = self._connect().call(_commands.DESCRIBE, timeout_s) is not None
+                self._admit(Description(self._connect().call(_commands.DESCRIBE, timeout_s)), Reader)
+                is_admitted = True
         finally:
             if not is_admitted:
                 self.close(None)
@@ -82,7 +84,8 @@ class Attachment:
         try:
             return self.stages[consumer]
         except (KeyError, TypeError):
-            raise BadInput(f"the store has no consumer `{consumer}`; it has {list(self.stages)}") from None
+            known = ", ".join(self.stages)
+            raise BadInput(f"the store has no consumer `{consumer}`; it has [{known}]") from None
 
     def runner(self, kind: Hashable, lane: str = "") -> Runner:
         """A new lane takes over an idle one's thread, so that lanes can come and go without end."""
@@ -116,6 +119,17 @@ class Attachment:
         self.files.slab.detach()
         for connection in self._connections:
             connection.hang_up(reason or ("its own upstream was lost" if self.has_lost_upstream else None))
+
+    @functools.cached_property
+    def _watch(self) -> Watch:
+        return Watch(self.files)
+
+    def _admit(self, description: Description, reader_type: type[Reader]) -> None:
+        self.description = description
+        self.reader = reader_type(description)
+        self.writer = Writer(description)
+        consumers = description.spec["consumers"]
+        self.stages = {name: Stage(index, consumers[name], description.ids) for index, name in enumerate(consumers)}
 
     def _find_seat(self) -> Seat:
         with self._seating:

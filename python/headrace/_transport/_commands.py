@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from headrace._layout import TYPES, VARIES, Command, Limits
+from headrace._layout import TYPES, VARIES, Command
 from headrace._values import _checks
 from headrace._values._spec import Field
 
@@ -55,7 +55,7 @@ def amend(ids: NDArray[np.int64], version: bytes) -> bytes:
 def take(consumer: int, rank: int | None = None, name: str | None = None, *, in_background: bool) -> bytes:
     head, tail = Command.TAKE | Command.BACKGROUND if in_background else Command.TAKE, b""
     if rank is not None:
-        head, tail = head | Command.HAS_RANK, _int(_checks.integer("rank", rank, 0, Limits.RANKS - 1))
+        head, tail = head | Command.HAS_RANK, _int(_checks.int32("rank", rank))
     if name is not None:
         head, tail = head | Command.HAS_PARTITION, tail + partition(name)
     return _two_ints(head, consumer) + tail
@@ -79,14 +79,14 @@ def prioritize(ids: NDArray[np.int64], priorities: NDArray[np.float64]) -> bytes
 
 def pace(consumer: int, plan: Mapping[str, object]) -> bytes:
     def count(key: str) -> int:
-        return _checks.integer(f"a plan's `{key}`", plan.get(key), 1, _checks.INT64_MAX)
+        return _checks.int64(f"a plan's `{key}`", plan.get(key))
 
     return _two_ints(Command.PACE, consumer) + struct.pack(
         "<qqdqq",
         count("episode_sample_budget"),
         count("episode_sample_hard_limit"),
         _checks.real("a plan's `active_chunks_per_second_cap`", plan.get("active_chunks_per_second_cap")),
-        count("buffer_size") - count("producer_envs"),
+        _checks.int64("a plan's buffer", count("buffer_size") - count("producer_envs")),
         count("refill_remaining_chunks"),
     )
 
@@ -100,11 +100,11 @@ def refill(consumer: int) -> bytes:
 
 
 def partition(name: str) -> bytes:
-    return _bytes(_checks.name("a partition's name", name))
+    return _bytes(_checks.utf8("a partition's name", name))
 
 
 def version(number: int) -> bytes:
-    return _long(_checks.integer("a version", number, 0, _checks.INT64_MAX))
+    return _long(_checks.int64("a version", number))
 
 
 def drop(ids: NDArray[np.int64]) -> bytes:
@@ -120,7 +120,7 @@ def find(keys: Sequence[bytes]) -> bytes:
 
 
 def get(ids: NDArray[np.int64], fields: Sequence[str]) -> bytes:
-    return _int(Command.GET) + _ids(ids) + _list([_bytes(name.encode()) for name in fields])
+    return _int(Command.GET) + _ids(ids) + _list([_bytes(_checks.utf8("a field's name", name)) for name in fields])
 
 
 def snapshot(path: bytes, meta: bytes) -> bytes:

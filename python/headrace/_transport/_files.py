@@ -8,13 +8,12 @@ import struct
 import weakref
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 from headrace import _core
 from headrace._errors import BadInput, Error
-from headrace._layout import TYPES, VARIES, Catalog, Consumer, Control, Meta, Slab
+from headrace._layout import Catalog, Consumer, Control, Meta, Slab
 from headrace._values import _checks, _spec_text
-from headrace._values._spec import Field
 
 _FLOCK = struct.Struct("hhqqi4x")
 _STAMP_BYTES = 8
@@ -31,14 +30,6 @@ _COUNTERS = {
 
 class OlderFiles(Error):
     """An earlier release wrote the store, and no host of this one has yet migrated it."""
-
-
-class ConsumerRow(NamedTuple):
-    """What a client needs of a consumer's settings. Fields go by their ids."""
-
-    name: str
-    inputs: bytes
-    outputs: bytes
 
 
 def path_of(role: str, path: object) -> Path:
@@ -133,29 +124,6 @@ class StoreFiles:
     def failure(self) -> str | None:
         return self._text(Catalog.FAILURE) if self.word(Catalog.FAILED) else None
 
-    def consumers(self) -> Iterator[ConsumerRow]:
-        ids = {self.field_name(field_id): field_id for field_id in range(self.word(Catalog.FIELD_COUNT))}
-        for name, consumer in self.spec["consumers"].items():
-            yield ConsumerRow(
-                name, *(bytes(map(ids.__getitem__, each or ())) for each in (consumer.inputs, consumer.outputs))
-            )
-
-    def field_name(self, field_id: int) -> str:
-        return self._text(Catalog.FIELDS + field_id * Catalog.FIELD_BYTES + Catalog.FIELD_NAME)
-
-    def field(self, field_id: int) -> Field | None:
-        """None until the field's type is fixed."""
-        row = Catalog.FIELDS + field_id * Catalog.FIELD_BYTES
-        code = self.word(row + Catalog.FIELD_TYPE)
-        if code == 0:
-            return None
-        shape = struct.unpack_from(f"<{self.word(row + Catalog.FIELD_RANK)}i", self._catalog, row + Catalog.FIELD_SHAPE)
-        return Field(TYPES[code - 1], [None if size == VARIES else size for size in shape])
-
-    def field_named(self, name: str) -> Field | None:
-        ids = range(self.word(Catalog.FIELD_COUNT))
-        return next((self.field(field_id) for field_id in ids if self.field_name(field_id) == name), None)
-
     def epoch(self) -> int:
         return int(struct.unpack_from("<i", self.control, Control.EPOCH)[0])
 
@@ -208,9 +176,6 @@ class StoreFiles:
                 total += 0 if path.name == Slab.NAME else path.stat().st_size
         return total
 
-    def _bytes(self, offset: int) -> bytes:
-        (length,) = struct.unpack_from("<i", self._catalog, offset)
-        return self._catalog[offset + 4 : offset + 4 + length]
-
     def _text(self, offset: int) -> str:
-        return self._bytes(offset).decode(errors="replace")
+        (length,) = struct.unpack_from("<i", self._catalog, offset)
+        return self._catalog[offset + 4 : offset + 4 + length].decode(errors="replace")

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from headrace import _core
 from headrace._layout import Manifest
 from headrace._transport import _commands
-from headrace._transport._files import StoreFiles
+from headrace._transport._description import Description
 from headrace._values._dtypes import BYTE_TYPES, readable_dtype_of
 from headrace._values._ragged import Ragged, Scattered
 from headrace._values._spec import Field
@@ -76,8 +76,8 @@ class _Type:
 
 
 class Reader:
-    def __init__(self, files: StoreFiles) -> None:
-        self._files = files
+    def __init__(self, description: Description) -> None:
+        self._description = description
         self._types: dict[int, _Type] = {}
 
     def column(self, hold: _core.Hold, index: int) -> Any:
@@ -87,7 +87,7 @@ class Reader:
             head, length = _read_column_head(manifest, end)
             index, end = index - 1, end + _HEAD_BYTES + length
         at = end - length
-        kind = self._types.get(head) or self._learn(head)
+        kind = self._types.get(head) or self._learn(hold, head)
         if not kind.varying:
             if kind.is_packed:
                 data = hold.view(_read_offset(manifest, at)[0], rows * kind.unit_bytes)
@@ -110,9 +110,11 @@ class Reader:
         step_shape, steps, shapes = kind.rows_of(sizes)
         return Ragged._of(np.ndarray((steps.sum(), *step_shape), kind.dtype, data), steps, shapes)
 
-    def _learn(self, head: int) -> _Type:
-        field = self._files.field(head & Manifest.TAG_MASK)
-        assert field is not None, "a sample has the field"
+    def _learn(self, hold: _core.Hold, head: int) -> _Type:
+        field_id = head & Manifest.TAG_MASK
+        if field_id not in self._description.types:
+            self._description.refresh(hold.connection)
+        field = self._description.types[field_id]
         return self._types.setdefault(head, _Type(field, head))
 
 

@@ -10,7 +10,7 @@ from headrace import _core
 from headrace._errors import BadInput, StoreFull
 from headrace._layout import Command, Limits
 from headrace._transport import _commands
-from headrace._transport._files import StoreFiles
+from headrace._transport._description import Description
 from headrace._values import _checks, _columns
 from headrace._values._dtypes import BYTE_TYPES, dtype_of
 from headrace._values._spec import Field
@@ -24,8 +24,8 @@ Columns = Mapping[str, Any]
 class Writer:
     """Once fixed, a field never changes, so nothing here goes stale."""
 
-    def __init__(self, files: StoreFiles) -> None:
-        self._files = files
+    def __init__(self, description: Description) -> None:
+        self._description = description
         self._defined: dict[str, tuple[int, Field]] = {}
         self._dense: dict[str, tuple[int, np.dtype[Any], tuple[int | None, ...]]] = {}
 
@@ -58,10 +58,17 @@ class Writer:
     ) -> tuple[int, list["_Column"]]:
         items = list(_checks.mapping("columns", given).items())
         _checks.field_count(len(items))
+        for name, _ in items:
+            if not _checks.utf8("a field's name", name):  # The host would take it for the keys.
+                raise BadInput("a field's name cannot be empty")
+        self._description.learn([name for name, _ in items if name not in self._defined], connection)
         columns = {name: self._column_of(name, values) for name, values in items}
-        if keys is not None:
-            columns[Command.KEYS] = _columns.of_bytes(Field("text"), keys)
         rows = _count_rows(columns, rows)
+        if keys is not None:
+            rows = _checks.one_each("keys", keys, rows)
+            columns[Command.KEYS] = _columns.of_bytes(Field("text"), keys)
+        if rows is None:
+            raise BadInput("a put with no fields needs `n`, the number of samples")
         if rows == 0:
             return 0, []
         self._require_ever_fits(sum(column.total_bytes for column in columns.values()))
@@ -69,11 +76,7 @@ class Writer:
         return rows, [(self._defined[name][0], column.buffers(), column.sizes) for name, column in columns.items()]
 
     def _column_of(self, name: str, values: Any) -> _columns.Column:
-        if name in self._defined and name != Command.KEYS:
-            known: Field | None = self._defined[name][1]
-        else:
-            _checks.name("a field's name", name)
-            known = self._files.field_named(name)
+        known = self._defined[name][1] if name in self._defined else self._description.type_of(name)
         try:
             return _columns.column_of(values, known)
         except BadInput as error:
@@ -81,7 +84,7 @@ class Writer:
 
     def _require_ever_fits(self, total_bytes: int) -> None:
         """The host would say so too, but only after a strided array had been copied."""
-        if total_bytes > (memory := self._files.spec["memory"]):
+        if total_bytes > (memory := self._description.spec["memory"]):
             raise StoreFull(
                 f"this write needs {total_bytes} bytes and can never fit in a store of {memory}. "
                 "Raise `memory` or write fewer samples at a time"
@@ -99,14 +102,11 @@ class Writer:
                 self._dense[name] = field_id, dtype_of(field.dtype), tuple(field.shape)
 
 
-def _count_rows(columns: dict[str, _columns.Column], rows: int | None) -> int:
-    if rows is None and not columns:
-        raise BadInput("a put with no fields needs `n`, the number of samples")
+def _count_rows(columns: dict[str, _columns.Column], rows: int | None) -> int | None:
     source = ""
     for name, column in columns.items():
-        title = "`keys`" if name == Command.KEYS else f"field `{name}`"
         if rows is None:
-            rows, source = column.rows, f", as {title} has"
+            rows, source = column.rows, f", as field `{name}` has"
         elif column.rows != rows:
-            raise BadInput(f"{title} has {column.rows} values for {rows} samples{source}")
-    return rows or 0
+            raise BadInput(f"field `{name}` has {column.rows} values for {rows} samples{source}")
+    return rows

@@ -1,10 +1,9 @@
-"""Checks of arguments. Each returns the value in the form that the store needs, or says what is wrong with it."""
+"""Checks that an argument can be encoded, and returns it in the form that a command needs. The host checks the rest."""
 
 import contextlib
-import math
 import numbers
 import operator
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from typing import Any
 
 import numpy as np
@@ -65,7 +64,7 @@ def patterns(role: str, values: object) -> tuple[str, ...]:
 def keys(values: object) -> list[bytes]:
     listed = items("keys", values)
     sample_count(len(listed))
-    return [name("a key", key) for key in listed]
+    return [utf8("a key", key) for key in listed]
 
 
 def mapping(role: str, values: object) -> Mapping[Any, Any]:
@@ -82,6 +81,14 @@ def integer(role: str, value: Any, least: int, most: int) -> int:
     return operator.index(value)
 
 
+def int32(role: str, value: object) -> int:
+    return integer(role, value, ~INT32_MAX, INT32_MAX)
+
+
+def int64(role: str, value: object) -> int:
+    return integer(role, value, ~INT64_MAX, INT64_MAX)
+
+
 def seconds(role: str, value: object) -> float:
     if not isinstance(value, numbers.Real) or not float(value) >= 0:
         raise BadInput(f"{role} must be a number of seconds, not less than 0; it is {value!r}")
@@ -90,9 +97,9 @@ def seconds(role: str, value: object) -> float:
 
 def real(role: str, value: object) -> float:
     with contextlib.suppress(OverflowError):
-        if isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value):
+        if isinstance(value, numbers.Real) and not isinstance(value, bool):
             return float(value)
-    raise BadInput(f"{role} must be a finite number, not {value!r:.40}")
+    raise BadInput(f"{role} must be a number, not {value!r:.40}")
 
 
 def flag(role: str, value: object) -> bool:
@@ -106,6 +113,13 @@ def choice(role: str, value: object, choices: tuple[str, ...]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise BadInput(f"{role} must be one of {', '.join(map(repr, choices))}; it is {value!r}")
     return value
+
+
+def one_each(role: str, values: Sized, rows: int | None) -> int:
+    """Returns the number of samples, which these fix if nothing has."""
+    if rows not in {None, len(values)}:
+        raise BadInput(f"there are {len(values)} {role} for {rows} samples")
+    return len(values)
 
 
 def sample_count(count: int) -> None:
@@ -137,7 +151,8 @@ def first_priorities(values: Any) -> NDArray[np.float64]:
     array = priorities(values)
     is_sound = np.isfinite(array) & (array >= 0)
     if not is_sound.all():
-        raise BadInput(f"a priority must be finite and not negative, and one is {array[~is_sound][0]}")
+        row = is_sound.argmin()
+        raise BadInput(f"a priority must be finite and not negative, and the one at index {row} is {array[row]}")
     return array
 
 

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 from headrace import _core
 from headrace._errors import BadInput
-from headrace._layout import Catalog
 from headrace._transport._attachment import Attachment, attach_to
-from headrace._transport._files import ConsumerRow
+from headrace._transport._description import Description
 from headrace.ray import _wire
 from headrace.ray._address import Address
 
@@ -18,9 +17,7 @@ ENDED = "this batch has been acked or released; get its fields before that, and 
 class Constants(NamedTuple):
     """What never changes of a store, and a handle needs at once."""
 
-    consumers: list[ConsumerRow]
-    field_names: list[str]
-    spec: dict[str, Any]
+    description: Description
     is_as_addressed: bool
 
 
@@ -44,13 +41,7 @@ class Agent:
     def attach(self, _: int, address: Address, timeout_s: float) -> Constants:
         self._attachment = attach_to(address.directory, timeout_s)
         self._connections[0] = self._attachment._connections[0]
-        files = self._attachment.files
-        return Constants(
-            list(files.consumers()),
-            [files.field_name(field_id) for field_id in range(files.word(Catalog.FIELD_COUNT))],
-            files.spec,
-            address.is_within_reach(),
-        )
+        return Constants(self._attachment.description, address.is_within_reach())
 
     def connect(self, number: int) -> int:
         self._connections[number] = self._attachment._connect()

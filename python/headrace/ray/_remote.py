@@ -16,7 +16,7 @@ from headrace import _core
 from headrace._errors import BadInput, Error, HostLost
 from headrace._transport import _background
 from headrace._transport._attachment import Attachment
-from headrace._transport._files import ConsumerRow, StoreFiles
+from headrace._transport._files import StoreFiles
 from headrace._transport._reader import Reader
 from headrace._values import _checks
 from headrace.ray import _wire
@@ -67,7 +67,8 @@ class RemoteAttachment(Attachment):
             constants = self._attach(address, timeout_s)
         except HostLost:  # A proxy that has died since the process last used it is only found out by this call.
             constants = self._attach(address, timeout_s)
-        super().__init__(cast(StoreFiles, RemoteFiles(self._line, address.directory, constants)), RemoteReader)
+        super().__init__(cast(StoreFiles, RemoteFiles(self._line, address.directory)))
+        self._admit(constants.description, RemoteReader)
         self._adopt(0)
         # Another store may have taken the name since the address was made, with consumers of its own.
         self.known_consumers = address.consumers if constants.is_as_addressed else {}
@@ -90,22 +91,11 @@ class RemoteAttachment(Attachment):
 
 
 class RemoteFiles:
-    def __init__(self, line: Line, directory: Path, constants: Constants) -> None:
+    def __init__(self, line: Line, directory: Path) -> None:
         self._read = functools.partial(line.ask, "read")
-        self._constants = constants
-        self.spec = constants.spec
         self.directory = directory
         self.slab = SimpleNamespace(extent=lambda: (0, 0), detach=lambda: None)
         self.locks = SimpleNamespace(is_removed=functools.partial(self._read, "locks.is_removed"))
-
-    def consumers(self) -> list[ConsumerRow]:
-        return self._constants.consumers
-
-    def field_name(self, field_id: int) -> str:
-        return self._constants.field_names[field_id]
-
-    def field_named(self, name: str) -> Any:
-        return self._read("field_named", name.encode().decode())  # The proxy may not know a subclass, such as an enum.
 
     def __getattr__(self, method: str) -> Any:
         return functools.partial(self._read, method)
