@@ -1,5 +1,6 @@
 package io.headrace;
 
+import io.headrace.error.BadInputException;
 import io.headrace.internal.client.Attachment;
 import io.headrace.internal.client.Calls;
 import io.headrace.internal.client.Manifest;
@@ -43,7 +44,7 @@ public final class Batch extends Samples {
     }
 
     /** Whether it has been taken, and not yet acked or released. */
-    public boolean isHeld() {
+    boolean isHeld() {
         return manifest.isHeld();
     }
 
@@ -114,6 +115,9 @@ public final class Batch extends Samples {
             verdicts = verdicts.length < size() ? new byte[size()] : verdicts;
             Arrays.fill(verdicts, CommandLayout.VERDICT_DONE);
             hasVerdicts = true;
+        }
+        if (verdicts[row] != CommandLayout.VERDICT_DONE && verdicts[row] != verdict) {
+            throw new BadInputException("row " + row + " is marked for both `retry` and `drop`");
         }
         verdicts[row] = verdict;
     }

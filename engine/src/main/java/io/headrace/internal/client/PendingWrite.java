@@ -109,7 +109,8 @@ public final class PendingWrite {
         Column column = columns.get(columnCount);
         column.name = name;
         column.id = known.id();
-        column.isDefined = field.equals(known.field());
+        // A write of no samples sends no columns, and so fixes no type.
+        column.isDefined = rows == 0 || field.equals(known.field());
         column.extents.reset(field, rows, true);
         System.arraycopy(sizes, 0, column.extents.sizes(), 0, sizes.length);
         column.extents.measure(name);
@@ -198,8 +199,9 @@ public final class PendingWrite {
         if (hasVersion) {
             out.putLong(version);
         }
-        out.putInt(columnCount);
-        for (int i = 0; i < columnCount; i++) {
+        int sent = rows == 0 ? 0 : columnCount;
+        out.putInt(sent);
+        for (int i = 0; i < sent; i++) {
             Column column = columns.get(i);
             column.extents.clean(owner.slab(), rows);
             out.putInt(column.id).putInt(column.hold).putLong(column.extents.firstOffset());

@@ -1,0 +1,157 @@
+"""The contract that every client passes. `docs/testing.md` describes its file."""
+
+import asyncio
+import contextlib
+import json
+import re
+
+import numpy as np
+import pytest
+
+import headrace as hr
+from headrace._values import _spec_text
+from support import PATIENCE_S, ROOT
+
+PLAN_KEYS = (
+    "episode_sample_budget",
+    "episode_sample_hard_limit",
+    "active_chunks_per_second_cap",
+    "buffer_size",
+    "producer_envs",
+    "refill_remaining_chunks",
+)
+WAITS = {"put", "amend", "take", "batches", "join", "wait_for_refill"}
+
+
+def scenarios(snapshot):
+    text = (ROOT / "engine/src/test/resources/vectors/scenarios.json").read_text()
+    words = {"LONG": "é" * 128, "HALF": "\ud800", "VAST": "v" * (2 << 20), "DEEP": "/d" * 2049, "FILE": snapshot}
+    return json.loads(re.sub(r"\$([A-Z]{4})", lambda found: words[found[1]], text))
+
+
+def column_of(type_text, rows):
+    dtype, _, shape = type_text.partition("[")
+    if dtype in {"text", "json"}:
+        return rows
+    if dtype == "bytes":
+        return [row.encode() for row in rows]
+    return [np.array(row, dtype) for row in rows] if shape == "?]" else np.array(rows, dtype)
+
+
+def plain(value):
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | hr.Ragged):
+        return list(map(plain, value))
+    return value.decode() if isinstance(value, bytes) else value.tolist() if hasattr(value, "tolist") else value
+
+
+def only(expected, result):
+    if not isinstance(expected, dict) or not isinstance(result, dict):
+        return result
+    return {key: only(value, result[key]) for key, value in expected.items()}
+
+
+class Player:
+    """Makes a scenario's calls, whose arguments have Python's names, and knows its samples and batches by name."""
+
+    def __init__(self, spec, loop):
+        self.spec, self.loop = spec, loop
+        self.ids, self.batches = {}, {}
+
+    def play(self, store, step):
+        call, arguments = step["call"], self.arguments_of(step)
+        if call == "fields":
+            return self.fields(store)
+        if call == "meta":
+            return plain(store.meta)
+        target = self.batches[step["batch"]] if "batch" in step else store
+        if self.loop and call == "batches":
+            return self.loop.run(self.drain(store.abatches(**arguments)))
+        if self.loop and call in {"put", "take", "ack"}:
+            return self.outcome(step, self.loop.run(getattr(target, f"a{call}")(**arguments)))
+        return self.outcome(step, getattr(target, call)(**arguments))
+
+    def arguments_of(self, step):
+        def mask(rows):
+            return [row in rows for row in range(len(self.batches[step["batch"]]))]
+
+        decoders = {
+            "columns": lambda columns: {name: column_of(*column) for name, column in columns.items()},
+            "ids": lambda names: [self.ids.get(name, name) for name in names],
+            "priorities": lambda numbers: list(map(float, numbers)),
+            "plan": lambda parts: dict(zip(PLAN_KEYS, [*parts[:2], float(parts[2]), *parts[3:]], strict=True)),
+            "meta": str.encode,
+            "retry": mask,
+            "drop": mask,
+        }
+        arguments = {"timeout": PATIENCE_S} if step["call"] in WAITS else {}
+        arguments |= {"columns": {}} if step["call"] in {"put", "amend"} else {}
+        for key in step.keys() - {"call", "by", "as", "batch", "gives", "error", "says"}:
+            arguments[key] = decoders.get(key, lambda same: same)(step[key])
+        return arguments
+
+    def outcome(self, step, result):
+        match step["call"]:
+            case "put":
+                return self.ids.update(zip(step["as"], result.tolist(), strict=True))
+            case "take" if result is not None:
+                self.batches[step["as"]] = result
+                facts = ("keys", "groups", "versions", "step", "partition", "probabilities", "starts")
+                columns = {field: result[field] for field in self.spec["consumers"][step["consumer"]].inputs}
+                contents = {fact: getattr(result, fact) for fact in facts}
+                return plain(contents | {"ids": self.names(result.ids), "columns": columns})
+            case "batches":
+                return [self.names(batch.ids) for batch in result]
+            case "find":
+                return self.names(result)
+            case "measure":
+                puts, draws = result["accepted_episodes_per_wall_second"], result["training_chunks_per_wall_second"]
+                return {"has_puts": puts > 0, "has_draws": draws > 0}
+        return plain(result)
+
+    async def drain(self, batches):
+        return [self.names(batch.ids) async for batch in batches]
+
+    def names(self, ids):
+        name_of = {sample: name for name, sample in self.ids.items()}
+        return [name_of.get(sample, sample) for sample in ids.tolist()]
+
+    def fields(self, store):
+        attachment = store._attachment()
+        attachment.description.refresh(attachment.seat().connection)
+        types = {name: attachment.description.type_of(name) for name in attachment.description.ids}
+        return {
+            name: field.dtype + "".join(f"[{size or '?'}]" for size in field.shape)
+            for name, field in types.items()
+            if field is not None
+        }
+
+
+def check(player, store, step):
+    if "error" in step:
+        with pytest.raises(hr.Error, match=re.escape(step["says"])) as caught:
+            player.play(store, step)
+        assert caught.type.__name__ == step["error"]
+        return
+    result = player.play(store, step)
+    if "gives" in step:
+        assert (only(step["gives"], result) if step["call"] in {"take", "stats"} else result) == step["gives"]
+
+
+@pytest.mark.parametrize("is_async", [False, True], ids=["threads", "asyncio"])
+def test_a_client_follows_every_step(name, tmp_path, is_async):
+    for number, scenario in enumerate(scenarios(snapshot=str(tmp_path / "snapshot"))):
+        spec = _spec_text.decode("\n".join(scenario["spec"]))
+        with contextlib.ExitStack() as stack:
+            clients = {None: stack.enter_context(hr.create(f"{name}-{number}", **spec))}
+            player = Player(spec, stack.enter_context(asyncio.Runner()) if is_async else None)
+            for step in (step for step in scenario["steps"] if "call" in step):
+                by = step.get("by")
+                if by not in clients:
+                    clients[by] = stack.enter_context(hr.attach(f"{name}-{number}"))
+                try:
+                    check(player, clients[by], step)
+                except BaseException as error:
+                    error.add_note(f"at the step {step!a:.300}")
+                    raise
