@@ -144,6 +144,8 @@ class Command:
     PACE = 19
     MEASURE = 20
     REFILL = 21
+    RENEW = 22
+    ABORT = 23
     POLL = 256
     TERSE = 512
     WANTS_RUN = 1024

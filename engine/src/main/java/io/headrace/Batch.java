@@ -104,6 +104,21 @@ public final class Batch extends Samples {
         manifest.release();
     }
 
+    /**
+     * Checks a batch that was taken ahead of its use, and starts its ack timeout again. Returns false if it has expired,
+     * or has samples that have since gone stale or been dropped or cleared: then {@link #releaseUnused} it, and take
+     * again. A rank gets what is left of the same share.
+     */
+    public boolean renew() {
+        return manifest.renew();
+    }
+
+    /** Like {@link #release}, for a batch that no work was tried on. It does not count as a delivery. */
+    public void releaseUnused() {
+        results.write.abandon();
+        manifest.releaseUnseen();
+    }
+
     @Override
     public void close() {
         release();

@@ -27,7 +27,10 @@ public enum Call {
     PRIORITIZE(CommandLayout.PRIORITIZE),
     PACE(CommandLayout.PACE),
     MEASURE(CommandLayout.MEASURE),
-    WAIT_FOR_REFILL(CommandLayout.REFILL);
+    WAIT_FOR_REFILL(CommandLayout.REFILL),
+    RENEW(CommandLayout.RENEW),
+    /** Reports a Python thread or task that has raised. */
+    ABORT(CommandLayout.ABORT);
 
     final int opcode;
 

@@ -47,6 +47,7 @@ final class ApiClient implements AutoCloseable {
                 case Call.Ack ack -> done(() -> ack(ack));
                 case Call.Release release ->
                     done(() -> held.remove(release.hold()).close());
+                case Call.Renew renew -> numbers(((Batch) held.get(renew.hold())).renew() ? 1 : 0);
                 case Call.Drop drop -> numbers(client.drop(longs(drop.ids())));
                 case Call.Find find -> numbers(client.find(find.keys()));
                 case Call.Get get ->
@@ -60,7 +61,7 @@ final class ApiClient implements AutoCloseable {
                 case Call.Fail _ -> done(() -> client.fail("on purpose"));
                 case Call.Prioritize change ->
                     numbers(client.prioritize(longs(change.ids()), doubles(change.priorities())));
-                case Call.Snapshot _, Call.Pace _, Call.Refill _ ->
+                case Call.Snapshot _, Call.Pace _, Call.Refill _, Call.Abort _ ->
                     throw new UnsupportedOperationException("only a simulation makes " + call);
             };
         } catch (HeadraceException refusal) {

@@ -64,6 +64,10 @@ public sealed interface Call {
         }
     }
 
+    record Renew(int hold) implements Call {}
+
+    record Abort() implements Call {}
+
     record Drop(List<Long> ids) implements Call {}
 
     record Find(List<String> keys) implements Call {}

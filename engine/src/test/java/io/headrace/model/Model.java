@@ -8,10 +8,12 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
@@ -44,6 +46,7 @@ public final class Model {
     private final Map<Origin, Row> samples = new TreeMap<>();
     private final Map<String, PartitionModel> partitions = new TreeMap<>();
     private final Map<Integer, Hold> holds = new LinkedHashMap<>();
+    private final Set<Long> evictedIds = new HashSet<>();
     private final PriorityModel priorities;
     private long put;
     private long version;
@@ -82,6 +85,8 @@ public final class Model {
             case Call.Take take -> take(client, take, reply);
             case Call.Ack ack -> ack(ack);
             case Call.Release release -> release(release);
+            case Call.Renew renew -> renew(hold(renew.hold()), reply.numbers().equals(List.of(1L)));
+            case Call.Abort _ -> outcomes.startGrace();
             case Call.Drop drop -> Expect.same("the count dropped", reply.numbers(), List.of(drop(drop.ids())));
             case Call.Find find ->
                 Expect.same(
@@ -248,6 +253,32 @@ public final class Model {
         }
     }
 
+    /** The store may hold an evicted sample against the batch, or not. */
+    private void renew(Hold batch, boolean isRenewed) {
+        ConsumerModel consumer = batch.consumer();
+        List<Long> ids = batch.rows().stream().map(Row::id).toList();
+        boolean isUnfit = batch.kind() == Kind.EXPIRED
+                || (consumer.spec.ranks() > 1
+                        && consumer.shareLentAs(batch.number()).isEmpty())
+                || ids.stream().anyMatch(id -> isUnfit(consumer, id));
+        if (isUnfit || ids.stream().allMatch(this::isLive)) {
+            Expect.same("whether " + batch + " is renewed", isRenewed, !isUnfit);
+        }
+        if (isRenewed) {
+            holds.put(batch.number(), batch.as(Kind.BATCH, nowNs));
+        }
+    }
+
+    private boolean isUnfit(ConsumerModel consumer, long id) {
+        if (!isLive(id)) {
+            return !evictedIds.contains(id) || consumer.spec.maxStaleness().isPresent();
+        }
+        long made = sample(id).version();
+        return made != Row.NONE
+                && consumer.spec.maxStaleness().isPresent()
+                && made < version - consumer.spec.maxStaleness().orElseThrow();
+    }
+
     /** A sample is dropped for coming back only when it could not be tried apart from the others. */
     private void giveBack(Hold batch, boolean seen) {
         ConsumerModel consumer = batch.consumer();
@@ -401,7 +432,10 @@ public final class Model {
                         .allMatch(consumer -> consumer.replay.isRandom() || consumer.replay.lentOf(each) == 0))
                 .findFirst()
                 .orElseGet(() -> samples().iterator().next().id());
-        remove(id, (consumer, _) -> consumer.evicted++);
+        remove(id, (consumer, member) -> {
+            consumer.evicted++;
+            evictedIds.add(member);
+        });
         return id;
     }
 

@@ -92,6 +92,8 @@ public final class Outcomes {
             case Call.Join _ -> store.samples().isEmpty() ? Set.of(OK) : ofWait();
             case Call.Advance advance -> Set.of(advance.version() < 0 ? BAD_INPUT : OK);
             case Call.Release _,
+                    Call.Renew _,
+                    Call.Abort _,
                     Call.Drop _,
                     Call.Find _,
                     Call.Describe _,

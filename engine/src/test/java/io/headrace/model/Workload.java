@@ -185,6 +185,9 @@ public final class Workload extends Chooser {
         } else if (roll < 98) {
             return new Call.Find(listOf(rows(), this::key));
         }
+        if (overTheWire && chance(25)) {
+            return new Call.Abort();
+        }
         return roll == 99 ? new Call.Describe() : new Call.Join();
     }
 
@@ -249,6 +252,9 @@ public final class Workload extends Chooser {
     }
 
     private Call end(Model model, Hold hold) {
+        if (hold.kind() != Hold.Kind.VIEW && chance(15)) {
+            return new Call.Renew(hold.number());
+        }
         if (hold.kind() == Hold.Kind.VIEW || chance(hold.kind() == Hold.Kind.EXPIRED ? 60 : 20)) {
             return new Call.Release(hold.number(), !overTheWire || chance(80), overTheWire && chance(15));
         }

@@ -162,6 +162,8 @@ public final class CommandFuzzer {
                 example(
                         new Call.Ack(batch, List.of(Verdict.DONE, Verdict.RETRY), Map.of(), 3, true),
                         column("reward", grant, 14_000, 2)),
+                example(new Call.Renew(batch)),
+                example(new Call.Abort()),
                 example(new Call.Release(batch)),
                 example(new Call.Prioritize(some, List.of(0.0, 3.0, 1e300))),
                 example(new Call.Take("replay", Row.NONE, "a")),

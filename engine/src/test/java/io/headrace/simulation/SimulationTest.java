@@ -45,7 +45,7 @@ class SimulationTest {
                     .containsKeys("Release OK", "Drop OK", "Get OK", "Find OK", "Join OK", "Fail OK", "Snapshot OK")
                     .containsKeys("evicted for a slot", "evicted for memory", "sample past a new quota")
                     .containsKeys("Prioritize OK", "Prioritize BAD_INPUT", "Pace OK", "Pace BAD_INPUT")
-                    .containsKeys("Describe OK", "Advance BAD_INPUT")
+                    .containsKeys("Describe OK", "Renew OK", "Abort OK", "Advance BAD_INPUT")
                     .containsKeys("Refill OK", "Refill TIMED_OUT", "Refill SEALED");
         }
     }

@@ -144,6 +144,8 @@ final class Wire {
                                 | flag(!release.seen(), CommandLayout.UNSEEN)
                                 | flag(release.keepView(), CommandLayout.KEEP_VIEW))
                         .putInt(release.hold());
+            case Call.Renew renew -> out.putInt(CommandLayout.RENEW).putInt(renew.hold());
+            case Call.Abort _ -> out.putInt(CommandLayout.ABORT).putText("on purpose");
             case Call.Drop drop -> out.putInt(CommandLayout.DROP).putIds(runs(drop.ids()));
             case Call.Find find -> putTexts(find.keys(), out.putInt(CommandLayout.FIND));
             case Call.Get get ->
@@ -179,7 +181,7 @@ final class Wire {
         }
         Reply reply = switch (call) {
             case Call.Put _ -> Reply.of(getIds(in));
-            case Call.Drop _, Call.Prioritize _ -> Reply.of(List.of((long) in.getInt()));
+            case Call.Drop _, Call.Prioritize _, Call.Renew _ -> Reply.of(List.of((long) in.getInt()));
             case Call.Find find ->
                 Reply.of(find.keys().stream().map(_ -> in.getLong()).toList());
             case Call.Take take ->

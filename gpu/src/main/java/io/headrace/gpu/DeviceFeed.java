@@ -9,8 +9,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives a consumer its batches in device memory, and copies the next while the caller uses the current one. It belongs
- * to its client's thread, and is to be closed before the client.
+ * Gives a consumer its batches in device memory, and copies the next while the caller uses the current one. That one
+ * is {@linkplain Batch#renew checked again} when it is asked for. A feed belongs to its client's thread, and is to be
+ * closed before the client.
  */
 public final class DeviceFeed implements AutoCloseable {
     private final Client client;
@@ -57,13 +58,22 @@ public final class DeviceFeed implements AutoCloseable {
     @Override
     public void close() {
         closed = true;
-        try (uploader;
-                Batch _ = ahead;
-                DeviceBatch copying = aheadOnDevice) {
+        try (uploader) {
+            giveBackAhead();
+        }
+    }
+
+    private void giveBackAhead() {
+        Batch unused = ahead;
+        try (Buffer copy = aheadOnDevice == null ? null : aheadOnDevice.buffer()) {
             ahead = null;
             aheadOnDevice = null;
-            if (copying != null) {
-                copying.buffer().awaitIdle();
+            if (copy != null) {
+                copy.awaitIdle();
+            }
+        } finally {
+            if (unused != null) {
+                unused.releaseUnused();
             }
         }
     }
@@ -76,6 +86,9 @@ public final class DeviceFeed implements AutoCloseable {
         failureAhead = null;
         if (failure != null) {
             throw failure;
+        }
+        if (ahead != null && !ahead.renew()) {
+            giveBackAhead();
         }
         ahead = ahead != null ? ahead : fromStore.get();
         if (ahead == null) {

@@ -20,6 +20,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.logging.Logger;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -158,6 +159,22 @@ class DeviceFeedTest {
             }
         }
         assertThat(sizes).containsExactlyInAnyOrder(0, 1);
+    }
+
+    @Test
+    void aSampleThatIsDroppedAfterItWasCopiedAheadNeverArrives() {
+        store.put(8, 8, 1).client.seal();
+        try (DeviceFeed feed = new DeviceFeed(store.client, "train", resource)) {
+            use(feed.take());
+            store.client.drop(new long[] {store.ids.get(BATCH)});
+
+            DeviceBatch next = feed.take();
+            assertThat(IntStream.range(0, BATCH).mapToObj(next.batch()::id))
+                    .containsExactlyElementsOf(store.ids.subList(BATCH + 1, 2 * BATCH + 1));
+            use(next);
+            assertThat(feed.take()).isNull();
+        }
+        assertThat(store.client.stats().consumer("train").redelivered()).isZero();
     }
 
     @Test

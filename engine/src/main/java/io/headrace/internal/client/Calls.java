@@ -124,12 +124,16 @@ public final class Calls {
 
     /** Lets go of a hold. With the client closed or its host lost, there is nothing to let go of. */
     public void release(int hold) {
+        release(hold, 0);
+    }
+
+    void release(int hold, int flags) {
         if (closing || broken != null) {
             return;
         }
         enter();
         try {
-            command(CommandLayout.RELEASE).putInt(hold);
+            command(CommandLayout.RELEASE | flags).putInt(hold);
             call(FOREVER);
         } catch (HostLostException | UpstreamLostException e) {
             LOG.log(Level.DEBUG, "a hold outlived its host", e);

@@ -110,9 +110,21 @@ public final class Manifest {
         attachment = null;
     }
 
+    public boolean renew() {
+        return attachment().call(CommandLayout.RENEW, out -> out.putInt(hold), Decoder::getInt) != 0;
+    }
+
     public void release() {
+        release(0);
+    }
+
+    public void releaseUnseen() {
+        release(CommandLayout.UNSEEN);
+    }
+
+    private void release(int flags) {
         if (attachment != null) {
-            attachment.calls.release(hold);
+            attachment.calls.release(hold, flags);
             forget();
         }
     }

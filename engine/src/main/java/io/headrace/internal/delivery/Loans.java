@@ -17,6 +17,7 @@ import io.headrace.internal.select.Backlog;
 import io.headrace.internal.select.Dealer;
 import io.headrace.internal.select.LastTry;
 import io.headrace.internal.select.Shares;
+import io.headrace.internal.select.Staleness;
 import io.headrace.internal.slab.Bitset;
 import io.headrace.internal.table.Holds;
 import io.headrace.internal.table.Journal;
@@ -122,12 +123,46 @@ public final class Loans {
             consumer.shares.setBatch(share, batch);
         }
         holds.setLentAtNs(batch, clock.nowNs());
+        holds.setDropsWhenLent(batch, dropsOf(consumer));
         consumer.table.words().add(ConsumerLayout.REDELIVERED, consumer.selector.lend(samples));
         consumer.onLent(samples.rows(), clock.nowNs());
         changes.note();
         if (probe != null) {
             reportAges(probe, consumer.index, samples);
         }
+    }
+
+    /**
+     * Starts a batch's ack timeout again, and returns true, if a take could still give its samples. Evicted ones pass,
+     * unless they may be stale: in a busy replay buffer, hardly a batch lasts a step without losing one.
+     */
+    public boolean renew(int batch) {
+        ConsumerState consumer = consumerOf(batch);
+        // A clear removes a step for all ranks, so it must go even for one whose share is empty.
+        boolean hasLostItsStep =
+                consumer.spec.ranks() > 1 && consumer.selector.dealer() != null && consumer.shares.of(batch) == NO_HOLD;
+        if (holds.kind(batch) != HoldLayout.BATCH || hasLostItsStep) {
+            return false;
+        }
+        Staleness staleness = consumer.selector.staleness();
+        holds.readIds(batch, ids);
+        int gone = ids.rows();
+        for (live.of(ids); live.next(); ) {
+            if (staleness != null && staleness.anyIsTooOld(live.from(), live.to())) {
+                return false;
+            }
+            gone -= live.to() - live.from();
+        }
+        if (gone > 0 && (staleness != null || dropsOf(consumer) != holds.dropsWhenLent(batch))) {
+            return false;
+        }
+        holds.setLentAtNs(batch, clock.nowNs());
+        return true;
+    }
+
+    private static long dropsOf(ConsumerState consumer) {
+        return consumer.table.words().get(ConsumerLayout.DROPPED)
+                - consumer.table.words().get(ConsumerLayout.EVICTED);
     }
 
     public void reportTo(Probe probe) {

@@ -34,6 +34,8 @@ package io.headrace.internal.layout;
  * MEASURE    consumer i32                                       f64 × 5: puts an active and a wall second, the same
  *                                                               of acked draws, and the window in seconds
  * REFILL     consumer i32
+ * RENEW      hold i32                                           whether the batch is still fit i32
+ * ABORT      reason: text
  *
  * list       count i32, then the items
  * text       list of u8: UTF-8
@@ -73,6 +75,10 @@ public final class CommandLayout {
     public static final int PACE = 19;
     public static final int MEASURE = 20;
     public static final int REFILL = 21;
+    /** Hands a batch that was taken ahead to its worker. If it is no longer fit, release it unseen and take again. */
+    public static final int RENEW = 22;
+    /** The client's user has failed, and counts as lost. The client keeps its holds, and starts afresh for the next. */
+    public static final int ABORT = 23;
 
     /** Do not wait for data or room. */
     public static final int POLL = 1 << 8;

@@ -16,7 +16,7 @@ import io.headrace.internal.os.FileStamp;
  * 40  lent at         i64  ns on this host's clock; not journalled, and rewritten by a new host
  * 48  rank            i32  of a share, as are the next three
  * 52  partition's row i32
- * 56  step            i64
+ * 56  step            i64  of a batch, in its place: how many samples its consumer had had taken back by then
  * 64  batch           i64  the hold that it is lent as, or 0
  * 72  page ranges:    first page i32, end page i32
  *     id runs:        first id i64, count i32
@@ -37,6 +37,7 @@ public final class HoldLayout {
     public static final int RANK = 48;
     public static final int PARTITION = 52;
     public static final int STEP = 56;
+    public static final int DROPS_WHEN_LENT = STEP;
     public static final int LENT_AS = 64;
     public static final int RANGES = 72;
     public static final int RANGE_BYTES = 8;

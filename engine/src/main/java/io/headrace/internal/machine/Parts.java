@@ -1,5 +1,6 @@
 package io.headrace.internal.machine;
 
+import io.headrace.internal.command.AbortCommand;
 import io.headrace.internal.command.AckCommand;
 import io.headrace.internal.command.AmendCommand;
 import io.headrace.internal.command.ChunkCheck;
@@ -16,6 +17,7 @@ import io.headrace.internal.command.PriorityWrites;
 import io.headrace.internal.command.PutCommand;
 import io.headrace.internal.command.PutGroups;
 import io.headrace.internal.command.ReleaseCommand;
+import io.headrace.internal.command.RenewCommand;
 import io.headrace.internal.command.ReserveCommand;
 import io.headrace.internal.command.SnapshotCommand;
 import io.headrace.internal.command.TakeCommand;
@@ -145,6 +147,7 @@ final class Parts {
         commands[CommandLayout.TAKE] = new TakeCommand(
                 consumers, partitions, takers, loans, manifest, prefetcher, room, upstream, explanations, crews, clock);
         commands[CommandLayout.RELEASE] = new ReleaseCommand(tables.holds(), loans);
+        commands[CommandLayout.RENEW] = new RenewCommand(tables.holds(), loans);
         commands[CommandLayout.DESCRIBE] = lookup::describe;
         commands[CommandLayout.FIND] = lookup::find;
         commands[CommandLayout.GET] = lookup::get;
@@ -157,6 +160,7 @@ final class Parts {
         commands[CommandLayout.ADVANCE] = job::advance;
         commands[CommandLayout.JOIN] = job::join;
         commands[CommandLayout.FAIL] = job::fail;
+        commands[CommandLayout.ABORT] = new AbortCommand(crews, upstream);
         commands[CommandLayout.PACE] = plans::pace;
         commands[CommandLayout.REFILL] = plans::refill;
         commands[CommandLayout.MEASURE] = new MeasureCommand(tables.catalog(), consumers, sessions, crews, clock);

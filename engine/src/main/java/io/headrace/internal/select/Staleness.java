@@ -113,11 +113,21 @@ public final class Staleness {
 
     private boolean isStale(long id, long least) {
         int slot = slots.slotOf(id);
-        return slots.isLive(id)
-                && versionOf.get(slot) != Fact.NONE
-                && versionOf.get(slot) < least
-                && !table.done().get(slot)
-                && !states.isLent(slot);
+        return slots.isLive(id) && isOlderThan(slot, least) && !table.done().get(slot) && !states.isLent(slot);
+    }
+
+    /** Whether any of a run of live samples is too far behind, lent or not. */
+    public boolean anyIsTooOld(int from, int to) {
+        for (int slot = from; versionOf.isInUse() && slot < to; slot = versionOf.stretchEnd(slot, to)) {
+            if (isOlderThan(slot, catalog.version() - maxStaleness)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean isOlderThan(int slot, long version) {
+        return versionOf.get(slot) != Fact.NONE && versionOf.get(slot) < version;
     }
 
     private void push(int from, int to) {

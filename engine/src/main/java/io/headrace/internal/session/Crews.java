@@ -64,6 +64,12 @@ public final class Crews {
         show();
     }
 
+    /** Takes a client that stays connected out of every crew. */
+    public void discharge(Session session) {
+        count(session, -1);
+        session.row.forgetWork();
+    }
+
     public void onPut(Session session) {
         lastPutNs[session.place] = clock.nowNs();
         if (!isProducer(session)) {

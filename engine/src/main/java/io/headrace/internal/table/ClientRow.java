@@ -53,6 +53,13 @@ public final class ClientRow {
         catalog.setBit(row + CLIENT_CONSUMERS, consumer);
     }
 
+    /** Forgets the consumers that it has worked for, and the fields that it has written. */
+    public void forgetWork() {
+        for (int word = CLIENT_CONSUMERS; word < CatalogLayout.CLIENT_BYTES; word += Long.BYTES) {
+            catalog.set(row + word, 0);
+        }
+    }
+
     public boolean hasWritten(int field) {
         return catalog.getBit(row + CLIENT_WRITTEN, field);
     }

@@ -195,6 +195,15 @@ public final class Holds {
         table.memory().putLong(at(hold) + HoldLayout.LENT_AT_NS, nowNs);
     }
 
+    public long dropsWhenLent(int batch) {
+        return table.get(at(batch) + HoldLayout.DROPS_WHEN_LENT);
+    }
+
+    /** For a batch that the same command has made. */
+    public void setDropsWhenLent(int batch, long drops) {
+        table.memory().putLong(at(batch) + HoldLayout.DROPS_WHEN_LENT, drops);
+    }
+
     public void readIds(int hold, IdRuns ids) {
         long runs = at(hold) + RANGES + (long) rangeCount(hold) * RANGE_BYTES;
         ids.read(table.memory(), runs, runCount(hold), Limits.BATCH);

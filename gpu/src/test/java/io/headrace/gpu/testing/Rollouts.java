@@ -15,6 +15,9 @@ import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import io.headrace.spec.StoreSpec;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -26,6 +29,7 @@ public final class Rollouts implements AutoCloseable {
 
     private final Store store;
     public final Client client;
+    public final List<Long> ids = new ArrayList<>();
     private int next;
 
     public Rollouts() {
@@ -50,7 +54,7 @@ public final class Rollouts implements AutoCloseable {
         for (int count : counts) {
             try (Draft draft = client.draft(count)) {
                 fill(draft, next, count);
-                draft.put();
+                Arrays.stream(draft.put()).forEach(ids::add);
             }
             next += count;
         }

@@ -1,0 +1,65 @@
+package io.headrace;
+
+import static io.headrace.TakeResult.TIMED_OUT;
+import static io.headrace.testing.Numbers.poll;
+import static io.headrace.testing.Numbers.put;
+import static io.headrace.testing.Numbers.putTo;
+import static io.headrace.testing.Numbers.read;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.headrace.spec.WhenFull;
+import io.headrace.testing.StoreFixture;
+import org.junit.jupiter.api.Test;
+
+class RenewalTest extends StoreFixture {
+    private static final Source TRAIN = Source.of("train");
+
+    @Test
+    void aRankWhoseShareHasGoneStaleGetsTheRestOfItUnderTheSameStep() {
+        Client client = host(small(train(4).ranks(2).maxStaleness(0).maxDeliveries(1)));
+        put(client, draft -> draft.version(0), 0);
+        put(client, draft -> draft.version(1), 1, 2, 3, 4, 5, 6, 7);
+        try (Batch first = client.take(TRAIN.rank(0));
+                Batch second = client.take(TRAIN.rank(1))) {
+            client.advance(1);
+
+            assertThat(second.renew()).isTrue();
+            assertThat(first.renew()).isFalse();
+            first.releaseUnused();
+            try (Batch again = client.take(TRAIN.rank(0))) {
+                assertThat(read(again, "x")).containsExactly(1);
+                assertThat(again.step()).isEqualTo(second.step());
+            }
+        }
+    }
+
+    @Test
+    void aClearedStepGoesForARankWhoseShareIsEmptyToo() {
+        Client client = host(small(train(2).ranks(2)));
+        putTo(client, "val", 1);
+        client.seal("val");
+        try (Batch first = client.take(TRAIN.rank(0));
+                Batch empty = client.take(TRAIN.rank(1))) {
+            assertThat(empty.size()).isZero();
+            client.clear("val");
+
+            assertThat(first.renew()).isFalse();
+            assertThat(empty.renew()).isFalse();
+        }
+        assertThat(poll(client, TRAIN.rank(1))).isEqualTo(TIMED_OUT);
+    }
+
+    @Test
+    void anEvictionDoesNotSpoilABatchButADropDoes() {
+        Client client = host(small(train(4)).capacity(4).whenFull(WhenFull.EVICT));
+        long[] ids = put(client, 0, 1, 2, 3);
+        try (Batch batch = client.take(TRAIN)) {
+            put(client, 4);
+            assertThat(client.stats().consumer("train").evicted()).isOne();
+            assertThat(batch.renew()).isTrue();
+
+            client.drop(new long[] {ids[3]});
+            assertThat(batch.renew()).isFalse();
+        }
+    }
+}
