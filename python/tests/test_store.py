@@ -213,6 +213,7 @@ def test_names_are_any_text(tmp_path):
 def test_a_client_asks_for_types_only_when_they_are_new_to_it(create, name, monkeypatch):
     store, asked, refresh = create(), [], Description.refresh
     with hr.attach(name) as worker:
+        worker.stats()  # A remote handle attaches at its first call.
         store.put({"x": range(12)})
         monkeypatch.setattr(Description, "refresh", lambda *arguments: (asked.append(1), refresh(*arguments)))
         for first in (0, 4, 8):
