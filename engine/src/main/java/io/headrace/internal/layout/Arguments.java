@@ -24,7 +24,7 @@ public final class Arguments {
         return version;
     }
 
-    /** @param role what the name is for, as in "a field's name" */
+    /** The role is what the name is for, as in "a field's name". */
     public static String name(String role, Decoder in) {
         return Names.check(role, nameOrEmpty(role, in));
     }
