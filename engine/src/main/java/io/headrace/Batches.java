@@ -5,8 +5,9 @@ import java.util.NoSuchElementException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A consumer's batches, to the end of the stream. Asking for the next acks the last, if it is still held. After a loop
- * that is left early, the last is released when this is closed, or else when the client is.
+ * A consumer's batches, to the end of the stream. Asking for the next acks the last, if it is still held and has no
+ * results: only {@link Batch#ack} can say that those are whole. After a loop that is left early, close this to release
+ * the last; otherwise the client closes with it open, and counts as lost.
  */
 public final class Batches implements Iterable<Batch>, AutoCloseable {
     private final Client client;
@@ -44,6 +45,10 @@ public final class Batches implements Iterable<Batch>, AutoCloseable {
     private @Nullable Batch peek() {
         if (handedOut) {
             if (batch != null && batch.isHeld()) {
+                if (batch.results().write.columnCount() > 0) {
+                    throw new IllegalStateException("the last batch of " + source
+                            + " has results, which may be unfinished: ack or release it before asking for the next");
+                }
                 try (Batch last = batch) {
                     last.ack();
                 }

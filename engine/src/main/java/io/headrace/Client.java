@@ -247,7 +247,10 @@ public final class Client implements AutoCloseable {
         attachment.close(reason);
     }
 
-    /** Gives back every batch and draft, and ends every view. Another thread may call this to end a wait. */
+    /**
+     * Gives back every batch and draft, and ends every view. If any was still open, this counts as an {@link #abort}.
+     * Another thread may call this to end a wait.
+     */
     @Override
     public void close() {
         attachment.close(null);

@@ -13,13 +13,14 @@ import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** One field of some {@link Samples}, read where it lies. The views are read-only, and valid while those are held. */
+/** One field of some {@link Samples}, read where it lies. Its views are read-only, and throw once those are let go. */
 public final class Column {
     private static final int GATHER_ALIGNMENT = 64;
 
     private final Manifest manifest;
     private final int index;
     private MemorySegment gathered = MemorySegment.NULL;
+    private MemorySegment gatheredView = MemorySegment.NULL;
     private long gatheredFor;
 
     Column(Manifest manifest, int index) {
@@ -39,17 +40,18 @@ public final class Column {
     /** All the values, end to end in row order: a view if the column is packed, and otherwise gathered once. */
     public MemorySegment values() {
         Extents extents = extents();
-        return extents.isPacked()
-                ? memory().asSlice(extents.firstOffset(), extents.totalBytes())
-                : gather(extents).asSlice(0, extents.totalBytes()).asReadOnly();
+        return extents.isPacked() ? manifest.view(extents.firstOffset(), extents.totalBytes()) : gather(extents);
     }
 
     /** One row's value. Never a copy. */
     public MemorySegment value(int row) {
-        return memory().asSlice(offset(row), byteSize(row));
+        return manifest.view(offset(row), byteSize(row));
     }
 
-    /** The store's whole memory. With {@link #offset}, it reads values without making a view for each. */
+    /**
+     * The store's whole memory. With {@link #offset}, it reads values without making a view for each. Unlike a view, it
+     * outlives the hold, and then shows whatever has reused the pages.
+     */
     public MemorySegment memory() {
         return manifest.attachment().readOnlySlab();
     }
@@ -70,7 +72,7 @@ public final class Column {
 
     /** A copy of one row's value, whatever its type. */
     public byte[] bytes(int row) {
-        return value(row).toArray(JAVA_BYTE);
+        return memory().asSlice(offset(row), byteSize(row)).toArray(JAVA_BYTE);
     }
 
     /** One row of a text or JSON field. */
@@ -93,9 +95,10 @@ public final class Column {
                 gathered = Arena.ofAuto().allocate(extents.totalBytes() + extents.totalBytes() / 4, GATHER_ALIGNMENT);
             }
             extents.gather(slab, gathered);
+            gatheredView = manifest.viewOf(gathered.asSlice(0, extents.totalBytes()));
             gatheredFor = manifest.generation();
         }
-        return gathered;
+        return gatheredView;
     }
 
     private Extents extents() {

@@ -17,7 +17,7 @@ import java.util.Objects;
 
 /**
  * The store's memory for one column: its values end to end, in row order. Fill it in place or from an array;
- * whatever is left unwritten is zero. Never write to it once the samples are sent.
+ * whatever is left unwritten is zero. Once the samples are sent or given up, its views throw.
  *
  * <p>An array holds every row's elements, and nothing is cast: an {@code int[]} fills int32 or uint32, a
  * {@code short[]} any 16-bit type with its bits, and so on.
@@ -40,13 +40,13 @@ public final class ColumnWriter {
     /** The whole column, to write in place. */
     public synchronized MemorySegment values() {
         extents.clean(slab(), extents.rows());
-        return slab().asSlice(extents.firstOffset(), extents.totalBytes());
+        return write.view(extents.firstOffset(), extents.totalBytes());
     }
 
     /** One row's value, to write in place. */
     public synchronized MemorySegment value(int row) {
         extents.clean(slab(), Objects.checkIndex(row, extents.rows()) + 1);
-        return slab().asSlice(extents.offset(row), extents.byteSize(row));
+        return write.view(extents.offset(row), extents.byteSize(row));
     }
 
     /** Copies bytes as they are, whatever the field's type. */

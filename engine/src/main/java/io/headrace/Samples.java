@@ -81,7 +81,7 @@ public sealed class Samples implements AutoCloseable permits Batch {
         return columns.get(index);
     }
 
-    /** Ends the hold. Views of the values must not be read afterwards: their pages may be in use again. */
+    /** Ends the hold. Views of the values throw from then on. */
     @Override
     public void close() {
         manifest.release();

@@ -56,6 +56,7 @@ class DrainTest extends StoreFixture {
             boolean isRollout = number % 2 == 0;
             for (Batch batch : closeLater(lane.connect(store)).batches(isRollout ? "rollout" : "score")) {
                 Blobs.write(batch.results(), isRollout ? "response" : "scores", 50 * promptBytes, read(batch, "x"));
+                batch.ack();
             }
             return null;
         }));
@@ -90,8 +91,10 @@ class DrainTest extends StoreFixture {
 
         List<Throwable> failures = Background.together(workers, _ -> {
             try (Client worker = client()) {
-                return catchThrowable(() -> worker.batches("rollout")
-                        .forEach(batch -> Blobs.write(batch.results(), "response", 300_000, 0)));
+                return catchThrowable(() -> worker.batches("rollout").forEach(batch -> {
+                    Blobs.write(batch.results(), "response", 300_000, 0);
+                    batch.ack();
+                }));
             }
         });
 
@@ -115,8 +118,10 @@ class DrainTest extends StoreFixture {
         Client scorer = client();
 
         // One batch of responses takes nine tenths of the memory.
-        var rolled = Background.run(() -> roller.batches("rollout")
-                .forEach(batch -> Blobs.write(batch.results(), "response", 118_000, read(batch, "x"))));
+        var rolled = Background.run(() -> roller.batches("rollout").forEach(batch -> {
+            Blobs.write(batch.results(), "response", 118_000, read(batch, "x"));
+            batch.ack();
+        }));
         var scored = Background.run(() -> scorer.batches("score").forEach(batch -> ackWith(batch, "reward")));
 
         assertThat(new Background<>(() -> toTheEnd(client, "train")).result()).isEqualTo(range(0, 3 * BATCH));

@@ -19,6 +19,7 @@ import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -142,6 +143,50 @@ class HoldsTest extends OnBothLanes {
         client.close();
         assertThatIllegalStateException().isThrownBy(() -> view.get(JAVA_LONG, 0));
         assertThatIllegalStateException().isThrownBy(client::seal).withMessageContaining("closed");
+    }
+
+    @Test
+    void viewsThrowOnceTheirBatchGetOrDraftHasEnded() {
+        List<MemorySegment> views = new ArrayList<>();
+        try (Draft draft = client.draft(1)) {
+            views.add(draft.column("x", NUMBER).values());
+        }
+        try (Draft draft = client.draft(1)) {
+            views.add(draft.column("x", NUMBER).value(0));
+            client.drop(draft.put());
+        }
+        long[] ids = Blobs.put(client, 8, 1, 2);
+        try (Samples reversed = client.get(new long[] {ids[1], ids[0]}, "x")) {
+            assertThat(reversed.column("x").isPacked()).isFalse();
+            views.add(reversed.column("x").values());
+        }
+        try (Batch released = client.take("train")) {
+            views.add(released.column("x").value(0));
+        }
+        Batch acked = client.take("train");
+        views.add(acked.column("x").values());
+        views.add(acked.results().column("reward", NUMBER).values());
+        acked.ack();
+
+        assertThat(views).noneMatch(view -> view.scope().isAlive());
+        assertThatIllegalStateException().isThrownBy(() -> views.getLast().set(JAVA_LONG, 0, 1));
+        assertThat(next(client, "train")).containsExactly(2);
+    }
+
+    @Test
+    void askingForTheNextBatchLandsNoResults() {
+        long[] ids = Blobs.put(client, 8, 1, 2);
+        Iterator<Batch> batches = client.batches("train").iterator();
+        Batch batch = batches.next();
+        MemorySegment x = batch.column("x").values();
+        write(batch.results(), "reward", 5);
+
+        assertThatIllegalStateException().isThrownBy(batches::hasNext).withMessageContaining("ack or release it");
+
+        assertBadInput(() -> client.get(ids, "reward"), "`reward`");
+        assertThat(x.get(JAVA_LONG, 0)).isOne();
+        batch.ack();
+        assertThat(read(batches.next(), "x")).containsExactly(2);
     }
 
     /** Passes five times the memory through the store. */

@@ -76,6 +76,30 @@ class UpstreamLostTest extends StoreFixture {
     }
 
     @Test
+    void aClientThatClosesWithADraftOrABatchOpenIsLost() {
+        Client trainer = host(twoStages());
+        try (Client producer = client()) {
+            put(producer, 0, 1);
+        }
+        try (Client scorer = client()) {
+            scorer.take("score").release();
+        }
+        assertStillWaiting(trainer, "train");
+
+        try (Client scorer = client()) {
+            scorer.take("score");
+        }
+        assertLost(() -> trainer.take("train"), "`reward`", "batch still open");
+
+        ackWith(trainer.take("score"), "reward");
+        try (Client producer = client()) {
+            put(producer, 2);
+            producer.draft(1);
+        }
+        assertLost(() -> trainer.take("score"), "`x`", "draft or batch still open");
+    }
+
+    @Test
     void aStageThatStopsForALostInputPassesTheLossOn() {
         Client trainer = host(small().grace(GRACE).consumer("score", 1, "x").consumer("train", 2, "reward"));
         Client producer = client();

@@ -1,5 +1,6 @@
 package io.headrace.perf;
 
+import io.headrace.Batch;
 import io.headrace.Client;
 import io.headrace.Store;
 import io.headrace.Stores;
@@ -38,8 +39,9 @@ final class ResumeWorkload {
         long startNs = System.nanoTime();
         try (Store store = Store.create(arguments[0], spec())) {
             long tookNs;
-            try (Client client = store.client()) {
-                if (client.take("rollout") == null || client.stats().size() != SAMPLES) {
+            try (Client client = store.client();
+                    Batch batch = client.take("rollout")) {
+                if (batch == null || client.stats().size() != SAMPLES) {
                     throw new IllegalStateException("the store came back as " + client.stats());
                 }
                 tookNs = System.nanoTime() - startNs;

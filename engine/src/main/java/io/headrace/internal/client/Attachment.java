@@ -53,6 +53,9 @@ public final class Attachment {
     final Calls calls;
     final Grants grants;
     final KnownFields knownFields = new KnownFields();
+    final Views.Scopes scopes = new Views.Scopes();
+    /** Drafts, amendments and batches, each of which has one. */
+    int openWrites;
 
     private final StoreView view;
     private final Mapping slabFile;
@@ -323,8 +326,10 @@ public final class Attachment {
         if (calls.stop()) {
             try (view;
                     slabFile) {
+                scopes.close();
                 arena.close();
-                calls.hangUp(reason);
+                // A try block closes its client on an exception too, and this is the only sign of one.
+                calls.hangUp(reason == null && openWrites > 0 ? "it closed with a draft or batch still open" : reason);
             }
         }
     }

@@ -5,6 +5,7 @@ import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.layout.ManifestLayout;
 import io.headrace.spec.Field;
+import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -15,6 +16,7 @@ public final class Manifest {
     private final IdRuns runs = new IdRuns();
     private final List<Extents> columns = new ArrayList<>();
     private final BatchFacts facts = new BatchFacts();
+    private final Views views = new Views();
     private @Nullable Attachment attachment;
     private List<String> names = List.of();
     private long[] ids = {};
@@ -77,6 +79,16 @@ public final class Manifest {
         return attachment;
     }
 
+    /** Part of the slab, which can be read while this is held. */
+    public MemorySegment view(long offset, long bytes) {
+        return views.slab(attachment()).asSlice(offset, bytes).asReadOnly();
+    }
+
+    /** The same for a reusable buffer. */
+    public MemorySegment viewOf(MemorySegment buffer) {
+        return views.of(attachment(), buffer).asReadOnly();
+    }
+
     int hold() {
         return hold;
     }
@@ -108,6 +120,7 @@ public final class Manifest {
 
     void forget() {
         attachment = null;
+        views.end();
     }
 
     public boolean renew() {
@@ -124,6 +137,7 @@ public final class Manifest {
 
     private void release(int flags) {
         if (attachment != null) {
+            views.end();
             attachment.calls.release(hold, flags);
             forget();
         }

@@ -7,6 +7,7 @@ import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.FieldSet;
 import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
+import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +25,7 @@ public final class PendingWrite {
     private final List<Column> columns = new ArrayList<>();
     private final List<Grants.Grant> grants = new ArrayList<>();
     private final Grants.Request request = new Grants.Request();
+    private final Views views = new Views();
     private @Nullable Attachment attachment;
     private int columnCount;
     private int rows;
@@ -44,6 +46,7 @@ public final class PendingWrite {
         }
         Attachment.requireOneCall(rows);
         this.attachment = attachment;
+        attachment.openWrites++;
         this.rows = rows;
         columnCount = 0;
         hasVersion = false;
@@ -67,6 +70,11 @@ public final class PendingWrite {
             throw new IllegalStateException("this has been sent or closed already");
         }
         return attachment;
+    }
+
+    /** Part of the slab, which can be written until this ends. */
+    public MemorySegment view(long offset, long bytes) {
+        return views.slab(attachment()).asSlice(offset, bytes);
     }
 
     public int rows() {
@@ -232,7 +240,9 @@ public final class PendingWrite {
 
     private void end(boolean succeeded) {
         Grants owner = attachment().grants;
+        attachment().openWrites--;
         attachment = null;
+        views.end();
         while (!grants.isEmpty()) {
             owner.onWriteEnd(grants.removeLast(), succeeded);
         }
