@@ -51,5 +51,6 @@ PyMODINIT_FUNC PyInit__core(void) {
     }
     /* Not os.register_at_fork: Python frees the other threads' objects before it runs those handlers. */
     pthread_atfork(NULL, NULL, disown_connections);
+    slab_watch_forks();
     return module;
 }

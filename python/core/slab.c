@@ -2,11 +2,17 @@
 
 #include "layout.h"
 
+#include <pthread.h>
 #include <sys/mman.h>
 
 PyTypeObject *slab_type;
+static Slab *slabs;
+/* Guards the lists of slabs and of spans from a thread that forks without the GIL. */
+static pthread_mutex_t lists = PTHREAD_MUTEX_INITIALIZER;
 
 static char *mapping_of(const Slab *slab) { return slab->values - SLAB_DATA; }
+
+static size_t mapped_bytes(const Slab *slab) { return SLAB_DATA + slab->bytes; }
 
 static PyObject *slab_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords)) {
     int descriptor;
@@ -25,33 +31,87 @@ static PyObject *slab_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSE
     }
     slab->values = file + SLAB_DATA;
     slab->bytes = (size_t)file_bytes - SLAB_DATA;
+    pthread_mutex_lock(&lists);
+    slab->next_in_process = slabs;
+    slabs = slab;
+    pthread_mutex_unlock(&lists);
     return (PyObject *)slab;
 }
 
 static void slab_dealloc(Slab *slab) {
-    munmap(mapping_of(slab), SLAB_DATA + slab->bytes);
+    pthread_mutex_lock(&lists);
+    Slab **link = &slabs;
+    while (*link != slab) {
+        link = &(*link)->next_in_process;
+    }
+    *link = slab->next_in_process;
+    pthread_mutex_unlock(&lists);
+    munmap(mapping_of(slab), mapped_bytes(slab));
     free_object(slab);
 }
 
-/* Swaps the file, in one step, for private memory that has a copy of each kept span. Arrays then outlive the store's
- * reuse of their pages, and a write still in progress on another thread lands nowhere. */
-static PyObject *slab_detach(PyObject *self, PyObject *Py_UNUSED(args)) {
-    Slab *slab = (Slab *)self;
-    size_t bytes = SLAB_DATA + slab->bytes;
-    char *copy = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+/* Private memory as long as the file, with a copy of each kept span and nothing else; or NULL. */
+static char *copy_kept(const Slab *slab) {
+    char *copy =
+        mmap(NULL, mapped_bytes(slab), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (copy == MAP_FAILED) {
-        return PyErr_SetFromErrno(PyExc_OSError);
+        return NULL;
     }
     for (const Span *span = slab->kept; span != NULL; span = span->next) {
         memcpy(copy + SLAB_DATA + span->offset, slab->values + span->offset, (size_t)span->bytes);
     }
-    if (mremap(copy, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, mapping_of(slab)) == MAP_FAILED) {
-        PyErr_SetFromErrno(PyExc_OSError);
-        munmap(copy, bytes);
-        return NULL;
-    }
-    Py_RETURN_NONE;
+    return copy;
 }
+
+/* Swaps the file for the copy, in one step. Arrays then outlive the store's reuse of their pages, and a write still in
+ * progress on another thread lands nowhere. */
+static bool swap_for(Slab *slab, char *copy) {
+    size_t bytes = mapped_bytes(slab);
+    slab->is_detached =
+        copy != NULL && mremap(copy, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, mapping_of(slab)) != MAP_FAILED;
+    if (copy != NULL && !slab->is_detached) {
+        munmap(copy, bytes);
+    }
+    return slab->is_detached;
+}
+
+static PyObject *slab_detach(PyObject *self, PyObject *Py_UNUSED(args)) {
+    Slab *slab = (Slab *)self;
+    return slab->is_detached || swap_for(slab, copy_kept(slab)) ? Py_NewRef(Py_None)
+                                                                : PyErr_SetFromErrno(PyExc_OSError);
+}
+
+static bool is_viewed_in_place(const Slab *slab) { return slab->kept != NULL && !slab->is_detached; }
+
+/* The parent makes the copy, since it may let go of the pages before the child has run at all. */
+static void before_fork(void) {
+    pthread_mutex_lock(&lists);
+    for (Slab *slab = slabs; slab != NULL; slab = slab->next_in_process) {
+        slab->for_child = is_viewed_in_place(slab) ? copy_kept(slab) : NULL;
+    }
+}
+
+static void after_fork_in_parent(void) {
+    for (Slab *slab = slabs; slab != NULL; slab = slab->next_in_process) {
+        if (slab->for_child != NULL) {
+            munmap(slab->for_child, mapped_bytes(slab));
+        }
+    }
+    pthread_mutex_unlock(&lists);
+}
+
+/* With no memory for a copy, a child that reads an array must fault rather than get other samples' values. */
+static void after_fork_in_child(void) {
+    for (Slab *slab = slabs; slab != NULL; slab = slab->next_in_process) {
+        if (is_viewed_in_place(slab) && !swap_for(slab, slab->for_child)) {
+            mprotect(mapping_of(slab), mapped_bytes(slab), PROT_NONE);
+            slab->is_detached = true;
+        }
+    }
+    pthread_mutex_unlock(&lists);
+}
+
+void slab_watch_forks(void) { pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child); }
 
 static PyObject *slab_extent(PyObject *self, PyObject *Py_UNUSED(args)) {
     const Slab *slab = (Slab *)self;
@@ -67,19 +127,23 @@ bool slab_contains(const Slab *slab, int64_t offset, int64_t bytes) {
 }
 
 void slab_keep(Slab *slab, Span *span) {
+    pthread_mutex_lock(&lists);
     span->next = slab->kept;
     span->link = &slab->kept;
     if (span->next != NULL) {
         span->next->link = &span->next;
     }
     slab->kept = span;
+    pthread_mutex_unlock(&lists);
 }
 
 void slab_forget(Span *span) {
+    pthread_mutex_lock(&lists);
     *span->link = span->next;
     if (span->next != NULL) {
         span->next->link = span->link;
     }
+    pthread_mutex_unlock(&lists);
 }
 
 static PyMethodDef slab_methods[] = {

@@ -12,11 +12,14 @@ typedef struct Span {
     struct Span *next, **link;
 } Span;
 
-typedef struct {
+typedef struct Slab {
     PyObject ob_base;
     char *values;
     size_t bytes;
     Span *kept;
+    bool is_detached;
+    char *for_child; /* During a fork: the copy that the child gets, or NULL. */
+    struct Slab *next_in_process;
 } Slab;
 
 extern PyTypeObject *slab_type;
@@ -24,6 +27,8 @@ extern PyType_Spec slab_spec;
 
 /* Raises if not. */
 bool slab_contains(const Slab *slab, int64_t offset, int64_t bytes);
-/* From the first of these to the second, the span keeps its values through a detach. */
+/* From the first of these to the second, the span keeps its values through a detach, and in a forked child. */
 void slab_keep(Slab *slab, Span *span);
 void slab_forget(Span *span);
+/* Call once. */
+void slab_watch_forks(void);
