@@ -40,8 +40,11 @@ def column_of(values: Any, known: Field | None) -> Column:
     if known is not None and known.dtype == "json" and not isinstance(values, Ragged):
         return _of_json(values.tolist() if isinstance(values, np.ndarray) else values)
     if isinstance(values, Ragged):
-        array = values._used_values()
-        return _of_arrays(_rows.type_name(array), [array], values._row_shapes(), known)
+        array, shapes = values._used_values(), values._row_shapes()
+        # The store would take whatever follows the values in its memory for the rest of them.
+        if shapes.min(initial=0) < 0 or shapes.prod(axis=1).sum() != array.size:
+            raise BadInput("this Ragged's values or offsets have been changed, and no longer agree")
+        return _of_arrays(_rows.type_name(array), [array], shapes, known)
     if isinstance(values, np.ndarray):
         return _of_dense(values, known)
     return _of_list(values, known)
