@@ -53,6 +53,9 @@ static void cancel_current(Connection *connection, int kind) {
 
 static void send_current(Connection *connection) {
     const Call *call = connection->current;
+    if (call->is_withdrawn) {
+        channel_withdraw(&connection->channel);
+    }
     channel_send(&connection->channel, ENVELOPE_CALL, call->command, call->length);
     if (call->cancel_kind != 0) {
         channel_send(&connection->channel, call->cancel_kind, "", 0);
@@ -167,10 +170,14 @@ void call_hurry(Connection *connection, Call *call, int cancel_kind) {
     }
 }
 
-/* Its owner has finished with it. One that the host may still answer lives until then. */
+/* Its owner has finished with it. One that the host may still answer lives until then, but only to learn whether it
+ * had landed: the owner is about to raise. */
 void call_drop(Connection *connection, Call *call) {
     if (call->state == CALL_SENT) {
-        call->is_ownerless = true;
+        call->is_ownerless = call->is_withdrawn = true;
+        if (connection->state != CONNECTION_INHERITED) {
+            channel_withdraw(&connection->channel);
+        }
         call_hurry(connection, call, ENVELOPE_INTERRUPT);
         return;
     }

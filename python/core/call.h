@@ -15,8 +15,10 @@ struct Call {
     bool is_due;      /* Its caller wants an answer now. Otherwise a cancel only makes way for another call. */
     bool has_yielded; /* It has made way at least once. */
     bool is_ownerless;
+    bool is_withdrawn;
     int64_t sent_ns;
     Hold *batch;     /* The batch that it ends. */
+    bool keeps_view; /* Whether it leaves any column of that batch held. */
     PyObject *spent; /* A list of the grants that it gives up. */
     int32_t status;
     PyObject *reply;

@@ -123,6 +123,8 @@ void channel_send(Channel *channel, int kind, const char *command, size_t comman
     ring_doorbell(channel->control + CONTROL_SEQUENCER_DOORBELL);
 }
 
+void channel_withdraw(Channel *channel) { *SHARED(int64_t, channel->file + CHANNEL_WITHDRAWN) = channel->number; }
+
 bool channel_has_reply(const Channel *channel, int64_t number) {
     return *SHARED(int64_t, channel->file + CHANNEL_REPLY_NUMBER) == number;
 }

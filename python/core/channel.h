@@ -25,6 +25,8 @@ int channel_open(Channel *channel, int directory_descriptor, char *control);
 int channel_make_room(Channel *channel, size_t command_bytes);
 
 void channel_send(Channel *channel, int kind, const char *command, size_t command_bytes);
+/* No host begins the last call from now on, wherever it finds it. One may have applied it already. */
+void channel_withdraw(Channel *channel);
 bool channel_has_reply(const Channel *channel, int64_t number);
 /* Returns whether a new host has taken over, in which case the last call must be sent again. */
 bool channel_join_epoch(Channel *channel);

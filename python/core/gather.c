@@ -51,9 +51,10 @@ static PyObject *gather(Hold *hold, const Rows *rows) {
 
 PyObject *hold_gather(PyObject *self, PyObject *args) {
     Hold *hold = (Hold *)self;
+    int column;
     Rows rows = {.count = hold->rows};
     Py_ssize_t offsets_at, lengths_bytes, column_bytes = rows.count * (Py_ssize_t)sizeof(int64_t);
-    if (!PyArg_ParseTuple(args, "ny#", &offsets_at, &rows.lengths, &lengths_bytes) || !require_held(hold)) {
+    if (!PyArg_ParseTuple(args, "iny#", &column, &offsets_at, &rows.lengths, &lengths_bytes) || !require_held(hold)) {
         return NULL;
     }
     if (offsets_at < 0 || offsets_at > PyBytes_Size(hold->reply) - column_bytes ||
@@ -63,8 +64,9 @@ PyObject *hold_gather(PyObject *self, PyObject *args) {
     rows.offsets = PyBytes_AsString(hold->reply) + offsets_at;
     rows.length_stride = lengths_bytes == column_bytes ? sizeof(int64_t) : 0;
     /* An empty view keeps the pages, should another thread ack the batch during the copy. */
-    PyObject *pin = view_new(hold, 0, 0);
+    PyObject *pin = view_new(hold, column, 0, 0);
     PyObject *values = pin == NULL ? NULL : gather(hold, &rows);
+    hold->unviewed_bytes += values == NULL ? 0 : PyBytes_Size(values);
     Py_XDECREF(pin);
     return values;
 }

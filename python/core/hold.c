@@ -2,10 +2,25 @@
 
 #include "wait.h"
 
+/* Fewer bytes than a page are not worth a call of their own. */
+#define NARROWING_BYTES 4096
+
 PyTypeObject *hold_type;
 
+/* Fills in the columns that the call leaves held: those with living views. */
+static void name_kept_columns(Hold *hold, Call *call) {
+    char *bits = memset(call->command + KEPT_COLUMNS_AT, 0, LIMITS_FIELDS / 8);
+    for (int column = 0; hold->views > 0 && column < hold->column_count; column++) {
+        int bit = Py_MIN(column, LIMITS_FIELDS - 1);
+        bits[bit / 8] |= (char)((hold->column_views[column] > 0) << bit % 8);
+    }
+    put_i32(call->command, call_head(call) | COMMAND_KEEP_VIEW);
+    call->keeps_view = hold->views > 0;
+    hold->unviewed_bytes = 0;
+}
+
 static Call *release_call(const Hold *hold, int32_t flags) {
-    Call *call = call_new(2 * sizeof(int32_t));
+    Call *call = call_new(ENDING_BYTES);
     if (call != NULL) {
         put_i32(call->command, COMMAND_RELEASE | flags);
         put_i32(call->command + sizeof(int32_t), hold->id);
@@ -13,9 +28,10 @@ static Call *release_call(const Hold *hold, int32_t flags) {
     return call;
 }
 
-/* Sends a release without waiting for its answer, so that a view's death costs no round trip. */
+/* Releases all but the columns that have views. It does not wait for the answer, so that a view's death costs no round
+ * trip. */
 static void let_go(Hold *hold, int32_t flags) {
-    hold->state = HOLD_ENDED;
+    hold->state = hold->views > 0 ? HOLD_KEPT : HOLD_ENDED;
     if (hold->connection->state != CONNECTION_OPEN) {
         return;
     }
@@ -23,6 +39,7 @@ static void let_go(Hold *hold, int32_t flags) {
     PyErr_Fetch(&type, &value, &traceback);
     Call *call = release_call(hold, flags);
     if (call != NULL) {
+        name_kept_columns(hold, call);
         call->is_ownerless = true;
         call_submit(hold->connection, call);
     }
@@ -58,20 +75,55 @@ void hold_dealloc(Hold *hold) {
         let_go(hold, COMMAND_UNSEEN);
     }
     await_sent(hold->connection);
+    PyMem_Free(hold->column_views);
     Py_DECREF(hold->reply);
     Py_DECREF(hold->connection);
     free_object(hold);
 }
 
-void hold_on_view_end(Hold *hold) {
-    if (--hold->views == 0 && hold->state == HOLD_KEPT) {
+bool hold_on_view_start(Hold *hold, int column) {
+    if (column < 0 || column >= hold->column_count) {
+        PyErr_SetString(PyExc_IndexError, "the manifest has no such column");
+        return false;
+    }
+    if (hold->column_views == NULL) {
+        hold->column_views = PyMem_Calloc((size_t)hold->column_count, sizeof *hold->column_views);
+        if (hold->column_views == NULL) {
+            PyErr_NoMemory();
+            return false;
+        }
+    }
+    hold->column_views[column]++;
+    hold->views++;
+    return true;
+}
+
+static bool keeps_too_much(const Hold *hold) {
+    return hold->state == HOLD_KEPT && (hold->views == 0 || hold->unviewed_bytes >= NARROWING_BYTES);
+}
+
+void hold_on_view_end(Hold *hold, int column, int64_t bytes) {
+    hold->views--;
+    hold->unviewed_bytes += bytes;
+    if (--hold->column_views[column] == 0 && keeps_too_much(hold)) {
         let_go(hold, 0);
         await_sent(hold->connection);
     }
 }
 
+/* An ack that was given up leaves the batch lent, unless it had landed; only the host can say which. */
+void hold_settle(Hold *batch) {
+    if (batch->state == HOLD_ENDING) {
+        await_ownerless(batch->connection);
+    }
+}
+
 bool require_held(const Hold *hold) {
     if (!require_open(hold->connection)) {
+        return false;
+    }
+    if (hold->state == HOLD_ENDING) {
+        raise_bad_input("this batch is being acked or released, and the host has not answered yet");
         return false;
     }
     if (hold->state != HOLD_LENT && hold->state != HOLD_OWNED) {
@@ -81,20 +133,20 @@ bool require_held(const Hold *hold) {
     return true;
 }
 
-/* No view can be made from here on, so the call knows whether the pages must outlast the batch. */
+/* No view can be made from here on, so the call knows which pages must outlast the batch. */
 bool hold_begin_ending(Hold *batch, Call *call) {
     if (!require_held(batch)) {
         return false;
     }
     batch->state = HOLD_ENDING;
     call->batch = (Hold *)Py_NewRef((PyObject *)batch);
-    put_i32(call->command, call_head(call) | (batch->views > 0 ? COMMAND_KEEP_VIEW : 0));
+    name_kept_columns(batch, call);
     return true;
 }
 
 static void finish_ending(Hold *batch, const Call *call, bool succeeded) {
-    batch->state = !succeeded ? HOLD_LENT : call_head(call) & COMMAND_KEEP_VIEW ? HOLD_KEPT : HOLD_ENDED;
-    if (batch->state == HOLD_KEPT && batch->views == 0) {
+    batch->state = !succeeded ? HOLD_LENT : call->keeps_view ? HOLD_KEPT : HOLD_ENDED;
+    if (keeps_too_much(batch) || (!succeeded && batch->is_release_due)) {
         let_go(batch, 0);
     }
 }
@@ -117,8 +169,24 @@ void update_holds(Connection *connection, Call *call) {
     }
 }
 
+static void end_get(Hold *hold) {
+    bool is_all_viewed = hold->views > 0;
+    for (int column = 0; is_all_viewed && column < hold->column_count; column++) {
+        is_all_viewed = hold->column_views[column] > 0;
+    }
+    hold->state = HOLD_KEPT;
+    if (!is_all_viewed) {
+        let_go(hold, 0);
+        await_sent(hold->connection);
+    }
+}
+
 PyObject *hold_release(PyObject *self, PyObject *Py_UNUSED(args)) {
     Hold *batch = (Hold *)self;
+    if (batch->state == HOLD_OWNED) {
+        end_get(batch);
+    }
+    batch->is_release_due = batch->state == HOLD_ENDING;
     if (batch->state != HOLD_LENT || batch->connection->state != CONNECTION_OPEN) {
         Py_RETURN_NONE;
     }

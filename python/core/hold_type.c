@@ -8,15 +8,18 @@
 #include <structmember.h>
 
 static PyObject *hold_is_lent(PyObject *self, PyObject *Py_UNUSED(args)) {
-    return PyBool_FromLong(((Hold *)self)->state == HOLD_LENT);
+    Hold *hold = (Hold *)self;
+    hold_settle(hold);
+    return PyBool_FromLong(hold->state == HOLD_LENT);
 }
 
 static PyObject *hold_view(PyObject *self, PyObject *args) {
+    int column;
     long long offset, bytes;
-    if (!PyArg_ParseTuple(args, "LL", &offset, &bytes) || !require_held((Hold *)self)) {
+    if (!PyArg_ParseTuple(args, "iLL", &column, &offset, &bytes) || !require_held((Hold *)self)) {
         return NULL;
     }
-    return view_new((Hold *)self, offset, bytes);
+    return view_new((Hold *)self, column, offset, bytes);
 }
 
 static PyMethodDef methods[] = {

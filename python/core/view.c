@@ -3,29 +3,34 @@
 typedef struct {
     PyObject ob_base;
     Hold *hold;
+    int column;
     Span span;
 } View;
 
 PyTypeObject *view_type;
 
-PyObject *view_new(Hold *hold, int64_t offset, int64_t bytes) {
+PyObject *view_new(Hold *hold, int column, int64_t offset, int64_t bytes) {
     Slab *slab = hold->connection->slab;
     View *view = slab_contains(slab, offset, bytes) ? (View *)PyType_GenericAlloc(view_type, 0) : NULL;
     if (view == NULL) {
         return NULL;
     }
+    if (!hold_on_view_start(hold, column)) {
+        free_object(view);
+        return NULL;
+    }
+    view->column = column;
     view->hold = (Hold *)Py_NewRef((PyObject *)hold);
     view->span = (Span){.offset = offset, .bytes = bytes};
     slab_keep(slab, &view->span);
-    hold->views++;
     return (PyObject *)view;
 }
 
 static void view_dealloc(View *view) {
     Hold *hold = view->hold;
     slab_forget(&view->span);
+    hold_on_view_end(hold, view->column, view->span.bytes);
     free_object(view);
-    hold_on_view_end(hold);
     Py_DECREF(hold);
 }
 

@@ -195,6 +195,7 @@ PyObject *hold_ack(PyObject *self, PyObject *args) {
     const char *verdicts, *version, *fields;
     Py_ssize_t verdicts_bytes, version_bytes, fields_bytes;
     PyObject *tuples;
+    hold_settle(batch);
     if (!PyArg_ParseTuple(args, "O!y#y#y#", &PyList_Type, &tuples, &verdicts, &verdicts_bytes, &version, &version_bytes,
                           &fields, &fields_bytes) ||
         !require_held(batch)) {
@@ -202,14 +203,14 @@ PyObject *hold_ack(PyObject *self, PyObject *args) {
     }
     memcpy(write.request.fields, fields, Py_MIN((size_t)fields_bytes, sizeof write.request.fields));
     write.request.sample = batch->rows == 0 ? 0 : get_i64(PyBytes_AsString(batch->reply) + 2 * sizeof(int32_t));
-    Call *call = prepare(&write, tuples, 2 * sizeof(int32_t) + (size_t)verdicts_bytes + (size_t)version_bytes);
+    Call *call = prepare(&write, tuples, ENDING_BYTES + (size_t)verdicts_bytes + (size_t)version_bytes);
     bool succeeded = false;
     if (call != NULL) {
         int32_t flags =
             (verdicts_bytes == 0 ? 0 : COMMAND_HAS_VERDICTS) | (version_bytes == 0 ? 0 : COMMAND_HAS_VERSION);
         put_i32(call->command, COMMAND_ACK | flags);
         put_i32(call->command + sizeof(int32_t), batch->id);
-        char *at = mempcpy(call->command + 2 * sizeof(int32_t), verdicts, (size_t)verdicts_bytes);
+        char *at = mempcpy(call->command + ENDING_BYTES, verdicts, (size_t)verdicts_bytes);
         memcpy(at, version, (size_t)version_bytes);
         succeeded = hold_begin_ending(batch, call) && perform(write.connection, call, FOREVER);
         call_drop(write.connection, call);

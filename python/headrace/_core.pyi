@@ -24,7 +24,7 @@ class Slab:
 
 @final
 class View:
-    """Read-only bytes of the slab. Their hold lasts for as long as this does."""
+    """Read-only bytes of the slab. Their column's pages are held for as long as this does."""
 
     def __buffer__(self, flags: int, /) -> memoryview: ...
 
@@ -40,14 +40,15 @@ class Hold:
     @property
     def column_count(self) -> int: ...
     def is_lent(self) -> bool: ...
-    def view(self, offset: int, length: int, /) -> Any:
+    def view(self, column: int, offset: int, length: int, /) -> Any:
         """Returns a View. It is not typed as one, since NumPy's stubs know no buffers before Python 3.12."""
 
-    def gather(self, offsets_at: int, lengths: bytes, /) -> bytes:
+    def gather(self, column: int, offsets_at: int, lengths: bytes, /) -> bytes:
         """Copies the rows whose offsets are at this place in the manifest. One int64 of length can stand for all."""
 
     def ack(self, columns: list[_Column], verdicts: bytes, version: bytes, fields_after: bytes, /) -> None: ...
-    def release(self) -> None: ...
+    def release(self) -> None:
+        """Ends a batch or a get. The columns that have living views stay held until those die."""
 
 @final
 class Connection:

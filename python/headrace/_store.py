@@ -278,7 +278,9 @@ class Store:
         _checks.field_count(len(names))
         reader = self._attachment().reader
         hold = self._call(_commands.get(_checks.int64s("ids", ids), names))
-        return {name: reader.column(hold, index) for index, name in enumerate(names)}
+        columns = {name: reader.column(hold, index) for index, name in enumerate(names)}
+        hold.release()
+        return columns
 
     def snapshot(self, path: str | os.PathLike[str], meta: bytes = b"") -> None:
         """Saves the store to one file, with the caller's own bytes, and returns once it is on the disk."""

@@ -108,6 +108,61 @@ def test_with_no_host_after_grace_a_call_fails(script, name):
             store.put({"x": [1]})
 
 
+def test_a_put_or_an_ack_that_raised_does_not_land_on_the_next_host(create, name):
+    first = create(keep=True, grace=0.1)
+    first.put({"x": range(8)})
+    with hr.attach(name) as store:
+        store.put({"x": [8]})
+        retried, given_back = store.take("c"), store.take("c")
+        first.close()
+        with pytest.raises(hr.HostLost, match="outcome is unknown"):
+            store.put({"x": [9]})
+        second = create(keep=True, grace=0.1)
+        store.advance(0)
+        assert second.stats()["put"] == 9
+
+        second.close()
+        with pytest.raises(hr.HostLost, match="outcome is unknown"):
+            retried.ack()
+        third = create(keep=True, grace=0.1)
+        store.advance(0)
+        assert counters(third)["acked"] == 0
+        retried.ack()
+
+        third.close()
+        with pytest.raises(hr.HostLost), given_back:
+            pass
+        create(keep=True, grace=0.1)
+        assert drain(store) == [[4, 5, 6, 7], [8]]
+
+
+def test_a_put_that_was_interrupted_does_not_land_when_a_paused_host_goes_on(create, script):
+    store = create()
+    producer = script("""
+        store = hr.attach(name)
+        store.put({"x": [0]})
+        print("put")
+        input()
+        try:
+            print("putting")
+            store.put({"x": [1]})
+        except KeyboardInterrupt:
+            print("interrupted")
+        store.put({"x": [2]})
+    """)
+    producer.expect("put")
+    host = store.stats()["host_pid"]
+    pause(host)
+    print(file=producer.stdin, flush=True)
+    producer.expect("putting")
+    await_asleep(producer.pid)
+    producer.send_signal(signal.SIGINT)
+    producer.expect("interrupted")
+    os.kill(host, signal.SIGCONT)
+    assert producer.wait() == 0
+    assert drain(store) == [[0, 2]]
+
+
 PRODUCER = """
     store = hr.attach(name)
     first = store.stats()["put"]

@@ -55,6 +55,75 @@ def test_a_view_keeps_its_pages_until_it_dies(store):
         assert store.stats()["used_bytes"] == 0
 
 
+def test_a_view_keeps_only_its_own_columns_pages(create):
+    fields = ["x", "reward", "y"]
+    store = create(c=hr.Consumer(fields, 4))
+    page = 4096
+
+    def columns(source, ids):
+        if source == "get":
+            return store.get(ids, fields)
+        batch = store.take("c")
+        read = {field: batch[field] for field in fields}
+        getattr(batch, source)()
+        return read
+
+    def put():
+        return store.put(block(1) | {"reward": np.full((4, 20 * page // 4), 2, np.uint8), "y": block(3)["x"]})
+
+    for source in ("ack", "release", "get"):
+        ids = put()
+        read = columns(source, ids)
+        store.drop(ids)
+        del read["x"]
+        assert store.stats()["used_bytes"] == BLOCK_BYTES + 20 * page
+        del read["y"]
+        assert store.stats()["used_bytes"] == 20 * page
+        store.drop(put())
+        assert (read.pop("reward") == 2).all()
+        assert store.stats()["used_bytes"] == 0
+
+    put()
+    with store.take("c") as batch:
+        reward = batch["reward"]
+    assert store.stats()["used_bytes"] == reward.nbytes
+
+
+def test_arrays_that_a_forked_child_inherits_never_change(store, script):
+    store.put(block(7))
+    store.put(block(8))
+    parent = script("""
+        store = hr.attach(name)
+        with store.take("c") as batch:
+            acked = batch["x"]
+        batch = store.take("c")
+        held = batch["x"]
+        if os.fork() == 0:
+            input()
+            store.stats()
+            print(np.unique(acked), np.unique(held))
+            sys.exit()
+        del acked, held
+        batch.ack()
+        store.close()
+        print("closed")
+        os.wait()
+    """)
+    parent.expect("closed")
+    for _ in range(4):
+        store.put(block(255), timeout=0)
+    print(file=parent.stdin, flush=True)
+    parent.expect("[7] [8]")
+
+
+def test_a_ragged_that_has_outgrown_its_values_is_refused(store):
+    offsets = np.array([0, 2, 4])
+    ragged = hr.Ragged(np.arange(4), offsets)
+    offsets[2] = 9
+    with pytest.raises(hr.BadInput, match="no longer agree"):
+        store.put({"x": ragged})
+
+
 def test_a_view_is_read_only_and_no_copy(store):
     ids = store.put(block(7))
     view = store.take("c")["x"]

@@ -3,7 +3,7 @@
 import json
 import math
 import struct
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Any
 
 import numpy as np
@@ -83,28 +83,30 @@ class Reader:
     def column(self, hold: _core.Hold, index: int) -> Any:
         manifest, rows = hold.manifest, hold.rows
         end = 12 + _RUN_BYTES * _read_run_count(manifest)[0]
-        while index >= 0:
+        left = index
+        while left >= 0:
             head, length = _read_column_head(manifest, end)
-            index, end = index - 1, end + _HEAD_BYTES + length
+            left, end = left - 1, end + _HEAD_BYTES + length
         at = end - length
         kind = self._types.get(head) or self._learn(hold, head)
         if not kind.varying:
             if kind.is_packed:
-                data = hold.view(_read_offset(manifest, at)[0], rows * kind.unit_bytes)
+                data = hold.view(index, _read_offset(manifest, at)[0], rows * kind.unit_bytes)
             else:
-                data = hold.gather(at, kind.every_length)
+                data = hold.gather(index, at, kind.every_length)
             return np.ndarray((rows, *kind.shape), kind.dtype, data)
 
         count = rows * len(kind.varying)
         sizes = np.frombuffer(manifest, "<i4", count, end - 4 * count).reshape(rows, len(kind.varying))
         lengths = sizes.prod(axis=1, dtype=np.int64) * kind.unit_bytes
         if kind.is_packed:
-            data = hold.view(_read_offset(manifest, at)[0], int(lengths.sum()))
+            data = hold.view(index, _read_offset(manifest, at)[0], int(lengths.sum()))
         elif kind.is_chunk and kind.name not in BYTE_TYPES:
             offsets = np.where(lengths > 0, np.frombuffer(manifest, _INT64, rows, at), 0)
-            return Scattered(list(map(hold.view, offsets.tolist(), lengths.tolist())), kind.dtype, *kind.rows_of(sizes))
+            views = map(hold.view, repeat(index), offsets.tolist(), lengths.tolist())
+            return Scattered(list(views), kind.dtype, *kind.rows_of(sizes))
         else:
-            data = hold.gather(at, lengths.tobytes())
+            data = hold.gather(index, at, lengths.tobytes())
         if kind.name in BYTE_TYPES:
             return _as_list(kind, data, lengths)
         step_shape, steps, shapes = kind.rows_of(sizes)

@@ -13,6 +13,7 @@ _LOG = logging.getLogger("headrace")
 _MINUTE_S = 60.0
 # How long a living host may take over a cancel, before a call that can do so goes on without the answer.
 _ANSWER_S = 2.0
+_ONLY_WAIT = {Command.TAKE, Command.JOIN, Command.REFILL, Command.DESCRIBE}
 
 
 class Watch:
@@ -30,6 +31,14 @@ class Watch:
         A call is overdue once it has been asked for its answer: at its timeout, or after each minute without one.
         """
         _background.raise_if_aborted()
+        try:
+            return self._patrol(opcode, argument, overdue_s, is_timed, is_dismissed)
+        except HostLost as error:
+            if opcode in _ONLY_WAIT:
+                raise
+            raise HostLost(f"{error}. The call's outcome is unknown: it has landed by now, or never will") from None
+
+    def _patrol(self, opcode: int, argument: int, overdue_s: float, is_timed: int, is_dismissed: int) -> bool:
         files = self._files
         is_alive = files.is_host_alive()
         if is_dismissed:
@@ -42,7 +51,7 @@ class Watch:
             silence = self._about_host("has not answered" if is_alive else "is gone, and no other has taken over")
             if not is_timed:
                 self._log_each_minute(silence)
-            elif opcode in {Command.TAKE, Command.JOIN, Command.REFILL, Command.DESCRIBE}:
+            elif opcode in _ONLY_WAIT:
                 raise Timeout(silence)
             elif is_alive and overdue_s >= max(self._grace_s, _MINUTE_S):
                 raise self._lost(silence)

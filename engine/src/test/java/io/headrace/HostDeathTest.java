@@ -246,6 +246,26 @@ class HostDeathTest extends StoreFixture {
     }
 
     @Test
+    void aPutThatGaveUpOnAStoppedHostDoesNotLandWhenItGoesOn() throws Exception {
+        Peer host = spawnHost();
+        Client producer = attach();
+        Client watcher = attach();
+        put(producer, 0);
+        host.process().pause();
+
+        var put = Background.run(() -> {
+            Thread.currentThread().interrupt();
+            put(producer, 1);
+        });
+        assertThat(put.failure()).isInstanceOf(HostLostException.class).hasMessageContaining("outcome is unknown");
+        host.process().resume();
+
+        put(watcher, 2);
+        watcher.seal();
+        assertThat(toTheEnd(watcher, "score")).containsExactly(0, 2);
+    }
+
+    @Test
     void resumingUnderAnotherSpecIsRefusedWithTheDifferenceAndHarmsNothing() {
         put(host(kept()), range(0, 4));
         store.close();

@@ -3,6 +3,7 @@ package io.headrace.model;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 /** What a client asks of a store, in terms that suit both the Java API and the wire. */
@@ -41,8 +42,8 @@ public sealed interface Call {
     /** The rank may be {@link Row#NONE}, and the partition null for any. */
     record Take(String consumer, int rank, String partition) implements Call {}
 
-    /** With no verdicts, every row is done. */
-    record Ack(int hold, List<Verdict> verdicts, Map<String, List<Value>> columns, long version, boolean keepView)
+    /** With no verdicts, every row is done. The kept columns, named by their places, stay readable. */
+    record Ack(int hold, List<Verdict> verdicts, Map<String, List<Value>> columns, long version, Set<Integer> kept)
             implements Call {
         /** A group that was taken whole shares the gravest verdict of its members. */
         List<Integer> rowsWith(Verdict verdict, Hold batch) {
@@ -58,9 +59,9 @@ public sealed interface Call {
     }
 
     /** A batch that no worker has seen does not count as delivered. */
-    record Release(int hold, boolean seen, boolean keepView) implements Call {
+    record Release(int hold, boolean seen, Set<Integer> kept) implements Call {
         public Release(int hold) {
-            this(hold, true, false);
+            this(hold, true, Set.of());
         }
     }
 

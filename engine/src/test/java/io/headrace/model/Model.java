@@ -93,7 +93,7 @@ public final class Model {
                         "the ids found",
                         reply.numbers(),
                         find.keys().stream().map(this::idOf).toList());
-            case Call.Get get -> hold(client, null, read(get.ids(), get.fields()), reply);
+            case Call.Get get -> hold(client, null, get.fields(), read(get.ids(), get.fields()), reply);
             case Call.Seal seal -> seal(seal.partition());
             case Call.Clear clear -> clear(clear.partition());
             case Call.Advance advance -> version = Math.max(version, advance.version());
@@ -199,7 +199,7 @@ public final class Model {
                         consumer.replay.spec,
                         reply.draws().get(row).start()))
                 .toList();
-        hold(client, consumer, rows, reply);
+        hold(client, consumer, consumer.spec.inputs(), rows, reply);
         consumer.replay.lend(ids);
     }
 
@@ -207,9 +207,10 @@ public final class Model {
         return ids.stream().map(id -> sample(id).only(fields)).toList();
     }
 
-    private void hold(int client, ConsumerModel consumer, List<Row> rows, Reply reply) {
+    private void hold(int client, ConsumerModel consumer, List<String> fields, List<Row> rows, Reply reply) {
         Expect.same("the rows read", reply.rows(), rows);
-        Hold hold = new Hold(client, reply.hold(), consumer == null ? Kind.VIEW : Kind.BATCH, consumer, rows, nowNs);
+        Hold hold = new Hold(
+                client, reply.hold(), consumer == null ? Kind.VIEW : Kind.BATCH, consumer, fields, rows, nowNs);
         Expect.that(holds.put(hold.number(), hold) == null, "a hold's number was given out twice", hold);
     }
 
@@ -240,16 +241,16 @@ public final class Model {
         }
         consumer.outputs.addAll(call.columns().keySet());
         consumer.shareLentAs(call.hold()).ifPresent(consumer.shares::remove);
-        if (call.keepView()) {
-            holds.put(batch.number(), batch.as(Kind.VIEW, nowNs));
+        if (!call.kept().isEmpty()) {
+            holds.put(batch.number(), batch.viewOf(call.kept()));
         }
     }
 
     private void release(Call.Release call) {
         Hold hold = hold(call.hold());
         release(hold, call.seen());
-        if (call.keepView()) {
-            holds.put(hold.number(), hold.kind() == Kind.BATCH ? hold.as(Kind.VIEW, nowNs) : hold);
+        if (!call.kept().isEmpty()) {
+            holds.put(hold.number(), hold.viewOf(call.kept()));
         }
     }
 

@@ -17,7 +17,10 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.random.RandomGenerator;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Makes up a job and its calls. It looks at the model so that most calls do something, and lets a few be refused. */
 public final class Workload extends Chooser {
@@ -256,7 +259,7 @@ public final class Workload extends Chooser {
             return new Call.Renew(hold.number());
         }
         if (hold.kind() == Hold.Kind.VIEW || chance(hold.kind() == Hold.Kind.EXPIRED ? 60 : 20)) {
-            return new Call.Release(hold.number(), !overTheWire || chance(80), overTheWire && chance(15));
+            return new Call.Release(hold.number(), !overTheWire || chance(80), kept(hold, 15));
         }
         int size = hold.rows().size();
         List<String> results = chance(85) ? hold.consumer().spec.outputs() : someOf(fields, 40);
@@ -265,7 +268,16 @@ public final class Workload extends Chooser {
                 chance(35) ? listOf(size, this::verdict) : List.of(),
                 columns(model, results, hold.rows().stream().map(Row::id).toList()),
                 version(model),
-                overTheWire && chance(20));
+                kept(hold, 20));
+    }
+
+    private Set<Integer> kept(Hold hold, int percent) {
+        return overTheWire && chance(hold.kind() == Hold.Kind.VIEW ? 40 : percent)
+                ? IntStream.range(0, hold.fields().size())
+                        .filter(_ -> chance(70))
+                        .boxed()
+                        .collect(Collectors.toSet())
+                : Set.of();
     }
 
     /** Mostly neighbours; at times with repeats, or with one that is gone. Never none. */

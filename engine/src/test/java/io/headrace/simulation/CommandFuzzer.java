@@ -37,6 +37,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
 
@@ -158,18 +159,19 @@ public final class CommandFuzzer {
                 example(new Call.Amend(some, Map.of(), 2), column("reward", grant, 11_000, 3)),
                 example(new Call.Take("train", Row.NONE, null)),
                 example(new Call.Take("ranks", 1, "a")),
-                example(new Call.Ack(share, List.of(Verdict.RETRY, Verdict.DONE), Map.of(), Row.NONE, false)),
+                example(new Call.Ack(share, List.of(Verdict.RETRY, Verdict.DONE), Map.of(), Row.NONE, Set.of())),
                 example(
-                        new Call.Ack(batch, List.of(Verdict.DONE, Verdict.RETRY), Map.of(), 3, true),
+                        new Call.Ack(batch, List.of(Verdict.DONE, Verdict.RETRY), Map.of(), 3, Set.of(0)),
                         column("reward", grant, 14_000, 2)),
                 example(new Call.Renew(batch)),
                 example(new Call.Abort()),
                 example(new Call.Release(batch)),
+                example(new Call.Release(batch, true, Set.of(0))),
                 example(new Call.Prioritize(some, List.of(0.0, 3.0, 1e300))),
                 example(new Call.Take("replay", Row.NONE, "a")),
                 example(new Call.Pace("replay", 1, 2, 1e3, 6, 3)),
                 example(new Call.Pace("ranks", 3, 4, 1e9, 20, 0)),
-                example(new Call.Ack(draws, List.of(Verdict.values()), Map.of(), Row.NONE, false)),
+                example(new Call.Ack(draws, List.of(Verdict.values()), Map.of(), Row.NONE, Set.of())),
                 example(new Call.Refill("replay")),
                 example(out -> out.putInt(CommandLayout.MEASURE).putInt(3)),
                 example(new Call.Get(some, List.of("tokens"))),

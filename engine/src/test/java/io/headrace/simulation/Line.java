@@ -59,6 +59,12 @@ final class Line {
         cancelSent = false;
     }
 
+    /** As a client does that raises an error without the answer. A release goes on all the same. */
+    void withdraw() {
+        mailbox.withdrawn = number;
+        cancel(true);
+    }
+
     /** The fault is null for a client that closes in good order. */
     void hangUp(String fault) {
         gone = true;
@@ -129,6 +135,11 @@ final class Line {
         mailbox.written = false;
         Expect.that(answered < number, "a call was answered twice", place);
         answered = number;
+        boolean isRelease = (command.memory().getInt(0) & CommandLayout.OPCODE_MASK) == CommandLayout.RELEASE;
+        Expect.that(
+                !mailbox.isWithdrawn(number) || isRelease || mailbox.status > CommandLayout.ENDED,
+                "a call has landed after it was given up",
+                place);
         if (mailbox.status == ChannelLayout.REPLY_TOO_LONG) {
             mailbox.limit = mailbox.body().getInt();
         } else {

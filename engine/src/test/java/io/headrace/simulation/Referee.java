@@ -105,7 +105,11 @@ record Referee(Model model, Map<Integer, SimulatedClient> clients, Tally tally) 
         }
         for (Hold hold : model.holds()) {
             Expect.same("a hold", tables.kindOf(hold), hold.kind());
-            Expect.same("the rows held", clients.get(hold.client()).view(hold.number()), hold.rows());
+            List<Row> read = hold.within(clients.get(hold.client()).view(hold.number()));
+            Expect.same("the rows held", read, hold.rows());
+            if (hold.kind() == Hold.Kind.VIEW && read.stream().allMatch(row -> row.key() == null)) {
+                Expect.same("the pages of a view", tables.pagesOf(hold), tables.pagesUnder(read));
+            }
         }
     }
 

@@ -17,6 +17,7 @@ final class SimulatedMailbox implements Mailbox {
     boolean written;
 
     long published;
+    long withdrawn;
     boolean dismissed;
     private int length;
 
@@ -45,6 +46,11 @@ final class SimulatedMailbox implements Mailbox {
     @Override
     public void publish(long number) {
         published = number;
+    }
+
+    @Override
+    public boolean isWithdrawn(long number) {
+        return withdrawn == number;
     }
 
     @Override

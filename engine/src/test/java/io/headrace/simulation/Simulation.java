@@ -106,7 +106,9 @@ final class Simulation {
             store.model().outcomes().startGrace();
             client.line.hangUp(roll % 4 == 0 ? null : "died");
         } else if (!client.line.isIdle()) {
-            if (roll < 400) {
+            if (roll < 60) {
+                client.line.withdraw();
+            } else if (roll < 400) {
                 client.line.cancel(roll < 100);
             }
         } else if (!client.carryOn()) {

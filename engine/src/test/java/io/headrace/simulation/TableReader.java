@@ -17,7 +17,9 @@ import io.headrace.model.Row;
 import io.headrace.model.Value;
 import io.headrace.spec.Limits;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
+import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -137,6 +139,31 @@ final class TableReader {
             case HoldLayout.VIEW -> Hold.Kind.VIEW;
             default -> throw new AssertionError(hold + " has become a grant");
         };
+    }
+
+    BitSet pagesOf(Hold hold) {
+        BitSet pages = new BitSet();
+        for (int range = 0; range < tables.holds().rangeCount(hold.number()); range++) {
+            pages.set(
+                    tables.holds().firstPage(hold.number(), range),
+                    tables.holds().endPage(hold.number(), range));
+        }
+        return pages;
+    }
+
+    /** The rows' values must be views of the slab. */
+    BitSet pagesUnder(List<Row> rows) {
+        BitSet pages = new BitSet();
+        int shift = tables.pages().shift();
+        long start = MemorySegment.ofBuffer(slab).address();
+        rows.stream()
+                .flatMap(row -> row.values().values().stream())
+                .filter(value -> value.length() > 0)
+                .forEach(value -> {
+                    int offset = (int) (MemorySegment.ofBuffer(value.bytes()).address() - start);
+                    pages.set(offset >> shift, ((offset + value.length() - 1) >> shift) + 1);
+                });
+        return pages;
     }
 
     long usedBytes() {

@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Queue;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.DoubleSupplier;
 
@@ -140,7 +141,7 @@ final class TimedJob implements AutoCloseable {
     private void work(Line line, DoubleSupplier seconds) {
         call(line, new Call.Take(consumer, Row.NONE, null), batch -> {
             loans.add(new Loan(nowNs, batch.rows().size()));
-            Call ack = new Call.Ack(batch.hold(), List.of(), Map.of(), Row.NONE, false);
+            Call ack = new Call.Ack(batch.hold(), List.of(), Map.of(), Row.NONE, Set.of());
             after(seconds.getAsDouble(), () -> call(line, ack, _ -> work(line, seconds)));
         });
     }

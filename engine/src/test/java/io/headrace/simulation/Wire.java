@@ -7,6 +7,7 @@ import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
+import io.headrace.internal.layout.FieldSet;
 import io.headrace.internal.layout.FieldTypes;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.layout.ManifestLayout;
@@ -30,6 +31,7 @@ import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -132,18 +134,17 @@ final class Wire {
                 putPartition(take.partition(), out);
             }
             case Call.Ack ack -> {
-                out.putInt(CommandLayout.ACK
-                                | flag(!ack.verdicts().isEmpty(), CommandLayout.HAS_VERDICTS)
-                                | flag(ack.keepView(), CommandLayout.KEEP_VIEW))
+                out.putInt(CommandLayout.ACK | flag(!ack.verdicts().isEmpty(), CommandLayout.HAS_VERDICTS))
                         .putInt(ack.hold());
+                putKept(ack.kept(), out);
                 ack.verdicts().forEach(verdict -> out.memory().putByte(out.skip(1), codeOf(verdict)));
                 putWrite(call, columns, spent, out);
             }
             case Call.Release release ->
-                out.putInt(CommandLayout.RELEASE
-                                | flag(!release.seen(), CommandLayout.UNSEEN)
-                                | flag(release.keepView(), CommandLayout.KEEP_VIEW))
-                        .putInt(release.hold());
+                putKept(
+                        release.kept(),
+                        out.putInt(CommandLayout.RELEASE | flag(!release.seen(), CommandLayout.UNSEEN))
+                                .putInt(release.hold()));
             case Call.Renew renew -> out.putInt(CommandLayout.RENEW).putInt(renew.hold());
             case Call.Abort _ -> out.putInt(CommandLayout.ABORT).putText("on purpose");
             case Call.Drop drop -> out.putInt(CommandLayout.DROP).putIds(runs(drop.ids()));
@@ -203,6 +204,15 @@ final class Wire {
             bytes *= sizes.getLast();
         }
         return new Value(sizes, slab.slice(bytes == 0 ? 0 : (int) offset, (int) bytes));
+    }
+
+    private static void putKept(Set<Integer> columns, Encoder out) {
+        if (!columns.isEmpty()) {
+            FieldSet kept = new FieldSet();
+            columns.forEach(kept::add);
+            kept.encode(out);
+            addFlag(CommandLayout.KEEP_VIEW, out);
+        }
     }
 
     static String keyOf(Value value) {

@@ -33,6 +33,8 @@ public final class Calls {
     public static final long FOREVER = Long.MAX_VALUE;
 
     private static final System.Logger LOG = System.getLogger("io.headrace");
+    private static final String OUTCOME_UNKNOWN =
+            ". The call's outcome is unknown: it has landed by now, or never will";
     private static final long CLOSE_POLL_NS = 1_000_000;
 
     private final Caller caller;
@@ -197,7 +199,10 @@ public final class Calls {
             return wait.await(timeoutNs == FOREVER ? ReplyWait.MINUTE_NS : timeoutNs, timeoutNs != FOREVER, isOver);
         } catch (HeadraceException e) {
             broken = e;
-            throw e;
+            caller.withdraw();
+            throw e instanceof HostLostException && isOver == null
+                    ? new HostLostException(e.getMessage() + OUTCOME_UNKNOWN)
+                    : e;
         }
     }
 

@@ -9,6 +9,7 @@ import io.headrace.internal.delivery.Loans;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
+import io.headrace.internal.layout.FieldSet;
 import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.layout.MalformedException;
@@ -39,6 +40,7 @@ public final class AckCommand implements Command, Step {
     private final Verdicts verdicts;
     private final IntPredicate isDone;
     private final IdRuns ids = new IdRuns();
+    private final FieldSet kept = new FieldSet();
     private final LiveRuns live;
     private int batch;
 
@@ -57,6 +59,7 @@ public final class AckCommand implements Command, Step {
     @Override
     public Step check(Session session, Decoder in, Encoder reply) {
         batch = in.getInt();
+        kept.decodeIf(session.has(CommandLayout.KEEP_VIEW), in);
         if (!holds.isOwnedBy(batch, session.place)
                 || (holds.kind(batch) != HoldLayout.BATCH && holds.kind(batch) != HoldLayout.EXPIRED)) {
             throw new MalformedException("an ack of hold " + batch + ", which is not one of its batches");
@@ -86,7 +89,7 @@ public final class AckCommand implements Command, Step {
         consumer.selector.beginAck(ids, verdicts.countDone(ids.rows()));
         settle(consumer);
         write.finishLater(session, consumer);
-        loans.close(batch, session.has(CommandLayout.KEEP_VIEW));
+        loans.close(batch, kept);
         return Outcome.DONE;
     }
 

@@ -6,6 +6,7 @@ import io.headrace.internal.env.Clock;
 import io.headrace.internal.env.Environment;
 import io.headrace.internal.env.Probe;
 import io.headrace.internal.layout.ConsumerLayout;
+import io.headrace.internal.layout.FieldSet;
 import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.samples.Changes;
@@ -32,6 +33,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Batches, from the take until their samples are acked or have come back. */
 public final class Loans {
+    private static final FieldSet NO_COLUMNS = new FieldSet();
+
     private final Consumers consumers;
     private final Changes changes;
     private final Slots slots;
@@ -194,42 +197,30 @@ public final class Loans {
         return !partitionTable.hasEndedFor(holds.sharePartition(share), holds.consumer(share));
     }
 
-    /** Ends a batch whose rows have all been settled. Its pages may stay held, as a view. */
-    public void close(int batch, boolean keepsView) {
+    /** Ends a batch whose rows have all been settled. The pages of the kept columns stay held, as a view. */
+    public void close(int batch, FieldSet kept) {
         Shares shares = consumerOf(batch).shares;
         int share = shares.of(batch);
         if (share != NO_HOLD) {
             shares.remove(share);
         }
-        if (keepsView) {
-            holds.endBatch(batch, HoldLayout.VIEW);
-        } else {
-            holds.remove(batch);
-        }
+        holds.keepOnly(batch, kept);
     }
 
     /** Commits a hold at a time. If the host dies part-way, the next finds the owner gone and carries on. */
     public void releaseAll(int place) {
         for (int hold = holds.first(place); hold != NO_HOLD; hold = holds.first(place)) {
-            release(hold, true);
+            release(hold, true, NO_COLUMNS);
             journal.commit();
         }
     }
 
-    /** Ends a hold of any kind. {@code wasSeen} is whether a batch counts as a delivery. */
-    public void release(int hold, boolean wasSeen) {
+    /** Ends a hold of any kind, but for the kept columns. {@code wasSeen} is whether a batch counts as a delivery. */
+    public void release(int hold, boolean wasSeen, FieldSet kept) {
         if (holds.kind(hold) == HoldLayout.BATCH) {
             giveBack(hold, wasSeen);
         }
-        holds.remove(hold);
-    }
-
-    /** Gives a batch's samples back, and leaves the hold on its pages. Any other hold stays as it is. */
-    public void releaseKeepingView(int hold, boolean wasSeen) {
-        if (holds.kind(hold) == HoldLayout.BATCH) {
-            giveBack(hold, wasSeen);
-            holds.endBatch(hold, HoldLayout.VIEW);
-        }
+        holds.keepOnly(hold, kept);
     }
 
     /** Takes batches from their worker, which keeps the pages: it may still be reading. Commits each by itself. */
@@ -237,7 +228,7 @@ public final class Loans {
         for (int hold = holds.first(place); hold != NO_HOLD; hold = holds.next(hold)) {
             if (holds.kind(hold) == HoldLayout.BATCH && (!overdueOnly || isOverdue(hold))) {
                 giveBack(hold, true);
-                holds.endBatch(hold, HoldLayout.EXPIRED);
+                holds.expire(hold);
                 journal.commit();
             }
         }

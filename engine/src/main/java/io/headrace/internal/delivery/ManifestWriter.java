@@ -21,6 +21,7 @@ import io.headrace.internal.table.Fields;
 import io.headrace.internal.table.Holds;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
+import io.headrace.spec.Limits;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +43,7 @@ public final class ManifestWriter {
     private long endOffset;
     private boolean packed;
     private boolean hasKeys;
+    private int columns;
 
     public ManifestWriter(Tables tables, TableRoom room) {
         this.room = room;
@@ -113,6 +115,7 @@ public final class ManifestWriter {
     /** Returns where the hold goes. */
     private long begin(IdRuns ids, int[] fields, Encoder reply) {
         ranges.clear();
+        columns = 0;
         long holdAt = reply.skip(Integer.BYTES);
         hasKeys = anyHasKey(ids);
         reply.putIds(ids).putInt(fields.length + (hasKeys ? 1 : 0));
@@ -132,6 +135,7 @@ public final class ManifestWriter {
         }
         drawnColumns.begin(ids);
         for (int field : consumer.inputs) {
+            beginColumn();
             drawnColumns.write(table(field), windows != null && windows.cuts(field) ? windows : null, ranges, reply);
         }
         pages.prefetch(ranges);
@@ -156,7 +160,13 @@ public final class ManifestWriter {
         return false;
     }
 
+    private void beginColumn() {
+        columns++;
+        ranges.setTag(Math.min(columns, Limits.FIELDS));
+    }
+
     private void writeColumn(FieldTable table, IdRuns ids, Encoder reply) {
+        beginColumn();
         firstOffset = 0;
         endOffset = -1;
         packed = true;

@@ -15,8 +15,9 @@ package io.headrace.internal.layout;
  *            [partition: text], write
  * AMEND      ids, write
  * TAKE       consumer i32, [rank i32], [partition: text]        manifest, or the status ENDED
- * ACK        hold i32, [verdicts: u8 × rows], write
- * RELEASE    hold i32
+ * ACK        hold i32, [columns to keep: 256 bits],
+ *            [verdicts: u8 × rows], write
+ * RELEASE    hold i32, [columns to keep: 256 bits]
  * DROP       ids                                                samples dropped i32
  * SEAL       [partition: text]
  * CLEAR      partition: text
@@ -90,7 +91,10 @@ public final class CommandLayout {
     public static final int HAS_BIRTHS = 1 << 11;
     /** ACK. */
     public static final int HAS_VERDICTS = 1 << 12;
-    /** ACK, and RELEASE of a batch: the hold stays, as a view, until it is released. */
+    /**
+     * ACK and RELEASE: the hold stays, as a view of the columns that are named by their places in the manifest, unless
+     * none is. Columns past the last bit share it. A view can be narrowed again, but never widened.
+     */
     public static final int KEEP_VIEW = 1 << 13;
     /** RELEASE: no worker saw this batch, so it does not count as a delivery. */
     public static final int UNSEEN = 1 << 14;

@@ -4,7 +4,7 @@ import static io.headrace.internal.layout.CatalogLayout.FIELD_SET_WORDS;
 
 import java.util.Arrays;
 
-/** A set of field ids, as the 256 bits that commands carry. The keys are not a field. */
+/** A set of field ids, or of a manifest's columns, as the 256 bits that commands carry. The keys are not a field. */
 public final class FieldSet {
     private final long[] words = new long[FIELD_SET_WORDS];
 
@@ -30,12 +30,33 @@ public final class FieldSet {
         return missing == 0;
     }
 
+    public boolean isEmpty() {
+        long any = 0;
+        for (long word : words) {
+            any |= word;
+        }
+        return any == 0;
+    }
+
+    public long word(int index) {
+        return words[index];
+    }
+
     public void clear() {
         Arrays.fill(words, 0);
     }
 
     public void encode(Encoder out) {
         out.putLongs(words, FIELD_SET_WORDS);
+    }
+
+    /** Reads the set if the command has one, and is otherwise empty. */
+    public void decodeIf(boolean isGiven, Decoder in) {
+        if (isGiven) {
+            decode(in);
+        } else {
+            clear();
+        }
     }
 
     public void decode(Decoder in) {

@@ -18,9 +18,12 @@ import io.headrace.internal.os.FileStamp;
  * 52  partition's row i32
  * 56  step            i64  of a batch, in its place: how many samples its consumer had had taken back by then
  * 64  batch           i64  the hold that it is lent as, or 0
- * 72  page ranges:    first page i32, end page i32
+ * 72  page ranges:    first page i32, end page u23, tag u9
  *     id runs:        first id i64, count i32
  * </pre>
+ *
+ * A range's tag is one more than its column's place in the manifest, or 0 if it is no column's. From offset 40 to 72, a
+ * view has a bit for each column instead, and holds a tagged range only while that bit is set.
  */
 public final class HoldLayout {
     public static final FileStamp STAMP = new FileStamp("HRHO", 1);
@@ -39,7 +42,9 @@ public final class HoldLayout {
     public static final int STEP = 56;
     public static final int DROPS_WHEN_LENT = STEP;
     public static final int LENT_AS = 64;
+    public static final int KEPT_COLUMNS = 40;
     public static final int RANGES = 72;
+    public static final int TAG_SHIFT = 23;
     public static final int RANGE_BYTES = 8;
     public static final int RUN_BYTES = 12;
 

@@ -111,6 +111,10 @@ final class Dispatcher {
         if (catalog.hasFailed() && !outlastsFailure(session.opcode())) {
             throw new RefusalException(CommandLayout.UPSTREAM_LOST, "the job has failed: " + catalog.failure());
         }
+        // Nobody is the worse for a release that comes late, and nobody would send it again.
+        if (session.mailbox.isWithdrawn(session.number()) && session.opcode() != CommandLayout.RELEASE) {
+            throw new RefusalException(CommandLayout.TIMED_OUT, "the call was given up");
+        }
         RefusalException choreFailure = session.choreFailure();
         if (choreFailure != null) {
             throw choreFailure;

@@ -1,5 +1,6 @@
 package io.headrace.internal.table;
 
+import static io.headrace.internal.layout.CatalogLayout.FIELD_SET_WORDS;
 import static io.headrace.internal.layout.CommandLayout.NO_HOLD;
 import static io.headrace.internal.layout.HoldLayout.CELL_BYTES;
 import static io.headrace.internal.layout.HoldLayout.NEXT;
@@ -8,6 +9,7 @@ import static io.headrace.internal.layout.HoldLayout.RANGES;
 import static io.headrace.internal.layout.HoldLayout.RANGE_BYTES;
 
 import io.headrace.internal.layout.CatalogLayout;
+import io.headrace.internal.layout.FieldSet;
 import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.os.Mapping;
@@ -79,10 +81,13 @@ public final class Holds {
         memory.putInt(start + HoldLayout.CONSUMER, consumer);
         memory.putInt(start + HoldLayout.RUN_COUNT, ids.runs());
         memory.putInt(start + HoldLayout.RANGE_COUNT, ranges.size());
+        for (int word = 0; kind == HoldLayout.VIEW && word < FIELD_SET_WORDS; word++) {
+            memory.putLong(keptWord(hold, word), -1);
+        }
         long item = start + RANGES;
         for (int range = 0; range < ranges.size(); range++, item += RANGE_BYTES) {
             memory.putInt(item, ranges.from(range));
-            memory.putInt(item + Integer.BYTES, ranges.to(range));
+            memory.putInt(item + Integer.BYTES, ranges.to(range) | (ranges.tag(range) << HoldLayout.TAG_SHIFT));
         }
         ids.write(memory, item);
         if (next != NO_HOLD) {
@@ -143,8 +148,11 @@ public final class Holds {
             table.set(at(next) + PREVIOUS, previous);
         }
         int ranges = rangeCount(hold);
+        boolean isView = kind(hold) == HoldLayout.VIEW;
         for (int range = 0; range < ranges; range++) {
-            pages.letGo(firstPage(hold, range), endPage(hold, range));
+            if (!isView || isKept(hold, range)) {
+                pages.letGo(firstPage(hold, range), wholeEndPage(hold, range));
+            }
         }
         runPages -= runPagesOf(hold);
         firstCells.clear(hold, hold + 1);
@@ -155,8 +163,11 @@ public final class Holds {
         cells.claim(hold, hold + cellCount(hold));
         firstCells.set(hold, hold + 1);
         int ranges = rangeCount(hold);
+        boolean isView = kind(hold) == HoldLayout.VIEW;
         for (int range = 0; range < ranges; range++) {
-            pages.hold(firstPage(hold, range), endPage(hold, range));
+            if (!isView || isKept(hold, range)) {
+                pages.hold(firstPage(hold, range), wholeEndPage(hold, range));
+            }
         }
         runPages += runPagesOf(hold);
     }
@@ -178,9 +189,28 @@ public final class Holds {
         return (int) table.get(at(hold) + HoldLayout.KIND);
     }
 
-    /** From {@link HoldLayout#BATCH} to {@link HoldLayout#EXPIRED} or {@link HoldLayout#VIEW}. */
-    public void endBatch(int hold, int kind) {
-        table.set(at(hold) + HoldLayout.KIND, kind);
+    public void expire(int batch) {
+        table.set(at(batch) + HoldLayout.KIND, HoldLayout.EXPIRED);
+    }
+
+    /** Leaves a batch or a view as a view of those of its columns that are among these. With none, removes any hold. */
+    public void keepOnly(int hold, FieldSet columns) {
+        if (columns.isEmpty()) {
+            remove(hold);
+            return;
+        }
+        boolean wasView = kind(hold) == HoldLayout.VIEW;
+        for (int range = 0; range < rangeCount(hold); range++) {
+            int column = columnOf(hold, range);
+            if (column >= 0 && !columns.contains(column) && (!wasView || isKept(hold, range))) {
+                pages.letGo(firstPage(hold, range), wholeEndPage(hold, range));
+            }
+        }
+        for (int word = 0; word < FIELD_SET_WORDS; word++) {
+            long kept = wasView ? table.get(keptWord(hold, word)) : -1;
+            table.set(keptWord(hold, word), kept & columns.word(word));
+        }
+        table.set(at(hold) + HoldLayout.KIND, HoldLayout.VIEW);
     }
 
     public int consumer(int hold) {
@@ -217,7 +247,32 @@ public final class Holds {
         return table.memory().getInt(at(hold) + RANGES + (long) range * RANGE_BYTES);
     }
 
+    /** A range that a view has let go of is empty. */
     public int endPage(int hold, int range) {
+        return kind(hold) != HoldLayout.VIEW || isKept(hold, range)
+                ? wholeEndPage(hold, range)
+                : firstPage(hold, range);
+    }
+
+    private boolean isKept(int view, int range) {
+        int column = columnOf(view, range);
+        return column < 0 || (table.get(keptWord(view, column / Long.SIZE)) & (1L << column)) != 0;
+    }
+
+    private static long keptWord(int view, int word) {
+        return at(view) + HoldLayout.KEPT_COLUMNS + (long) word * Long.BYTES;
+    }
+
+    private int wholeEndPage(int hold, int range) {
+        return endAndTag(hold, range) & ((1 << HoldLayout.TAG_SHIFT) - 1);
+    }
+
+    /** -1 for a range that is no column's. */
+    private int columnOf(int hold, int range) {
+        return (endAndTag(hold, range) >>> HoldLayout.TAG_SHIFT) - 1;
+    }
+
+    private int endAndTag(int hold, int range) {
         return table.memory().getInt(at(hold) + RANGES + (long) range * RANGE_BYTES + Integer.BYTES);
     }
 

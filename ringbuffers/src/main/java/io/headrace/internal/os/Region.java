@@ -122,6 +122,10 @@ public final class Region {
         return UnsafeApi.getLongVolatile(null, longAt(offset));
     }
 
+    public void putLongVolatile(long offset, long value) {
+        UnsafeApi.putLongVolatile(null, longAt(offset), value);
+    }
+
     public void putLongRelease(long offset, long value) {
         UnsafeApi.putLongRelease(null, longAt(offset), value);
     }

@@ -113,6 +113,11 @@ public final class Caller {
         flush();
     }
 
+    /** No host begins the current call from now on, wherever it finds it. One may have applied it already. */
+    public void withdraw() {
+        channel.putLongVolatile(ChannelLayout.WITHDRAWN, number);
+    }
+
     /**
      * Waits a few microseconds for the reply, without looking at a clock.
      *

@@ -13,6 +13,7 @@ import org.agrona.concurrent.ringbuffer.RingBufferDescriptor;
  *    16  ring epoch   i32   client, release. The host reads the ring only while this is its own epoch
  *    20  farewell     i32   client, release. 0 while connected, then CLOSED or ABORTED
  *    24  forgotten    i32   host, release. 1 once all that the client held has been given back
+ *    32  withdrawn    i64   client, volatile. The number of a call that it has given up, which must not run from now on
  *   128  client's doorbell
  *   256  reason       text  client, before an ABORTED farewell
  *  1024  ring         Agrona's one-to-one ring of {@link EnvelopeLayout envelopes}: 8 KiB and its trailer
@@ -32,6 +33,7 @@ public final class ChannelLayout {
     public static final int RING_EPOCH = 16;
     public static final int FAREWELL = 20;
     public static final int FORGOTTEN = 24;
+    public static final int WITHDRAWN = 32;
     public static final int DOORBELL = 128;
     public static final int REASON = 256;
     public static final int REASON_BYTES = 768;

@@ -165,6 +165,11 @@ final class Connection implements Mailbox, AutoCloseable {
     }
 
     @Override
+    public boolean isWithdrawn(long number) {
+        return channel.getLongVolatile(ChannelLayout.WITHDRAWN) == number;
+    }
+
+    @Override
     public void dismiss() {
         dismissed = true;
         ringIsCurrent = false;

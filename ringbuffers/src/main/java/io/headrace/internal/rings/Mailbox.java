@@ -12,6 +12,11 @@ public interface Mailbox {
 
     void publish(long number);
 
+    /** Whether the client has told its user that this call failed, without waiting for the reply. */
+    default boolean isWithdrawn(long number) {
+        return false;
+    }
+
     /** Stops listening to the client, and lets it know. */
     void dismiss();
 }
