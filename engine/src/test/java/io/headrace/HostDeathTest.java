@@ -13,6 +13,7 @@ import static io.headrace.testing.Numbers.toTheEnd;
 import static io.headrace.testing.Numbers.write;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.headrace.error.HostLostException;
 import io.headrace.error.TimedOutException;
@@ -24,6 +25,8 @@ import io.headrace.testing.Eventually;
 import io.headrace.testing.Peer;
 import io.headrace.testing.StoreFixture;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -263,6 +266,24 @@ class HostDeathTest extends StoreFixture {
         put(watcher, 2);
         watcher.seal();
         assertThat(toTheEnd(watcher, "score")).containsExactly(0, 2);
+    }
+
+    @Test
+    void aSnapshotThatWasInterruptedDoesNotAppearLater() throws Exception {
+        Peer host = spawnHost();
+        Client client = attach();
+        Path file = folder.resolve("snapshot");
+        host.process().pause();
+        var snapshot = Background.run(() -> client.snapshot(file, new byte[8 << 20]))
+                .parked()
+                .interrupt();
+        host.process().resume();
+
+        catchThrowable(snapshot::result);
+        boolean hadLanded = Files.exists(file);
+        attach().snapshot(folder.resolve("after it"), new byte[0]);
+
+        assertThat(Files.exists(file)).isEqualTo(hadLanded);
     }
 
     @Test

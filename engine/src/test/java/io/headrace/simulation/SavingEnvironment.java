@@ -6,6 +6,7 @@ import io.headrace.model.Model;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -42,8 +43,8 @@ final class SavingEnvironment extends SimulatedEnvironment {
     }
 
     @Override
-    public void writeSnapshot(TableImage image, Path path, byte[] meta) throws IOException {
-        SnapshotWriter.write(image, meta, file, file.resolveSibling("partial"));
-        saved = atStartOfChore;
+    public void writeSnapshot(TableImage image, Path path, byte[] meta, BooleanSupplier isWanted) throws IOException {
+        SnapshotWriter.write(image, meta, file, file.resolveSibling("partial"), isWanted);
+        saved = isWanted.getAsBoolean() ? atStartOfChore : saved;
     }
 }

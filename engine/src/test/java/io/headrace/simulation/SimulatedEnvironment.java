@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /** Keeps slow work until the test chooses to run it. It writes no snapshots; a subclass may. */
@@ -74,7 +75,7 @@ class SimulatedEnvironment implements Environment {
     public void warn(String message) {}
 
     @Override
-    public void writeSnapshot(TableImage image, Path path, byte[] meta) throws IOException {}
+    public void writeSnapshot(TableImage image, Path path, byte[] meta, BooleanSupplier isWanted) throws IOException {}
 
     @Override
     public KeyIndex newKeyIndex(int capacity) {

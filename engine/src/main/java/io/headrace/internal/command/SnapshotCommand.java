@@ -66,7 +66,7 @@ public final class SnapshotCommand implements Command {
         TableImage image = tables.freeze(occupancy.slotsEverUsed());
         Callable<Call> writing = () -> {
             try (image) {
-                environment.writeSnapshot(image, Path.of(path), meta);
+                environment.writeSnapshot(image, Path.of(path), meta, () -> !call.session.hasGivenUp(call.number));
             }
             return call;
         };

@@ -4,6 +4,7 @@ import io.headrace.internal.table.TableImage;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /** All that the state machine needs from the world, apart from its tables. */
@@ -22,6 +23,6 @@ public interface Environment {
     /** Slow: called in the background. */
     KeyIndex newKeyIndex(int capacity);
 
-    /** Slow: called in the background. */
-    void writeSnapshot(TableImage image, Path path, byte[] meta) throws IOException;
+    /** Slow: called in the background. It replaces the file only if it is still wanted by then. */
+    void writeSnapshot(TableImage image, Path path, byte[] meta, BooleanSupplier isWanted) throws IOException;
 }

@@ -24,6 +24,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadFactory;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -81,7 +82,7 @@ final class HostEnvironment implements Environment, AutoCloseable {
 
     /** The partial file's name is always the same for one store, so the next snapshot clears up after a killed one. */
     @Override
-    public void writeSnapshot(TableImage image, Path path, byte[] meta) throws IOException {
+    public void writeSnapshot(TableImage image, Path path, byte[] meta, BooleanSupplier isWanted) throws IOException {
         String failure = "cannot write the snapshot " + path + ": ";
         snapshotWriter = Thread.currentThread();
         try {
@@ -90,7 +91,7 @@ final class HostEnvironment implements Environment, AutoCloseable {
                 throw new BadInputException(failure + "it must be a regular file outside the store's own directory");
             }
             UUID store = UUID.nameUUIDFromBytes(directory.toString().getBytes(UTF_8));
-            SnapshotWriter.write(image, meta, path, folder.resolve(".headrace-" + store + ".partial"));
+            SnapshotWriter.write(image, meta, path, folder.resolve(".headrace-" + store + ".partial"), isWanted);
         } catch (NoSuchFileException | NotDirectoryException | AccessDeniedException e) {
             throw new BadInputException(failure + IoErrors.describe(e));
         } catch (IOException e) {

@@ -27,6 +27,7 @@ public final class Session {
     private long arrivedNs;
     private boolean isCancelled;
     private boolean isInterrupted;
+    private volatile long lastInterrupted;
     private @Nullable Outcome waiting;
     private @Nullable RefusalException choreFailure;
 
@@ -64,6 +65,9 @@ public final class Session {
     public void cancel(boolean interrupt) {
         isCancelled = true;
         isInterrupted = interrupt;
+        if (interrupt) {
+            lastInterrupted = number;
+        }
     }
 
     void setWaiting(@Nullable Outcome reason) {
@@ -92,6 +96,11 @@ public final class Session {
 
     public boolean isInterrupted() {
         return isInterrupted;
+    }
+
+    /** Any thread. For slow work that a call waits for: whether that call has been interrupted. */
+    public boolean hasGivenUp(long call) {
+        return lastInterrupted >= call;
     }
 
     /** Set when slow work done for this call has failed. */

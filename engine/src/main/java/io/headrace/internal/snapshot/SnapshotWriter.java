@@ -30,6 +30,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.IntToLongFunction;
 
 /** Writes the live samples of a frozen store, as {@link SnapshotLayout} lays them out. */
@@ -53,14 +54,17 @@ public final class SnapshotWriter {
     }
 
     /** Whatever is at {@code path} stays whole until the new file is on the disk. {@code partial} lies beside it. */
-    public static void write(TableImage image, byte[] meta, Path path, Path partial) throws IOException {
+    public static void write(TableImage image, byte[] meta, Path path, Path partial, BooleanSupplier isWanted)
+            throws IOException {
         var ownerOnly = PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"));
         Files.deleteIfExists(partial);
         try (Resources memory = new Resources();
                 FileChannel file = FileChannel.open(partial, Set.of(CREATE_NEW, WRITE), ownerOnly)) {
             new SnapshotWriter(image, new ChecksummedOutput(file), memory).write(meta);
             file.force(true);
-            Files.move(partial, path, StandardCopyOption.ATOMIC_MOVE);
+            if (isWanted.getAsBoolean()) {
+                Files.move(partial, path, StandardCopyOption.ATOMIC_MOVE);
+            }
         } finally {
             Files.deleteIfExists(partial);
         }

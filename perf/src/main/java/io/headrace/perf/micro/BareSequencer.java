@@ -24,6 +24,7 @@ import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.Callable;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /** The state machine with one client, called on this thread: no rings, no clock, and no values copied. */
@@ -168,7 +169,7 @@ final class BareSequencer implements Mailbox, Environment {
     }
 
     @Override
-    public void writeSnapshot(TableImage image, Path path, byte[] meta) {
+    public void writeSnapshot(TableImage image, Path path, byte[] meta, BooleanSupplier isWanted) {
         throw new UnsupportedOperationException();
     }
 }
