@@ -10,6 +10,8 @@ class Control:
     PLACES = 1024
     HOST_LOCK = 1024
     SUPERVISOR_LOCK = 1025
+    SERVING_LOCK = 1026
+    ORPHAN_LOCK = 1027
     EPOCH = 8
     STOPPED = 12
     HOST_PID = 16
@@ -42,6 +44,7 @@ class Catalog:
     VERSION = 72
     FIRST_SHARE = 80
     HIGHEST_PRIORITY = 88
+    CREATOR_FAILED = 2
     SIZE = 512
     USED_BYTES = 520
     CLIENT_COUNT = 528

@@ -1,5 +1,6 @@
 """Ties a store's attachment, and its host if this process created it, to the process."""
 
+import functools
 import os
 import sys
 import threading
@@ -7,6 +8,7 @@ import traceback
 import weakref
 from multiprocessing.util import Finalize, is_exiting
 from pathlib import Path
+from types import TracebackType
 
 from headrace._errors import BadInput
 from headrace._host._child import Host
@@ -28,6 +30,26 @@ def _forget_parents_stores() -> None:
 os.register_at_fork(after_in_child=_forget_parents_stores)
 
 
+def _fail_jobs(error: BaseException | None) -> None:
+    for lifetime in list(_lifetimes):
+        lifetime.fail_job(error)
+
+
+@functools.cache
+def _watch_for_uncaught(_pid: int) -> None:
+    """Once a process. Python waits for threads and children before it exits, and they may be waiting for the store."""
+    earlier = sys.excepthook
+
+    def hook(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        earlier(kind, error, trace)
+        if not hasattr(sys, "ps1") and not sys.flags.inspect:
+            _fail_jobs(error)
+
+    sys.excepthook = hook
+    # A process that multiprocessing has started calls no hook.
+    Finalize(None, lambda: _fail_jobs(_fatal_error()), exitpriority=0)
+
+
 class Lifetime:
     """A copy made by a fork or by pickling attaches when it is first used, and never owns the host."""
 
@@ -39,6 +61,8 @@ class Lifetime:
         self._lock = threading.RLock()
         self._finalizer: Finalize | None = None
         _lifetimes.add(self)
+        if host is not None:
+            _watch_for_uncaught(os.getpid())
 
     def attach(self, owner: object, timeout_s: float = ATTACH_TIMEOUT_S) -> Attachment:
         """It is closed at exit; and before that when `owner` is collected, unless this process is the creator."""
@@ -51,9 +75,16 @@ class Lifetime:
                 self._finalizer = Finalize(None if self._host else owner, self._finalize, exitpriority=_EXIT_PRIORITY)
             return self.attachment
 
-    def close(self, error: BaseException | None) -> None:
+    def fail_job(self, error: BaseException | None) -> None:
+        """If this process is the creator, and the error is one."""
+        host, reason = self._host, _reason_of(error)
+        if host is not None and reason is not None:
+            host.fail(f"its creator raised {reason}")
+
+    def close(self, error: BaseException | None, *, drain: bool = True) -> None:
         """Leaving through an error tells the store that this process's work is unfinished."""
         with self._lock:
+            self.fail_job(error)
             self._is_closed = True
             attachment, host, finalizer = self.attachment, self._host, self._finalizer
             self.attachment = self._host = self._finalizer = None
@@ -64,7 +95,7 @@ class Lifetime:
                     attachment.close(_reason_of(error))
             finally:
                 if host is not None:
-                    host.close()
+                    host.close(drain=drain and _reason_of(error) is None)
 
     def forget(self) -> None:
         self.attachment = self._host = self._finalizer = None

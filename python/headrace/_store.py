@@ -21,7 +21,7 @@ from headrace._transport._attachment import Attachment
 from headrace._transport._files import directory_of, path_of
 from headrace._transport._reader import ids_in
 from headrace._transport._writer import Columns
-from headrace._values import _checks, _spec_text
+from headrace._values import _checks
 from headrace._values._spec import Consumer, Field
 
 
@@ -35,10 +35,14 @@ def create(
     grace: float = 60,
     keep: bool = False,
     restore: str | os.PathLike[str] | None = None,
+    replace: bool = False,
     when_full: Literal["block", "evict"] = "block",
     metrics: int | str | None = None,
 ) -> "Store":
-    """Starts a host and returns its store, which is removed when this process closes it or ends.
+    """Starts a host and returns its store, which is removed when this process closes it or exits.
+
+    If this process is killed, the store serves on until `grace` after its last client has gone. If it ends with an
+    exception, the job fails.
 
     Args:
         name: a bare name, or a directory.
@@ -46,15 +50,15 @@ def create(
         memory: the room for values.
         fields: the types of any fields that their first write should not fix.
         grace: the seconds to wait for a dead writer or host to be replaced.
-        keep: leave the files, so that the same call resumes the store.
-        restore: a snapshot to start from, in place of any kept files.
+        keep: leave the files, so that the same call resumes the store. It also resumes one whose creator was killed.
+        restore: a snapshot to start from. It is refused while a kept store of this name has samples.
+        replace: discard any store of this name that has no living creator, whatever samples and clients it has.
         when_full: whether a write waits for room, or makes it by removing the oldest samples.
         metrics: where to serve Prometheus metrics: a port on loopback, or "HOST:PORT".
     """
-    directory = directory_of(name)
-    request = _spec_text.encode(locals())
-    request += _request.start(directory, None if restore is None else path_of("a snapshot's path", restore))
-    return _open(Lifetime(directory, Host(directory, request, _request.metrics(metrics), keep=keep)), ATTACH_TIMEOUT_S)
+    arguments, directory = dict(locals()), directory_of(name)
+    host = Host(directory, _request.start(directory, arguments), _request.every_start(arguments))
+    return _open(Lifetime(directory, host), ATTACH_TIMEOUT_S)
 
 
 def attach(name: str | os.PathLike[str], timeout: float | None = ATTACH_TIMEOUT_S) -> "Store":
@@ -299,9 +303,14 @@ class Store:
         attachment.settle()
         return attachment.files.stats()
 
-    def close(self) -> None:
-        """Gives back every batch and ends any wait. The creator's close also ends the store. Arrays stay valid."""
-        self._lifetime.close(None)
+    def close(self, *, drain: bool = True) -> None:
+        """Gives back every batch and ends any wait. The creator's close also ends the store. Arrays stay valid.
+
+        Args:
+            drain: the creator of a sealed store first lets workers in other processes finish. It waits only while every
+                consumer with unfinished samples has such a worker, and those samples grow fewer within each `grace`.
+        """
+        self._lifetime.close(None, drain=_checks.flag("drain", drain))
 
     def __enter__(self) -> Self:
         return self

@@ -56,7 +56,7 @@ def create(name):
 
     yield make
     for store in stores:
-        store.close()
+        store.close(drain=False)
 
 
 class Script(subprocess.Popen):

@@ -11,7 +11,7 @@ import headrace as hr
 from support import PATIENCE_S, ROOT, counters, drain, is_running, pause, wait_until
 
 CREATOR = """
-    store = hr.create(name, consumers={"c": hr.Consumer(["x"], 4)}, capacity=64, memory="1MiB")
+    store = hr.create(name, consumers={"c": hr.Consumer(["x"], 4)}, capacity=64, memory="1MiB", grace=0.2)
     store.put({"x": [1]})
     print(store.stats()["host_pid"])
 """
@@ -96,7 +96,7 @@ def test_consumers_of_a_dead_creator_get_an_error_and_never_a_clean_end(script, 
     creator.stdout.readline()
     with hr.attach(name) as store:
         creator.end(signal.SIGKILL)
-        with pytest.raises(hr.HostLost, match="the store has gone"):
+        with pytest.raises(hr.UpstreamLost, match=f"process {creator.pid}.* died"):
             store.take("c")
 
 

@@ -1,6 +1,6 @@
 """The host of a store that this process created: a child JVM, started again if it dies.
 
-The host closes the store when its standard input ends, which happens however this process does.
+If its standard input ends, the host knows that this process has died, and serves on while the store has clients.
 """
 
 import contextlib
@@ -20,6 +20,10 @@ from headrace._transport._files import LockFile
 _LOG = logging.getLogger("headrace")
 _REFUSALS: dict[str, type[Error]] = {"BadInputException": BadInput, "StoreFullException": StoreFull}
 _MAX_FAULTS = 3
+_KILLED = 128
+# A signal for the whole job must not end the store under a creator that still wants to save it. The shell stays, as the
+# JVM's parent, because Ray kills the children of a worker that ends.
+_SHELL = ["/bin/sh", "-c", 'trap "" HUP INT TERM; (exec "$@" 2>&1); exit', "sh"]
 
 _lifelines: set["_Process | LockFile"] = set()
 
@@ -36,11 +40,9 @@ os.register_at_fork(after_in_child=_drop_lifelines)
 
 class _Process:
     def __init__(self, request: bytes) -> None:
-        # A signal for the whole job must not end the store under a creator that still wants to save it.
-        shell = ["/bin/sh", "-c", 'trap "" HUP INT TERM; exec "$@"', "sh"]
         # By default the heap starts at a share of the machine's memory, which garbage then fills for many minutes.
         command = _jvm.java_command("io.headrace.cli.host.ChildHost", "-XX:-UsePerfData", "-Xms16m")
-        self._jvm = _jvm.start(shell + command, stderr=subprocess.STDOUT)
+        self._jvm = _jvm.start(_SHELL + command, stderr=subprocess.DEVNULL)
         assert self._jvm.stdin is not None
         self._input = self._jvm.stdin
         _lifelines.add(self)
@@ -64,10 +66,15 @@ class _Process:
             _lifelines.discard(self)
         return self._jvm.returncode
 
-    def dismiss(self) -> None:
-        """A line, and not just the end of the input, in case a child that Python did not fork has the pipe."""
-        self._send(b"\n")
-        self._jvm.send_signal(signal.SIGCONT)
+    def tell(self, lines: bytes) -> None:
+        """Also wakes a host that has been stopped."""
+        self._send(lines)
+        self.signal(signal.SIGCONT)
+
+    def signal(self, number: int) -> None:
+        if self._jvm.returncode is None:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self._jvm.pid, number)
 
     def close(self) -> None:
         self._input.close()
@@ -89,55 +96,77 @@ def _relay(line: str) -> None:
 
 
 class Host:
-    def __init__(self, directory: Path, request: bytes, every_start: bytes, *, keep: bool) -> None:
-        """`every_start` has the lines that a replacement must be told too, since the store does not keep them."""
+    def __init__(self, directory: Path, request: bytes, every_start: bytes) -> None:
         self._every_start = every_start
         self._directory = directory
-        self._keep = keep
         self._is_closing = False
+        self._told = b""
+        self._telling = threading.RLock()
+        self._has_ended = threading.Event()
         self._process = _Process(every_start + request)
         try:
             self._process.await_ready()
             self._locks = LockFile(directory)
+            # It tells clients that a dead host will be replaced, and other creators that the name is taken.
+            self._locks.hold(Control.SUPERVISOR_LOCK)
         except BaseException:
-            self._process.close()
+            self._process.tell(_request.CLOSE)
             self._process.await_end()
             raise
-        # It tells clients that a dead host will be replaced, and other creators that the name is taken.
-        self._locks.hold(Control.SUPERVISOR_LOCK)
         _lifelines.add(self._locks)
-        self._supervisor = threading.Thread(target=self._supervise, name="headrace-host", daemon=True)
-        self._supervisor.start()
+        threading.Thread(target=self._supervise, name="headrace-host", daemon=True).start()
 
-    def close(self) -> None:
+    def fail(self, reason: str) -> None:
+        self._tell(_request.fail(reason))
+
+    def close(self, *, drain: bool) -> None:
+        """Ctrl-C ends a drain, and the store with it."""
         self._is_closing = True
-        self._process.dismiss()
-        self._supervisor.join()
+        try:
+            if drain:
+                self._tell(_request.DRAIN)
+                self._has_ended.wait()
+        finally:
+            self._tell(_request.CLOSE)
+            self._has_ended.wait()
+
+    def _tell(self, lines: bytes) -> None:
+        with self._telling:
+            self._told += lines
+            self._process.tell(lines)
 
     def _supervise(self) -> None:
+        try:
+            self._restart_until_closed()
+        except OSError as error:
+            self._give_up(f"cannot start another host: {error}")
+        finally:
+            _lifelines.discard(self._locks)
+            self._locks.close()
+            self._has_ended.set()
+
+    def _restart_until_closed(self) -> None:
         faults = 0
         while True:
             status = self._process.await_end()
-            if self._locks.is_removed() or (self._is_closing and self._keep):
-                break
-            faults += status >= 0
+            if self._locks.is_removed() or (self._is_closing and status == 0):
+                return
+            faults += 0 <= status < _KILLED
             if faults > _MAX_FAULTS:
-                _LOG.error("%s: the host has failed %d times, and is not started again", self._directory.name, faults)
-                break
+                self._give_up(f"the host has failed {faults} times, and is not started again")
+                return
             _LOG.warning("%s: the host ended with status %d; starting another", self._directory.name, status)
-            try:
-                self._restart()
-            except OSError as error:
-                _LOG.error("%s: cannot start another host: %s", self._directory.name, error)
-                break
-        _lifelines.discard(self._locks)
-        self._locks.close()
+            self._restart()
 
     def _restart(self) -> None:
-        self._process = _Process(self._every_start + _request.resume(self._directory))
-        if self._is_closing:
-            self._process.dismiss()
+        with self._telling:
+            self._process = _Process(self._every_start + _request.resume(self._directory) + self._told)
         try:
             self._process.await_ready()
         except Error as error:
             _LOG.warning("%s: %s", self._directory.name, error)
+        if self._locks.is_removed():
+            self._process.signal(signal.SIGKILL)  # Whatever it has found under the name is another creator's.
+
+    def _give_up(self, cause: str) -> None:
+        _LOG.error("%s: %s. Its files stay, for `create` with keep=True to resume", self._directory.name, cause)

@@ -1,12 +1,24 @@
-"""The lines that a new host is told besides its spec. The host's `Request` class reads them, and checks the rest."""
+"""The lines that a host is told, from the arguments of `create`. Its `Request` and `ChildHost` classes read them."""
 
+import os
 import re
+from collections.abc import Mapping
+from typing import Any
 
-from headrace._values import _checks
+from headrace._transport._files import path_of
+from headrace._values import _checks, _spec_text
 from headrace._values._spec_text import line
 
+DRAIN = line("drain")
+CLOSE = line("close")
 
-def metrics(address: int | str | None) -> bytes:
+
+def every_start(arguments: Mapping[str, Any]) -> bytes:
+    """What a host that replaces another must be told too, since the store does not keep it."""
+    return line("creator", os.getpid()) + _metrics(arguments["metrics"])
+
+
+def _metrics(address: int | str | None) -> bytes:
     """Port 0 is refused, since the caller could not learn which port it stood for."""
     if address is None:
         return b""
@@ -15,9 +27,18 @@ def metrics(address: int | str | None) -> bytes:
     return line("metrics", address if isinstance(address, str) else _checks.integer("metrics", address, 1, 65535))
 
 
-def start(directory: object, snapshot: object | None) -> bytes:
-    return line("create", directory) if snapshot is None else line("restore", directory, snapshot)
+def start(directory: object, arguments: Mapping[str, Any]) -> bytes:
+    lines = _spec_text.encode(arguments)
+    if _checks.flag("replace", arguments["replace"]):
+        lines += line("replace")
+    if arguments["restore"] is None:
+        return lines + line("create", directory)
+    return lines + line("restore", directory, path_of("a snapshot's path", arguments["restore"]))
 
 
 def resume(directory: object) -> bytes:
     return line("resume", directory)
+
+
+def fail(reason: str) -> bytes:
+    return line("fail", reason)

@@ -143,6 +143,8 @@ class Attachment:
 
     def _connect(self) -> _core.Connection:
         files = self.files
+        if files.locks.is_removed():
+            raise HostLost(f"the store {files.directory} has gone")
         try:
             connection = _core.Connection(files.descriptor, files.control, files.slab, self._watch)
         except OSError as error:
@@ -171,8 +173,7 @@ def attach_to(directory: Path, timeout_s: float) -> Attachment:
         except OSError as error:
             raise Error(f"cannot open the store {directory}: {error.strerror}") from error
         else:
-            # The files are known to be of one store only if its lock file, which was opened first, is still there.
-            if files.is_host_alive() and not files.locks.is_removed():
+            if files.is_host_alive():
                 attachment = Attachment(files)
                 if attachment.is_admitted(max(0, deadline - time.monotonic())):
                     return attachment

@@ -96,6 +96,12 @@ class StoreFiles:
         self.spec = _spec_text.decode(self._text(self.word(Catalog.SPEC_AT)))
         with self._open(Slab.NAME, Slab.STAMP, Slab.DATA + self.spec["memory"]) as file:
             self.slab = _core.Slab(file.fileno(), os.fstat(file.fileno()).st_size)
+        self._meta: mmap.mmap | None = None
+        with contextlib.suppress(FileNotFoundError), self._open(Meta.NAME, Meta.STAMP, Meta.DATA) as file:
+            self._meta = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        # The files are of one store only if the directory and the lock file, which were opened first, are still there.
+        if self.locks.is_removed() or not os.path.samestat(os.fstat(self.descriptor), directory.stat()):
+            raise FileNotFoundError(directory)
 
     @contextlib.contextmanager
     def _open(self, name: str, stamp: bytes, least_bytes: int) -> Iterator[BinaryIO]:
@@ -137,14 +143,12 @@ class StoreFiles:
         return not self.has_host_stopped() and self.locks.is_held(Control.HOST_LOCK)
 
     def meta(self) -> bytes:
-        try:
-            with self._open(Meta.NAME, Meta.STAMP, Meta.DATA) as file:
-                return file.read()
-        except FileNotFoundError:
-            return b""
+        return b"" if self._meta is None else self._meta[Meta.DATA :]
 
     def stats(self) -> dict[str, Any]:
         consumers = self.spec["consumers"]
+        # Not the host's lock, which a new host takes while the id is still the dead one's. So also before that is read.
+        is_served = not self.has_host_stopped() and self.locks.is_held(Control.SERVING_LOCK)
         return {
             "size": self.word(Catalog.SIZE),
             "capacity": self.spec["capacity"],
@@ -154,7 +158,7 @@ class StoreFiles:
             "table_bytes": self._table_bytes(),
             "sealed": self.word(Catalog.SEALED) != 0,
             "host_pid": self.host_pid(),
-            "host_alive": self.is_host_alive(),
+            "host_alive": is_served,
             "consumers": {
                 name: self._counters(*each) for name, each in zip(consumers, enumerate(consumers.values()), strict=True)
             },
@@ -171,7 +175,7 @@ class StoreFiles:
 
     def _table_bytes(self) -> int:
         total = 0
-        for path in self.directory.glob("*"):
+        for path in () if self.locks.is_removed() else self.directory.glob("*"):
             with contextlib.suppress(FileNotFoundError):
                 total += 0 if path.name == Slab.NAME else path.stat().st_size
         return total

@@ -29,11 +29,11 @@ def create(name: str | os.PathLike[str], *, consumers: Mapping[str, hr.Consumer]
         options: those of `headrace.create`; and any of Ray's for an actor, such as `resources`, `scheduling_strategy`,
             `namespace` and `max_restarts`. A store with `lifetime="detached"` lasts until its actor is killed.
     """
-    settings = {key: options.pop(key) for key in inspect.signature(_store.create).parameters if key in options}
-    _checks.flag("keep", settings.get("keep", False))
-    if settings.get("restore") is not None:
+    parameters = inspect.signature(_store.create).parameters
+    settings = {key: options.pop(key, each.default) for key, each in parameters.items()}
+    if settings["restore"] is not None:
         settings["restore"] = path_of("a snapshot's path", settings["restore"])
-    owner = _keeper.Owner(_name_of(name), settings | {"consumers": consumers}, options)
+    owner = _keeper.Owner(_name_of(name), settings | {"name": name, "consumers": consumers}, options)
     return Handle(owner.address, None if options.get("lifetime") == "detached" else owner)
 
 

@@ -28,8 +28,8 @@ class _Lifetime(_lifetime.Lifetime):
         if owner is not None:
             _created.add(self)
 
-    def close(self, error: BaseException | None) -> None:
-        _background.tidy(functools.partial(super().close, error))
+    def close(self, error: BaseException | None, *, drain: bool = True) -> None:
+        _background.tidy(functools.partial(super().close, error, drain=drain))
         _created.discard(self)
 
     def _open(self, timeout_s: float) -> Attachment:

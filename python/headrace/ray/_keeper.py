@@ -1,7 +1,6 @@
 """The actor that hosts a store. Ray restarts it on the same node, where it resumes the store from its files."""
 
 import contextlib
-import logging
 import threading
 import time
 import warnings
@@ -12,12 +11,15 @@ from ray.exceptions import RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy, PlacementGroupSchedulingStrategy
 
 import headrace as hr
-from headrace._transport._files import LockFile, directory_of
-from headrace.ray import _leftovers
+from headrace._host import _request
+from headrace._host._child import Host
+from headrace._layout import Control
+from headrace._lifetime import ATTACH_TIMEOUT_S
+from headrace._transport._attachment import attach_to
+from headrace._transport._files import directory_of
 from headrace.ray._address import Address
 from headrace.ray._link import connection_to_ray
 
-_LOG = logging.getLogger("headrace")
 _PREFIX = "headrace:"
 _PLACING = (
     "accelerator_type",
@@ -30,59 +32,61 @@ _PLACING = (
     "scheduling_strategy",
 )
 _POLL_S = 0.01
+_HANDOVER_S = 20
 # How long an actor that exists has to answer, however short the caller's timeout.
 _ANSWER_S = 2.0
 
 
 class Keeper:
+    """Only `close` ends the store. However else the actor ends, the host takes it for the creator's death.
+
+    It writes its id in the store's lock file, which is otherwise empty, so that after a restart it knows its own.
+    """
+
     def __init__(self, name: str, settings: dict[str, Any]) -> None:
         self._directory = directory_of(name)
-        self._settings: dict[str, Any] = settings | {"keep": True}
-        self._is_kept = bool(settings.get("keep"))
+        self._settings = settings
         self._refusal: hr.Error | None = None
-        self._actor_id = ray.get_runtime_context().get_actor_id()
+        actor_id = ray.get_runtime_context().get_actor_id() or ""
         if _is_restart():
-            self._store = self._resume()
+            if self._mark() != actor_id:
+                raise hr.HostLost(f"the store {self._directory} cannot be resumed: its files are not on this node")
+            self._host = self._start(_request.resume(self._directory))
         else:
             try:
-                self._store = self._create()
+                self._host = self._start(_request.start(self._directory, settings))
             except hr.Error as error:
                 self._refusal = error  # If it were raised, the creator would hear only that the actor has died.
                 return
-        if not self._is_kept:
-            self._sweeper = _leftovers.Sweeper(self._store._attachment().files, self._actor_id)
+            (self._directory / Control.LOCK_NAME).write_text(actor_id)
+        # So that a creator which dies is a lost client, even if it has made no call of its own.
+        self._attachment = attach_to(self._directory, ATTACH_TIMEOUT_S)
 
     def address(self) -> Address | hr.Error:
         return self._refusal or Address.here(self._directory, dict(self._settings["consumers"]))
 
-    def close(self) -> None:
-        size = self._store.stats()["size"]
-        self._store.close()
-        if not self._is_kept:
-            if size > 0 and any(consumer.reuse is not None for consumer in self._settings["consumers"].values()):
-                _LOG.warning("%s: closed with samples left (%d), which are lost", self._directory.name, size)
-            _leftovers.remove(self._directory)
-            self._sweeper.dismiss()
+    def fail(self, reason: str) -> None:
+        self._host.fail(reason)
 
-    def _create(self) -> hr.Store:
-        if _leftovers.owner_of(self._directory) is not None:
-            _leftovers.once_unhosted(lambda: _leftovers.remove(self._directory))
-        elif not self._is_kept and self._settings.get("restore") is None and _leftovers.is_kept(self._directory):
-            raise hr.BadInput(f"the store {self._directory} was kept. Resume it with keep=True, or remove it first")
-        return hr.create(self._directory, **self._settings)
+    def close(self, *, drain: bool) -> None:
+        self._attachment.close(None)
+        self._host.close(drain=drain)
 
-    def _resume(self) -> hr.Store:
-        """Never serves an empty store in the place of one that has gone."""
-        with contextlib.suppress(FileNotFoundError):
-            locks = LockFile(self._directory)
-            if self._is_kept or _leftovers.owner_of(self._directory) == self._actor_id:
-                settings: dict[str, Any] = self._settings | {"restore": None}
-                store = _leftovers.once_unhosted(lambda: hr.create(self._directory, **settings))
-                if not locks.is_removed():
-                    return store
-                store.close()
-                _leftovers.remove(self._directory)
-        raise hr.HostLost(f"the store {self._directory} cannot be resumed: its files are not on this node")
+    def _start(self, request: bytes) -> Host:
+        """Another actor's store stays live for a moment after Ray has given up that actor."""
+        deadline = time.monotonic() + _HANDOVER_S
+        while True:
+            try:
+                return Host(self._directory, request, _request.every_start(self._settings))
+            except hr.BadInput as error:
+                if "is live" not in str(error) or not self._mark() or time.monotonic() >= deadline:
+                    raise
+
+    def _mark(self) -> str:
+        try:
+            return (self._directory / Control.LOCK_NAME).read_text()
+        except OSError:
+            return ""
 
 
 class Owner:
@@ -104,11 +108,18 @@ class Owner:
             self._kill()
             raise
 
-    def close(self) -> None:
+    def fail(self, reason: str) -> None:
         if self._connection == connection_to_ray():
             with contextlib.suppress(RayError):  # The actor has gone, or its node has.
-                self._keeper.close.remote().future().result()
-            self._kill()
+                self._keeper.fail.remote(reason).future().result()
+
+    def close(self, *, drain: bool) -> None:
+        if self._connection == connection_to_ray():
+            try:
+                with contextlib.suppress(RayError):
+                    self._keeper.close.remote(drain=drain).future().result()
+            finally:
+                self._kill()
 
     def _kill(self) -> None:
         """Returns once the name is free."""

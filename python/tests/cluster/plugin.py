@@ -65,8 +65,11 @@ class Creator:
             return error
         return Address.here(store._lifetime.directory, options["consumers"])
 
+    def fail(self, name, reason):
+        self.stores[name]._lifetime._host.fail(reason)
+
     def close(self, name):
-        self.stores.pop(name).close()
+        self.stores.pop(name).close(drain=False)  # The scenario's own handles would count as other processes.
 
 
 @pytest.fixture(scope="session")
@@ -80,7 +83,8 @@ def remote_stores(creator):
 
     class Owner:
         def __init__(self, name):
-            self.close = lambda: ray.get(creator.close.remote(name))
+            self.close = lambda **_: ray.get(creator.close.remote(name))
+            self.fail = lambda reason: ray.get(creator.fail.remote(name, reason))
 
     def create(name, **options):
         if options.get("restore"):

@@ -162,10 +162,10 @@ def test_a_restarted_actor_resumes_the_store_and_not_its_snapshot(create, name, 
         assert (store.stats()["put"], counters(store)["acked"], counters(store)["redelivered"]) == (8, 4, 0)
 
 
-def test_a_dead_creators_store_is_removed_after_grace_or_replaced_before(name):
-    def orphan(grace):
+def test_a_dead_creators_store_serves_on_and_then_is_removed_or_replaced(name):
+    def orphan(**options):
         def create(worker):
-            worker.store = headrace.ray.create(name, consumers=CONSUMERS, grace=grace, **SMALL, **FIRST)
+            worker.store = headrace.ray.create(name, consumers=CONSUMERS, **options, **SMALL, **FIRST)
             return worker.store
 
         creator = Worker.options(**FIRST).remote()
@@ -176,11 +176,35 @@ def test_a_dead_creators_store_is_removed_after_grace_or_replaced_before(name):
         wait_until(lambda: f"headrace:{name}" not in ray.util.list_named_actors())
         return store
 
-    orphan(grace=600).close()
-    store = orphan(grace=0.1)
+    first = orphan(grace=600)
+    with pytest.raises(hr.BadInput, match="still attached"):
+        headrace.ray.create(name, consumers=CONSUMERS, **SMALL, **FIRST)
+    store = orphan(grace=0.1, replace=True)
+    with first, pytest.raises(hr.HostLost, match="the store has gone"):
+        first.take("c")
+    with store:
+        assert drain(store) == [[1]]
     wait_until(lambda: not on_first(os.path.exists, store._address.directory))
-    with pytest.raises(hr.HostLost, match="the store has gone"):
-        store.take("c")
+
+
+def test_the_creators_close_lets_a_remote_worker_finish_and_its_exception_fails_the_job(name):
+    def start_worker(store):
+        worker = Worker.options(**SECOND).remote()
+        work = worker.__ray_call__.remote(lambda _: [time.sleep(0.2) or len(batch) for batch in store.batches("c")])
+        wait_until(lambda: counters(store)["workers"] == 1)
+        return worker, work.future()
+
+    with headrace.ray.create(name, consumers=CONSUMERS, **SMALL, **FIRST) as store:
+        _worker, work = start_worker(store)
+        store.put({"x": range(12)})
+        store.seal()
+    assert work.result(PATIENCE_S) == [4, 4, 4]
+
+    store = headrace.ray.create(name, consumers=CONSUMERS, **SMALL, **FIRST)
+    _worker, work = start_worker(store)
+    with pytest.raises(KeyError), store:
+        raise KeyError("lr")
+    assert "its creator raised KeyError: 'lr'" in str(work.exception(PATIENCE_S))
 
 
 def test_random_faults_lose_nothing_and_repeat_nothing(name):

@@ -80,7 +80,7 @@ def test_a_node_that_is_gone_is_refused_by_create_and_is_no_error_in_close(name,
         headrace.ray.create(name, consumers=CONSUMERS, scheduling_strategy=gone)
     monkeypatch.setattr(_keeper, "_pinned", lambda options: options)
     monkeypatch.setattr(_keeper, "_address_from", lambda _: None)
-    _keeper.Owner(name, {}, {"scheduling_strategy": gone}).close()
+    _keeper.Owner(name, {}, {"scheduling_strategy": gone}).close(drain=True)
 
 
 def test_a_remote_store_lacks_no_name_that_a_local_one_has(create):

@@ -22,6 +22,7 @@ public final class Stats {
     private final @Nullable String failure;
     private final long hostPid;
     private final boolean hostAlive;
+    private final boolean orphaned;
     private final long clients;
     private final long waitingPuts;
     private final Map<String, ConsumerStats> consumers = new LinkedHashMap<>();
@@ -39,8 +40,9 @@ public final class Stats {
         for (ConsumerSpec consumer : view.spec().consumers()) {
             consumers.put(consumer.name(), new ConsumerStats(view, consumers.size()));
         }
-        hostPid = view.hostPid();
         hostAlive = view.isHostAlive();
+        hostPid = view.hostPid(); // Second, so that a new host does not lend its life to the last one's id.
+        orphaned = view.isOrphaned();
         tableBytes = view.tableBytes();
     }
 
@@ -88,6 +90,11 @@ public final class Stats {
 
     public boolean hostAlive() {
         return hostAlive;
+    }
+
+    /** Whether the creator has died, so that the host serves only until {@code grace} after the last client. */
+    public boolean orphaned() {
+        return orphaned;
     }
 
     public long clients() {

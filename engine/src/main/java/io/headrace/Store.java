@@ -9,6 +9,8 @@ import io.headrace.internal.client.Calls;
 import io.headrace.internal.client.Errors;
 import io.headrace.internal.client.StoreView;
 import io.headrace.internal.host.Host;
+import io.headrace.internal.host.Opening;
+import io.headrace.internal.host.UncaughtWatch;
 import io.headrace.internal.layout.StoreDirectory;
 import io.headrace.internal.migrate.OldSnapshot;
 import io.headrace.internal.os.IoErrors;
@@ -25,65 +27,89 @@ import org.jspecify.annotations.Nullable;
 /**
  * A store that this process hosts. Its threads use it through {@link #client}, and other processes through
  * {@link Client#attach}. Any thread may call these methods. A store that is still open when the JVM exits is closed.
+ * If the main thread made it, and ends with an uncaught exception while it is open, the job fails.
  *
  * <p>A name with a slash in it is a directory. Any other is one under {@link Stores#home}.
  */
 public final class Store implements AutoCloseable {
     private final Path directory;
     private final Host host;
+    private final Creator creator;
+    private final UncaughtWatch uncaught;
     private final Thread closeAtExit;
 
-    private Store(String name, StoreSpec spec, @Nullable Restorer restorer, boolean takesOver) {
+    private Store(String name, @Nullable Opening opening) {
+        JvmFlags.requireAgrona();
         directory = StoreDirectory.of(name);
         try {
-            host = new Host(directory, spec, restorer, takesOver);
+            host = new Host(directory, opening);
         } catch (IOException e) {
             throw Errors.of(e);
         }
-        closeAtExit = new Thread(host::close, "headrace-exit");
+        creator = createdBy(ProcessHandle.current().pid());
+        uncaught = new UncaughtWatch(host);
+        closeAtExit = new Thread(() -> creator.close(true), "headrace-exit");
         Runtime.getRuntime().addShutdownHook(closeAtExit);
     }
 
     /**
-     * Makes a store, or resumes a {@linkplain StoreSpec#keep kept} one. What an unkept store left behind is replaced.
+     * Makes a store. With {@linkplain StoreSpec#keep keep}, it resumes one of the same spec that has no living creator.
+     * Whatever else an unkept store left behind is replaced.
      *
-     * @throws BadInputException if the store is live, or was kept under another spec
+     * @throws BadInputException if the store is live, or was kept under another spec, or has outlived its creator and
+     *     still has clients
      * @throws io.headrace.error.StoreFullException if the file system has no room for it
      */
     public static Store create(String name, StoreSpec spec) {
-        JvmFlags.requireAgrona();
-        return new Store(name, spec, null, false);
+        return new Store(name, new Opening(spec, null, false));
     }
 
     /**
-     * Takes over from a dead host, under the store's own spec, whether or not the store is kept. Python's
-     * {@code create} restarts its host this way.
+     * Makes an empty store, in place of any that has no living creator, whatever samples and clients that has.
      *
-     * @throws BadInputException if there is no such store, or its host is alive
+     * @throws BadInputException if the store is live
+     */
+    public static Store replace(String name, StoreSpec spec) {
+        return new Store(name, new Opening(spec, null, true));
+    }
+
+    /**
+     * Takes over from a host that has died or outlived its creator, under the store's own spec, whether or not the store
+     * is kept. Python's {@code create} restarts its host this way.
+     *
+     * @throws BadInputException if there is no such store, or it is live
      */
     public static Store resume(String name) {
-        try (StoreMonitor monitor = StoreMonitor.open(name)) {
-            return new Store(name, monitor.spec(), null, true);
-        }
+        return new Store(name, null);
     }
 
     /**
-     * Makes a store from a snapshot, in place of any kept one. The spec must have the same consumers by name and enough
-     * room; all else may differ. Samples get new ids, and keep their keys. If the snapshot is refused, nothing changes.
+     * Makes a store from a snapshot. The spec must have the same consumers by name and enough room; all else may differ.
+     * Samples get new ids, and keep their keys. If the snapshot is refused, nothing changes.
      *
-     * @throws BadInputException if the file is not a whole snapshot, or does not suit the spec
+     * @throws BadInputException if the file is not a whole snapshot, or does not suit the spec, or if a kept store of
+     *     this name has samples
      */
     public static Store restore(String name, StoreSpec spec, Path snapshot) {
+        return restore(name, spec, snapshot, false);
+    }
+
+    /**
+     * Like {@link #restore(String, StoreSpec, Path)}, in place of any store that has no living creator. That goes only
+     * once the new one is whole, so the file system needs room for both.
+     */
+    public static Store replace(String name, StoreSpec spec, Path snapshot) {
+        return restore(name, spec, snapshot, true);
+    }
+
+    private static Store restore(String name, StoreSpec spec, Path snapshot, boolean replaces) {
         JvmFlags.requireAgrona();
         if (Files.exists(snapshot) && !Files.isRegularFile(snapshot)) {
             throw new BadInputException(snapshot + " is not a regular file");
         }
         try (Mapping file = Mapping.openReadOnly(snapshot)) {
-            return new Store(
-                    name,
-                    spec,
-                    new Restorer(SnapshotFile.read(file.region(), snapshot, OldSnapshot.READERS), spec),
-                    false);
+            Restorer restorer = new Restorer(SnapshotFile.read(file.region(), snapshot, OldSnapshot.READERS), spec);
+            return new Store(name, new Opening(spec, restorer, replaces));
         } catch (IOException e) {
             throw new BadInputException(IoErrors.describe(e));
         }
@@ -108,11 +134,16 @@ public final class Store implements AutoCloseable {
         host.reportTo(new ObserverProbe(observer));
     }
 
+    /** For a process that hosts the store on behalf of another, as Python's child does. */
+    public Creator createdBy(long pid) {
+        return new Creator(host, pid);
+    }
+
     public Path directory() {
         return directory;
     }
 
-    /** Whether this host took over a kept store's files, rather than making new ones. */
+    /** Whether this host took over a store's files, rather than making new ones. */
     public boolean hasResumed() {
         return host.hasResumed();
     }
@@ -120,7 +151,7 @@ public final class Store implements AutoCloseable {
     /**
      * Waits until another thread closes the store.
      *
-     * @throws HeadraceException if the host stopped through a fault of its own. A kept store can then be resumed
+     * @throws HeadraceException if the host stopped through a fault of its own. The store can then be resumed
      */
     public void awaitClose() throws InterruptedException {
         Throwable fault = host.awaitStop();
@@ -129,10 +160,22 @@ public final class Store implements AutoCloseable {
         }
     }
 
-    /** Stops serving, and removes the files unless the store is kept. Clients are closed by their own threads. */
+    /** {@link #close(boolean)}, with a drain. */
     @Override
     public void close() {
-        host.close();
+        close(true);
+    }
+
+    /**
+     * Stops serving, and removes the files unless the store is kept. Clients are closed by their own threads.
+     *
+     * @param drain whether a sealed store first lets workers in other processes finish. It waits only while every
+     *     consumer with unfinished samples has such a worker, and those samples grow fewer within each {@code grace}. An
+     *     interrupt ends the wait
+     */
+    public void close(boolean drain) {
+        creator.close(drain);
+        uncaught.end();
         try {
             Runtime.getRuntime().removeShutdownHook(closeAtExit);
         } catch (IllegalStateException _) {

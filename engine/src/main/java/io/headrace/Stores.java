@@ -39,7 +39,8 @@ public final class Stores {
     /**
      * Removes a store's files, and no others.
      *
-     * @throws io.headrace.error.BadInputException if the store is live, or the name is not a store's
+     * @throws io.headrace.error.BadInputException if the store is live, or has outlived its creator and still has
+     *     clients, or the name is not a store's
      */
     public static void remove(String name) {
         try {

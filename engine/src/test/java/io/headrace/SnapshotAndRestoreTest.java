@@ -22,6 +22,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.headrace.error.HeadraceException;
+import io.headrace.internal.layout.StoreDirectory;
 import io.headrace.spec.Field;
 import io.headrace.spec.StoreSpec;
 import io.headrace.testing.Background;
@@ -122,7 +123,7 @@ class SnapshotAndRestoreTest extends StoreFixture {
     }
 
     @Test
-    void aRestoreThatIsRefusedLeavesAKeptStoreAloneAndAnyOtherReplacesIt() {
+    void aRestoreThatIsRefusedLeavesAKeptStoreAloneAndOnlyReplaceDiscardsItsSamples() {
         StoreSpec.Builder kept = trainOn(3, "x").keep(true);
         Client client = host(kept);
         Blobs.put(client, 50_000, 0, 1);
@@ -134,9 +135,16 @@ class SnapshotAndRestoreTest extends StoreFixture {
         assertBadInput(() -> restore(small().consumer("other", 1)), "[train]", "[other]");
         assertBadInput(() -> restore(trainOn(1).field("x", Field.TEXT)), "`x` is int64");
         assertBadInput(() -> Store.restore(name(), kept.build(), folder.resolve("missing")), "missing");
+        assertBadInput(() -> restore(kept), "was kept with 3 samples", "`replace`");
+        assertThatThrownBy(() ->
+                        Store.replace(name(), trainOn(3, "x").memory("8TiB").build(), file()))
+                .hasMessageContaining(name());
+        assertThat(Path.of(name(), StoreDirectory.NEXT_STORE)).doesNotExist();
         assertThat(host(kept).stats().size()).isEqualTo(3);
+        store.close();
 
-        assertThat(restore(kept).stats().size()).isEqualTo(2);
+        store = closeLater(Store.replace(name(), kept.build(), file()));
+        assertThat(client().stats().size()).isEqualTo(2);
     }
 
     @Test

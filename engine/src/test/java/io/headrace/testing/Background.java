@@ -47,7 +47,16 @@ public final class Background<T> {
 
     /** Returns once the call is in a timed wait. */
     public Background<T> waiting() throws InterruptedException {
-        while (thread.getState() != Thread.State.TIMED_WAITING) {
+        return in(Thread.State.TIMED_WAITING);
+    }
+
+    /** Returns once the call is in a wait with no time limit. */
+    public Background<T> blocked() throws InterruptedException {
+        return in(Thread.State.WAITING);
+    }
+
+    private Background<T> in(Thread.State state) throws InterruptedException {
+        while (thread.getState() != state) {
             assertThat(task).as("the call should be waiting").isNotDone();
             Thread.sleep(1);
         }

@@ -94,7 +94,7 @@ public abstract class StoreFixture {
         Path file = folder.resolve("snapshot");
         client().snapshot(file, new byte[0]);
         store.close();
-        store = closeLater(Store.restore(name(), spec.build(), file));
+        store = closeLater(Store.replace(name(), spec.build(), file));
         return client();
     }
 

@@ -5,6 +5,7 @@ import io.headrace.cli.console.Console;
 import io.headrace.cli.metrics.MetricsServer;
 import io.headrace.error.HeadraceException;
 import io.headrace.spec.SpecText;
+import io.headrace.spec.StoreSpec;
 import java.io.BufferedReader;
 import java.io.EOFException;
 import java.io.IOException;
@@ -18,12 +19,16 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * metrics ADDRESS                                                       if any are to be served
+ * creator PID                                                           the parent's process id
+ * replace                                                               if a store of that name is to be given up
  * create DIRECTORY | restore DIRECTORY SNAPSHOT | resume DIRECTORY      the last line
  * </pre>
  */
 final class Request {
     private final StringBuilder spec = new StringBuilder();
     private @Nullable String metricsAddress;
+    private long creatorPid;
+    private boolean replaces;
     private List<String> action = List.of();
 
     private Request() {}
@@ -38,6 +43,8 @@ final class Request {
             List<String> words = SpecText.words(line);
             switch (words.getFirst()) {
                 case "metrics" -> request.metricsAddress = words.get(1);
+                case "creator" -> request.creatorPid = Long.parseLong(words.get(1));
+                case "replace" -> request.replaces = true;
                 case "create", "restore", "resume" -> request.action = words;
                 default -> request.spec.append(line).append('\n');
             }
@@ -59,12 +66,20 @@ final class Request {
         }
     }
 
+    long creatorPid() {
+        return creatorPid;
+    }
+
     Store open() {
         String directory = action.get(1);
-        return switch (action.getFirst()) {
-            case "create" -> Store.create(directory, SpecText.read(spec.toString()));
-            case "restore" -> Store.restore(directory, SpecText.read(spec.toString()), Path.of(action.get(2)));
-            default -> Store.resume(directory);
-        };
+        if (action.getFirst().equals("resume")) {
+            return Store.resume(directory);
+        }
+        StoreSpec wanted = SpecText.read(spec.toString());
+        if (action.getFirst().equals("create")) {
+            return replaces ? Store.replace(directory, wanted) : Store.create(directory, wanted);
+        }
+        Path snapshot = Path.of(action.get(2));
+        return replaces ? Store.replace(directory, wanted, snapshot) : Store.restore(directory, wanted, snapshot);
     }
 }

@@ -28,11 +28,11 @@ public final class ServeCommand implements Callable<Integer> {
     @Parameters(paramLabel = "SPEC.toml", description = "The store's name, size and consumers.")
     private String specFile = "";
 
-    @Option(
-            names = "--restore",
-            paramLabel = "FILE",
-            description = "Start from this snapshot, in place of any kept store.")
+    @Option(names = "--restore", paramLabel = "FILE", description = "Start from this snapshot.")
     private @Nullable Path snapshot;
+
+    @Option(names = "--replace", description = "Discard any kept store of this name, with its samples.")
+    private boolean replaces;
 
     @Option(
             names = "--metrics",
@@ -54,18 +54,31 @@ public final class ServeCommand implements Callable<Integer> {
         }
         Signals.interruptThisThread();
         try (MetricsServer metrics = metricsAddress == null ? null : new MetricsServer(metricsAddress);
-                Store store = snapshot == null ? Store.create(name, spec) : Store.restore(name, spec, snapshot)) {
+                Store store = open(name, spec)) {
             if (metrics != null) {
                 metrics.publish(store);
                 Console.note("metrics at " + metrics.url());
             }
             Console.note("serving " + name + " at " + store.directory() + origin(store, name));
-            store.awaitClose();
-        } catch (InterruptedException _) {
-            // A signal is the way to stop.
+            awaitSignal(store);
         }
         Console.note("stopped" + (spec.keep() ? "; the store is kept until `headrace rm " + name + "`" : ""));
         return ExitCode.OK;
+    }
+
+    private Store open(String name, StoreSpec spec) {
+        if (snapshot == null) {
+            return replaces ? Store.replace(name, spec) : Store.create(name, spec);
+        }
+        return replaces ? Store.replace(name, spec, snapshot) : Store.restore(name, spec, snapshot);
+    }
+
+    private static void awaitSignal(Store store) {
+        try {
+            store.awaitClose();
+        } catch (InterruptedException _) {
+            store.close(false);
+        }
     }
 
     /** The flag wins. */

@@ -78,7 +78,7 @@ public final class StatsCommand implements Callable<Integer> {
     }
 
     static String hostState(Stats stats) {
-        return stats.hostAlive() ? "process " + stats.hostPid() : "none";
+        return stats.hostAlive() ? "process " + stats.hostPid() + (stats.orphaned() ? ", orphaned" : "") : "none";
     }
 
     public static String memoryUse(Stats stats) {

@@ -55,7 +55,11 @@ class StoreCommandsTest extends CommandTest {
         call("snapshot", store(), directory.resolve("nowhere/saved")).assertFailure(2, "nowhere");
         file("t.toml", specNamed("t"));
         cli.run("serve", "t.toml", "--restore", "in").assertFailure(2, "in is not a");
-        cli.start("serve", "t.toml", "--restore", "saved").awaitErr("restored from saved with 10 samples, sealed");
+        cli.start("serve", "t.toml", "--restore", "saved")
+                .awaitErr("restored from saved with 10 samples, sealed")
+                .kill();
+        cli.run("serve", "t.toml", "--restore", "saved").assertFailure(2, "was kept with 10 samples");
+        cli.start("serve", "t.toml", "--restore", "saved", "--replace").awaitErr("restored from saved with 10 samples");
         assertThat(cli.run("take", "t", "c").assertSuccess().out()).isEqualTo(numbered(10));
         assertThat(cli.run("ls", "--json").json().findValuesAsText("name")).containsExactly("s", "t");
     }

@@ -32,7 +32,7 @@ public final class MissingFields {
     }
 
     private static Bitset firstBitset(StoreView view, int table, Resources files) throws IOException {
-        Mapping file = files.add(Mapping.openReadOnly(view.directory().resolve(JournalLayout.fileName(table))));
+        Mapping file = files.add(Mapping.openReadOnly(view.ownDirectory().resolve(JournalLayout.fileName(table))));
         return new Bitset(file.region(), SlotLayout.FIRST_ARRAY, view.spec().capacity());
     }
 }

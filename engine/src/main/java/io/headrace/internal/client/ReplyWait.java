@@ -146,7 +146,8 @@ final class ReplyWait {
         }
         String fate = "the host of " + view.directory() + ", process " + caller.hostPid()
                 + (caller.hasHostStopped() ? ", has closed" : ", has died");
-        if (!(view.spec().keep() || view.isSupervised()) || view.isRemoved()) {
+        // A host that takes over is the supervisor only until it is alive, so that is looked at again.
+        if (!(view.spec().keep() || view.isSupervised() || caller.isHostAlive()) || view.isRemoved()) {
             throw lost(fate + ", and the store has gone with it");
         }
         if (hostGoneEpoch != caller.epoch()) {

@@ -31,6 +31,7 @@ public final class StoreView implements AutoCloseable {
     private final ControlFile control;
     private final CatalogView catalog;
     private final StoreSpec spec;
+    private final @Nullable Mapping meta;
     private boolean closed;
 
     /** Null if no host has finished making a store there. */
@@ -52,6 +53,9 @@ public final class StoreView implements AutoCloseable {
             control = resources.add(ControlFile.open(directory));
             catalog = resources.add(new CatalogView(directory));
             spec = CatalogCodec.readSpec(catalog.region());
+            Path metaFile = directory.resolve(MetaLayout.NAME);
+            meta = Files.exists(metaFile) ? resources.add(Mapping.openReadOnly(metaFile)) : null;
+            locks.requireLinked();
         } catch (IOException | RuntimeException e) {
             resources.close();
             throw e;
@@ -100,7 +104,13 @@ public final class StoreView implements AutoCloseable {
 
     public synchronized boolean isHostAlive() {
         requireOpen();
-        return !control.isStopped() && locks.isHeldElsewhere(ControlFile.HOST_LOCK);
+        return !control.isStopped() && locks.isHeldElsewhere(ControlFile.SERVING_LOCK);
+    }
+
+    /** Whether the host has outlived the store's creator. */
+    public synchronized boolean isOrphaned() {
+        requireOpen();
+        return locks.isHeldElsewhere(ControlFile.ORPHAN_LOCK);
     }
 
     /** Whether a process stands by to start another host. */
@@ -115,10 +125,16 @@ public final class StoreView implements AutoCloseable {
         return locks.isUnlinked();
     }
 
+    /** The way to the store's files that never leads to a successor's. */
+    synchronized Path ownDirectory() throws NoSuchFileException {
+        requireOpen();
+        return locks.ownDirectory();
+    }
+
     /** The size of every file but the slab. */
     public long tableBytes() {
         try {
-            return StoreDirectory.ownFiles(directory).stream()
+            return StoreDirectory.ownFiles(ownDirectory()).stream()
                     .filter(file -> !file.endsWith(SlabLayout.NAME))
                     .mapToLong(file -> file.toFile().length())
                     .sum();
@@ -127,15 +143,13 @@ public final class StoreView implements AutoCloseable {
         }
     }
 
-    public byte[] meta() throws IOException {
-        Path path = directory.resolve(MetaLayout.NAME);
-        if (!Files.exists(path)) {
+    public synchronized byte[] meta() throws IOException {
+        requireOpen();
+        if (meta == null) {
             return new byte[0];
         }
-        try (Mapping file = Mapping.openReadOnly(path)) {
-            MetaLayout.STAMP.check(file.region(), MetaLayout.DATA, path);
-            return file.region().getBytes(MetaLayout.DATA, (int) file.region().size() - MetaLayout.DATA);
-        }
+        MetaLayout.STAMP.check(meta.region(), MetaLayout.DATA, directory.resolve(MetaLayout.NAME));
+        return meta.region().getBytes(MetaLayout.DATA, (int) meta.region().size() - MetaLayout.DATA);
     }
 
     @Override

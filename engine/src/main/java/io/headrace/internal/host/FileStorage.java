@@ -1,5 +1,6 @@
 package io.headrace.internal.host;
 
+import io.headrace.internal.os.LockFile;
 import io.headrace.internal.os.Mapping;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.os.Resources;
@@ -8,15 +9,23 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** A store's directory. */
 public final class FileStorage implements Storage, AutoCloseable {
     private final Path directory;
+    private final @Nullable LockFile lock;
     private final Map<String, Mapping> files = new ConcurrentHashMap<>();
     private final Resources memory = new Resources();
 
     public FileStorage(Path directory) {
+        this(directory, null);
+    }
+
+    /** With the store's lock file, it touches nothing once the store has been removed. */
+    FileStorage(Path directory, @Nullable LockFile lock) {
         this.directory = directory;
+        this.lock = lock;
     }
 
     @Override
@@ -26,7 +35,7 @@ public final class FileStorage implements Storage, AutoCloseable {
         if (unused != null) {
             unused.close();
         }
-        Mapping file = Mapping.create(directory.resolve(name), sizeBytes, maxBytes);
+        Mapping file = Mapping.create(pathOf(name), sizeBytes, maxBytes);
         files.put(name, file);
         return file;
     }
@@ -35,10 +44,17 @@ public final class FileStorage implements Storage, AutoCloseable {
     public Mapping open(String name, long maxBytes) throws IOException {
         Mapping file = files.get(name);
         if (file == null) {
-            file = Mapping.open(directory.resolve(name), maxBytes);
+            file = Mapping.open(pathOf(name), maxBytes);
             files.put(name, file);
         }
         return file;
+    }
+
+    private Path pathOf(String name) throws IOException {
+        if (lock != null && lock.isUnlinked()) {
+            throw new IOException("the store " + directory + " has been removed");
+        }
+        return (lock == null ? directory : lock.ownDirectory()).resolve(name);
     }
 
     @Override

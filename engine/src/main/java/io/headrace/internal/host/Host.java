@@ -1,45 +1,38 @@
 package io.headrace.internal.host;
 
-import io.headrace.error.BadInputException;
 import io.headrace.error.HostLostException;
 import io.headrace.internal.env.Probe;
-import io.headrace.internal.layout.CatalogCodec;
-import io.headrace.internal.layout.MetaLayout;
 import io.headrace.internal.layout.StoreDirectory;
 import io.headrace.internal.machine.StateMachine;
-import io.headrace.internal.migrate.CatalogView;
 import io.headrace.internal.migrate.OldStore;
 import io.headrace.internal.os.IoErrors;
 import io.headrace.internal.os.LockFile;
-import io.headrace.internal.os.Region;
 import io.headrace.internal.os.Resources;
 import io.headrace.internal.os.Threads;
 import io.headrace.internal.rings.Caller;
 import io.headrace.internal.rings.ControlFile;
 import io.headrace.internal.rings.Switchboard;
 import io.headrace.internal.rings.Warden;
-import io.headrace.internal.snapshot.Restorer;
 import io.headrace.internal.table.Tables;
-import io.headrace.spec.BatchRoom;
 import io.headrace.spec.StoreSpec;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.file.Path;
-import java.util.List;
+import java.time.Duration;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Runs one store: makes or resumes its files, serves until it is closed, and clears up. */
 public final class Host implements AutoCloseable {
     private static final System.Logger LOG = System.getLogger("io.headrace");
+    private static final Duration ORPHAN_POLL = Duration.ofMillis(50);
 
-    // Apart from the rest, because the files are removed after everything has stopped and before the lock goes.
-    private final Resources locks = new Resources();
     private final Resources resources = new Resources();
     private final Path directory;
-    private final boolean keep;
+    private final StoreSpec spec;
     private final boolean resumed;
-    private final LockFile heldLock;
+    // Not among the resources, because the files are removed after everything has stopped and before the lock goes.
+    private final LockFile lock;
     private final ControlFile control;
     private final HostEnvironment environment;
     private final StateMachine machine;
@@ -47,82 +40,45 @@ public final class Host implements AutoCloseable {
     private final SequencerAgent agent;
     private final Thread thread;
     private boolean serving = true;
+    private boolean isOrphan;
+    private volatile boolean isDisplaced;
     private volatile @Nullable Throwable failure;
 
-    /**
-     * @param restorer if given, whatever was kept in the directory is replaced
-     * @param takesOver whether to resume the store in the directory, kept or not. The spec must be its own
-     */
-    public Host(Path directory, StoreSpec spec, @Nullable Restorer restorer, boolean takesOver) throws IOException {
+    /** @param opening null to take over the store in the directory, kept or not, for the creator that it has */
+    public Host(Path directory, @Nullable Opening opening) throws IOException {
         this.directory = directory;
-        keep = spec.keep();
-        if (restorer != null) {
-            BatchRoom.require(spec); // Before a kept store is given up for it.
-        }
-        boolean ownsFiles = false;
+        lock = opening == null ? HostLock.takeOver(directory) : opening.lock(directory);
+        boolean isNew = false;
         try {
-            LockFile lock = locks.add(takesOver ? HostLock.takeOver(directory) : HostLock.acquire(directory));
-            while (!takesOver
-                    && !StoreDirectory.ownFiles(directory).isEmpty()
-                    && (restorer != null || !isKeptAs(spec))) {
-                // The lock file goes too, so that the old store's clients cannot take the new host for theirs.
-                StoreDirectory.wipe(directory);
-                lock.close();
-                lock = locks.add(HostLock.acquire(directory));
+            if (opening == null) {
+                OldStore.migrate(lock.ownDirectory());
             }
-            heldLock = lock;
-            resumed = ControlFile.isStamped(directory);
-            ownsFiles = !resumed;
-            if (resumed) {
-                OldStore.migrate(directory);
+            resumed = opening == null || opening.prepare(directory, lock);
+            isNew = !ControlFile.isStamped(directory);
+            FileStorage storage = resources.add(new FileStorage(directory, lock));
+            Tables tables = opening != null && isNew ? opening.newTables(storage) : new Tables(storage);
+            spec = tables.spec();
+            if (opening != null) {
+                tables.catalog().onNewCreator();
+                tables.journal().commit();
             }
-            FileStorage storage = resources.add(new FileStorage(directory));
-            Tables tables = resumed ? new Tables(storage) : newTables(storage, spec, restorer);
-            control = resources.add(resumed ? ControlFile.open(directory) : ControlFile.create(directory));
+            control = resources.add(isNew ? ControlFile.create(lock.ownDirectory()) : ControlFile.open(directory));
+            lock.requireLinked();
             LongSupplier clock = SequencerAgent.steadyClock();
-            environment = resources.add(new HostEnvironment(directory, clock));
+            environment = resources.add(new HostEnvironment(directory, lock, clock));
             machine = new StateMachine(tables, environment, clock.getAsLong());
             Switchboard switchboard = new Switchboard(control, machine);
             environment.reportTo(switchboard);
-            warden = resources.add(new Warden(directory, control, lock, switchboard));
+            warden = resources.add(new Warden(control, lock, switchboard));
             agent = new SequencerAgent(machine, clock, switchboard, warden);
             switchboard.open();
+            lock.tryLock(ControlFile.SERVING_LOCK);
+            lock.unlock(ControlFile.SUPERVISOR_LOCK);
         } catch (IOException | RuntimeException e) {
-            release(ownsFiles);
+            release(isNew);
             throw e;
         }
         thread = Thread.ofPlatform().name(agent.roleName()).daemon().start(this::serve);
-    }
-
-    /** False for what an unkept or unfinished store left. A kept store with another spec is refused. */
-    private boolean isKeptAs(StoreSpec spec) throws IOException {
-        if (!ControlFile.isStamped(directory)) {
-            return false;
-        }
-        try (CatalogView catalog = new CatalogView(directory)) {
-            StoreSpec kept = CatalogCodec.readSpec(catalog.region());
-            List<String> differences = kept.differences(spec);
-            if (kept.keep() && !differences.isEmpty()) {
-                throw new BadInputException("the store " + directory + " was kept under another spec, in which "
-                        + String.join("; ", differences) + ". Resume it under that spec, or remove it first");
-            }
-            return kept.keep();
-        }
-    }
-
-    private static Tables newTables(FileStorage storage, StoreSpec spec, @Nullable Restorer restorer)
-            throws IOException {
-        BatchRoom.require(spec);
-        Tables tables = Tables.create(storage, spec);
-        if (restorer != null) {
-            restorer.fill(tables);
-            byte[] meta = restorer.meta();
-            Region file = storage.create(MetaLayout.NAME, (long) MetaLayout.DATA + meta.length, 0)
-                    .region();
-            file.putBytes(MetaLayout.DATA, meta);
-            MetaLayout.STAMP.write(file);
-        }
-        return tables;
     }
 
     public boolean hasResumed() {
@@ -136,8 +92,8 @@ public final class Host implements AutoCloseable {
     }
 
     public synchronized Caller connectThread() throws IOException {
-        if (!serving) {
-            throw new HostLostException("the store " + directory + " has been closed");
+        if (!serving || lock.isUnlinked()) {
+            throw new HostLostException("the store " + directory + " has been closed or removed");
         }
         return warden.connectThread();
     }
@@ -146,6 +102,51 @@ public final class Host implements AutoCloseable {
     public @Nullable Throwable awaitStop() throws InterruptedException {
         thread.join();
         return failure;
+    }
+
+    /** Fails the job, until another creator resumes the store. */
+    public synchronized void onCreatorFailed(String reason) {
+        if (serving) {
+            agent.onCreatorFailed(reason);
+        }
+    }
+
+    /** Serves until there has been no client for {@code grace}, or until another creator wants the name. */
+    public void outliveCreator() throws InterruptedException {
+        do {
+            reviewOrphan();
+        } while (!thread.join(ORPHAN_POLL));
+    }
+
+    private synchronized void reviewOrphan() {
+        if (!serving) {
+            return;
+        }
+        boolean isSupervised = lock.isHeldElsewhere(ControlFile.SUPERVISOR_LOCK);
+        if (!isOrphan) {
+            // A dying creator's locks go a moment before or after its pipes.
+            isOrphan = !isSupervised && lock.tryLock(ControlFile.ORPHAN_LOCK);
+        } else if (isSupervised) {
+            isDisplaced = true;
+            agent.stop();
+        } else if (warden.isDesertedFor(lock.isUnlinked() ? 0 : spec.grace().toNanos())) {
+            agent.stop();
+        }
+    }
+
+    /** Closes once the workers in other processes than the creator's have finished, or cannot. An interrupt ends the wait. */
+    public void drainAndClose(long creatorPid) {
+        synchronized (this) {
+            if (serving) {
+                agent.drainAndStop(creatorPid);
+            }
+        }
+        try {
+            thread.join();
+        } catch (InterruptedException _) {
+            close();
+            Thread.currentThread().interrupt();
+        }
     }
 
     @Override
@@ -158,12 +159,19 @@ public final class Host implements AutoCloseable {
         Threads.joinUninterruptibly(thread);
     }
 
-    /** A fault in the sequencer ends the host as a kill would: the next host undoes the command that it was in. */
+    /**
+     * A host that is displaced, or has a fault in its sequencer, ends as if it were killed: the files stay, and the next
+     * host undoes any command that it was in.
+     */
     private void serve() {
+        boolean removesFiles = false;
         try {
             agent.run();
-            control.markStopped();
-            if (!keep && machine.hasWorkLeft()) {
+            if (!isDisplaced) {
+                control.markStopped();
+                removesFiles = !spec.keep();
+            }
+            if (removesFiles && machine.hasWorkLeft()) {
                 environment.warn(
                         "closed with " + machine.size() + " samples that consumers had not finished; they are lost");
             }
@@ -171,22 +179,21 @@ public final class Host implements AutoCloseable {
             failure = fault;
             LOG.log(Level.ERROR, directory.getFileName() + ": the sequencer has failed", fault);
         } finally {
-            shutDown();
+            shutDown(removesFiles);
         }
     }
 
-    private synchronized void shutDown() {
+    private synchronized void shutDown(boolean removesFiles) {
         serving = false;
-        boolean willBeResumed = keep || (failure != null && heldLock.isHeldElsewhere(ControlFile.SUPERVISOR_LOCK));
-        // If somebody has deleted the files, those now under the name may be another store's.
-        release(!willBeResumed && !heldLock.isUnlinked());
+        lock.unlock(ControlFile.SERVING_LOCK);
+        release(removesFiles);
     }
 
-    private void release(boolean removeFiles) {
-        try (locks) {
+    private void release(boolean removesFiles) {
+        try (lock) {
             resources.close();
-            if (removeFiles) {
-                StoreDirectory.remove(directory);
+            if (removesFiles && !lock.isUnlinked()) {
+                StoreDirectory.remove(directory, lock);
             }
         } catch (IOException e) {
             LOG.log(Level.WARNING, () -> "cannot remove the store: " + IoErrors.describe(e));

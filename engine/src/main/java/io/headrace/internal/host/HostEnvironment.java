@@ -7,6 +7,7 @@ import io.headrace.internal.env.Environment;
 import io.headrace.internal.env.KeyIndex;
 import io.headrace.internal.os.IoErrors;
 import io.headrace.internal.os.JvmFlags;
+import io.headrace.internal.os.LockFile;
 import io.headrace.internal.os.Resources;
 import io.headrace.internal.snapshot.SnapshotWriter;
 import io.headrace.internal.table.TableImage;
@@ -34,6 +35,7 @@ final class HostEnvironment implements Environment, AutoCloseable {
     private static final System.Logger LOG = System.getLogger("io.headrace");
 
     private final Path directory;
+    private final LockFile lock;
     private final LongSupplier clock;
     private final ExecutorService chores = Executors.newCachedThreadPool(daemons("headrace-chore"));
     private final ExecutorService log = Executors.newSingleThreadExecutor(daemons("headrace-log"));
@@ -41,7 +43,8 @@ final class HostEnvironment implements Environment, AutoCloseable {
     private @Nullable Executor sequencer;
     private volatile @Nullable Thread snapshotWriter;
 
-    HostEnvironment(Path directory, LongSupplier clock) {
+    HostEnvironment(Path directory, LockFile lock, LongSupplier clock) {
+        this.lock = lock;
         this.clock = clock;
         this.directory = directory;
     }
@@ -86,6 +89,7 @@ final class HostEnvironment implements Environment, AutoCloseable {
         String failure = "cannot write the snapshot " + path + ": ";
         snapshotWriter = Thread.currentThread();
         try {
+            lock.requireLinked(); // A successor's partial file has the same name.
             Path folder = path.resolveSibling(".").toRealPath();
             if (folder.equals(directory.toRealPath()) || (Files.exists(path) && !Files.isRegularFile(path))) {
                 throw new BadInputException(failure + "it must be a regular file outside the store's own directory");

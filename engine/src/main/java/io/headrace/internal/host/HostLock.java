@@ -10,20 +10,29 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.concurrent.locks.LockSupport;
 
 /** The right to host the store in a directory, or to remove it. */
 public final class HostLock {
     private static final int MAX_TRIES = 10;
 
+    private static final long POLL_NS = 5_000_000;
+    private static final long HANDOVER_NS = 10_000_000_000L;
+
+    /** Asked before a host whose creator has died is told to make way. It refuses by throwing. */
+    interface Objection {
+        void raise(LockFile lock) throws IOException;
+    }
+
     private HostLock() {}
 
     /** Makes the directory if need be. One that holds anything but a store is left alone. */
-    static LockFile acquire(Path directory) throws IOException {
+    static LockFile acquire(Path directory, Objection objection) throws IOException {
         for (int tries = 1; ; tries++) {
             try {
                 prepare(directory);
                 LockFile lock = LockFile.openOrCreate(directory.resolve(ControlFile.LOCK_NAME));
-                if (take(requireUnsupervised(lock, directory), directory)) {
+                if (take(requireUnsupervised(lock, directory), directory, objection)) {
                     return lock;
                 }
             } catch (NoSuchFileException e) {
@@ -37,8 +46,11 @@ public final class HostLock {
 
     /** For a store that is there already, and may have a supervisor. */
     static LockFile takeOver(Path directory) throws IOException {
+        if (!StoreDirectory.isStore(directory)) {
+            throw new BadInputException("there is no store at " + directory);
+        }
         LockFile lock = LockFile.open(directory.resolve(ControlFile.LOCK_NAME));
-        if (take(lock, directory) && ControlFile.isStamped(directory)) {
+        if (take(lock, directory, _ -> {}) && ControlFile.isStamped(directory)) {
             return lock;
         }
         lock.close();
@@ -51,8 +63,9 @@ public final class HostLock {
                     Files.exists(directory) ? directory + " is not a store" : "there is no store at " + directory);
         }
         try (LockFile lock = LockFile.open(directory.resolve(ControlFile.LOCK_NAME))) {
-            if (take(requireUnsupervised(lock, directory), directory)) {
-                StoreDirectory.remove(directory);
+            Objection objection = held -> Predecessor.requireUnattended(directory, held, "End them first");
+            if (take(requireUnsupervised(lock, directory), directory, objection)) {
+                StoreDirectory.remove(directory, lock);
             }
         }
     }
@@ -89,16 +102,41 @@ public final class HostLock {
         return lock;
     }
 
-    /** Returns false, and closes the file, if the store was removed while this waited for it. */
-    private static boolean take(LockFile lock, Path directory) {
-        if (!lock.tryLock(ControlFile.HOST_LOCK)) {
-            lock.close();
-            throw new BadInputException("the store " + directory + " is live: another host is running it");
+    /** Returns false if the store was removed while this waited for it. Unless it returns true, it closes the file. */
+    private static boolean take(LockFile lock, Path directory, Objection objection) throws IOException {
+        boolean isTaken = false;
+        try {
+            if (!lock.tryLock(ControlFile.HOST_LOCK)) {
+                displaceOrphan(lock, directory, objection);
+            }
+            if (!lock.isUnlinked()) {
+                Replacement.finishOrDiscard(lock);
+                isTaken = true;
+            }
+            return isTaken;
+        } finally {
+            if (!isTaken) {
+                lock.close();
+            }
         }
-        if (lock.isUnlinked()) {
-            lock.close();
-            return false;
+    }
+
+    /** The supervisor's lock also tells the store's clients to wait. The caller lets it go once it serves them. */
+    private static void displaceOrphan(LockFile lock, Path directory, Objection objection) throws IOException {
+        String live = "the store " + directory + " is live: ";
+        if (!lock.isHeldElsewhere(ControlFile.ORPHAN_LOCK)) {
+            throw new BadInputException(live + "another host is running it");
         }
-        return true;
+        objection.raise(lock);
+        if (!lock.tryLock(ControlFile.SUPERVISOR_LOCK)) {
+            throw new BadInputException(live + "another creator is taking it over");
+        }
+        long startNs = System.nanoTime();
+        while (!lock.tryLock(ControlFile.HOST_LOCK)) {
+            if (System.nanoTime() - startNs > HANDOVER_NS) {
+                throw new BadInputException(live + "its creator has died, but its host does not answer");
+            }
+            LockSupport.parkNanos(POLL_NS);
+        }
     }
 }

@@ -2,6 +2,7 @@ package io.headrace.internal.host;
 
 import io.headrace.internal.env.Clock;
 import io.headrace.internal.env.Probe;
+import io.headrace.internal.flow.Drain;
 import io.headrace.internal.machine.StateMachine;
 import io.headrace.internal.rings.SpinThenSleep;
 import io.headrace.internal.rings.Switchboard;
@@ -10,6 +11,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.function.LongSupplier;
 import org.agrona.concurrent.Agent;
+import org.jspecify.annotations.Nullable;
 
 /** Feeds the state machine with calls and the time. */
 final class SequencerAgent implements Agent {
@@ -23,6 +25,7 @@ final class SequencerAgent implements Agent {
     private final SpinThenSleep idle;
     private long lastWorkNs;
     private boolean stopping;
+    private @Nullable Drain drain;
 
     SequencerAgent(StateMachine machine, LongSupplier clock, Switchboard switchboard, Warden warden) {
         this.warden = warden;
@@ -43,8 +46,18 @@ final class SequencerAgent implements Agent {
         switchboard.execute(() -> stopping = true);
     }
 
+    /** Any thread. Like {@link #stop}, once the workers outside this process have finished or cannot. */
+    void drainAndStop(long creatorPid) {
+        switchboard.execute(() -> drain = machine.drainFor(creatorPid));
+    }
+
+    /** Any thread. */
+    void onCreatorFailed(String reason) {
+        switchboard.execute(() -> machine.onCreatorFailed(reason));
+    }
+
     void run() {
-        while (!stopping) {
+        while (!stopping && (drain == null || !drain.isOver())) {
             if (doWork() > 0) {
                 idle.reset();
                 warden.setDozing(false);

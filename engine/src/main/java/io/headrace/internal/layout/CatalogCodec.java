@@ -2,10 +2,14 @@ package io.headrace.internal.layout;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.headrace.internal.os.Mapping;
 import io.headrace.internal.os.Region;
 import io.headrace.spec.Field;
 import io.headrace.spec.SpecText;
 import io.headrace.spec.StoreSpec;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +45,17 @@ public final class CatalogCodec {
     public static StoreSpec readSpec(Region catalog) {
         long at = catalog.getLongVolatile(CatalogLayout.SPEC_AT);
         return SpecText.read(catalog.getText(at, (int) (catalog.size() - at)));
+    }
+
+    /** Writes a spec past the catalog's end, and only then makes it the store's. */
+    public static void replaceSpec(Path catalogFile, StoreSpec spec) throws IOException {
+        long moreBytes = bytesFor(spec) - CatalogLayout.BYTES;
+        long at = Files.size(catalogFile);
+        try (Mapping file = Mapping.open(catalogFile, at + moreBytes)) {
+            file.grow(at + moreBytes);
+            file.region().putText(at, (int) moreBytes, SpecText.write(spec));
+            file.region().putLongRelease(CatalogLayout.SPEC_AT, at);
+        }
     }
 
     public static void writeFieldName(Region catalog, int id, String name) {

@@ -45,6 +45,9 @@ public final class CatalogLayout {
     public static final int FIRST_SHARE = 80;
     public static final int HIGHEST_PRIORITY = 88;
 
+    /** A value of {@link #FAILED} that lasts only until another creator resumes the store. Any other but 0 is for good. */
+    public static final int CREATOR_FAILED = 2;
+
     public static final int SIZE = 512;
     public static final int USED_BYTES = 520;
     public static final int CLIENT_COUNT = 528;

@@ -1,6 +1,7 @@
 package io.headrace.internal.layout;
 
 import io.headrace.error.BadInputException;
+import io.headrace.internal.os.LockFile;
 import io.headrace.internal.os.PrivateDirectory;
 import io.headrace.internal.rings.ControlFile;
 import io.headrace.spec.Names;
@@ -20,6 +21,12 @@ public final class StoreDirectory {
 
     /** What a migration writes, before it takes the catalog's place. */
     public static final String NEXT_CATALOG = "catalog-next";
+
+    /** The directory in which a restore makes its files, while the store that they will replace is still whole. */
+    public static final String NEXT_STORE = "headrace.next";
+
+    /** What is about to take the lock file's place. */
+    public static final String NEXT_LOCK = ControlFile.LOCK_NAME + ".next";
 
     private static final Pattern OBSOLETE_FILE = Pattern.compile(NEXT_CATALOG + "|labels|priorities|draws-\\d+");
     private static final Pattern OWN_FILE = Pattern.compile(OBSOLETE_FILE
@@ -78,17 +85,29 @@ public final class StoreDirectory {
     }
 
     /** Only with the host's lock. Without its control file, what a kill leaves behind is known to be no store. */
-    public static void wipe(Path directory) throws IOException {
+    public static void deleteOwnFiles(Path directory) throws IOException {
         Files.deleteIfExists(directory.resolve(ControlFile.NAME));
         for (Path file : ownFiles(directory)) {
             Files.deleteIfExists(file);
         }
-        Files.deleteIfExists(directory.resolve(ControlFile.LOCK_NAME));
     }
 
-    /** Like {@link #wipe}, and removes the directory too, unless it is a mount point or has anything else in it. */
-    public static void remove(Path directory) throws IOException {
-        wipe(directory);
+    /** Only with the host's lock. */
+    public static void discardNextStore(Path directory) throws IOException {
+        Path next = directory.resolve(NEXT_STORE);
+        if (Files.isDirectory(next, LinkOption.NOFOLLOW_LINKS)) {
+            deleteOwnFiles(next);
+            Files.delete(next);
+        }
+        Files.deleteIfExists(directory.resolve(NEXT_LOCK));
+    }
+
+    /** Only with the host's lock. The directory goes too, unless it is a mount point or has anything else in it. */
+    public static void remove(Path directory, LockFile lock) throws IOException {
+        Path own = lock.ownDirectory();
+        discardNextStore(own);
+        deleteOwnFiles(own);
+        Files.deleteIfExists(own.resolve(ControlFile.LOCK_NAME));
         if (Files.isDirectory(directory, LinkOption.NOFOLLOW_LINKS) && !isMountPoint(directory)) {
             try {
                 Files.deleteIfExists(directory);

@@ -4,14 +4,15 @@ import io.headrace.internal.diagnose.Audit;
 import io.headrace.internal.env.Clock;
 import io.headrace.internal.env.Environment;
 import io.headrace.internal.env.Probe;
+import io.headrace.internal.flow.Drain;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.rings.CallHandler;
 import io.headrace.internal.rings.Mailbox;
+import io.headrace.internal.samples.ConsumerState;
 import io.headrace.internal.session.Outcome;
 import io.headrace.internal.session.Session;
 import io.headrace.internal.session.Sessions;
-import io.headrace.internal.table.Quota;
 import io.headrace.internal.table.Tables;
 import org.jspecify.annotations.Nullable;
 
@@ -93,9 +94,19 @@ public final class StateMachine implements CallHandler {
         parts.loans.reportTo(probe);
     }
 
-    /** Whether any consumer has samples that it would finish in time. One with no limit on reuse never does. */
     public boolean hasWorkLeft() {
-        return parts.consumers.any(consumer -> consumer.remaining() > 0 && consumer.selector.quota() != Quota.NO_LIMIT);
+        return parts.consumers.any(ConsumerState::hasWorkLeft);
+    }
+
+    public Drain drainFor(long creatorPid) {
+        return new Drain(tables, parts.consumers, sessions, parts.clock, creatorPid);
+    }
+
+    /** Fails the job, until another creator resumes the store. */
+    public void onCreatorFailed(String reason) {
+        tables.catalog().failWithCreator(reason);
+        tables.journal().commit();
+        waker.settle();
     }
 
     /** The samples that are live. */

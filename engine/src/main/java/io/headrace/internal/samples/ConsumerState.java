@@ -15,6 +15,7 @@ import io.headrace.internal.slab.Bitset;
 import io.headrace.internal.table.ConsumerTable;
 import io.headrace.internal.table.FieldTable;
 import io.headrace.internal.table.Fields;
+import io.headrace.internal.table.Quota;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import io.headrace.internal.table.Words;
@@ -88,6 +89,11 @@ public final class ConsumerState {
     /** The live samples that it is not done with. */
     public int remaining() {
         return total.remaining();
+    }
+
+    /** Whether it has samples that it would finish in time. One with no limit on reuse never does. */
+    public boolean hasWorkLeft() {
+        return remaining() > 0 && selector.quota() != Quota.NO_LIMIT;
     }
 
     /** For free slots, whose samples are about to come to life. */

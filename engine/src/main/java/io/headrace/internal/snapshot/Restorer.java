@@ -2,6 +2,7 @@ package io.headrace.internal.snapshot;
 
 import io.headrace.error.BadInputException;
 import io.headrace.error.StoreFullException;
+import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.ColumnName;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Fact;
@@ -128,6 +129,7 @@ public final class Restorer {
         }
         fillPartitions(tables);
         fillSlots(tables);
+        tables.catalog().words().show(CatalogLayout.SIZE, snapshot.samples());
         tables.journal().commit();
     }
 

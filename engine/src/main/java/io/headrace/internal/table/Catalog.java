@@ -75,4 +75,18 @@ public final class Catalog {
             words.set(CatalogLayout.FAILED, 1);
         }
     }
+
+    /** Like {@link #fail}, until {@link #onNewCreator}: a kept store is there to be resumed after a crash. */
+    public void failWithCreator(String reason) {
+        if (!hasFailed()) {
+            fail(reason);
+            words.set(CatalogLayout.FAILED, CatalogLayout.CREATOR_FAILED);
+        }
+    }
+
+    public void onNewCreator() {
+        if (words.get(CatalogLayout.FAILED) == CatalogLayout.CREATOR_FAILED) {
+            words.set(CatalogLayout.FAILED, 0);
+        }
+    }
 }

@@ -32,7 +32,7 @@ public class Rings extends Micro {
             }
             ControlFile control = resources.add(ControlFile.create(directory));
             switchboard = new Switchboard(control, new Echo());
-            Warden warden = resources.add(new Warden(directory, control, locks, switchboard));
+            Warden warden = resources.add(new Warden(control, locks, switchboard));
             switchboard.open();
             thread = closedAtEnd(warden.connectThread());
             process = closedAtEnd(new Caller(directory));

@@ -58,8 +58,8 @@ final class Libc {
             Outcome opened = call("open", arena.allocateFrom(path.toString()).address(), flags | O_CLOEXEC, OWNER_ONLY);
             if (opened.failed()) {
                 throw opened.errno == ENOENT
-                        ? new NoSuchFileException(path.toString())
-                        : failure("open " + path, opened);
+                        ? new NoSuchFileException(IoErrors.nameOf(path).toString())
+                        : failure("open " + IoErrors.nameOf(path), opened);
             }
             return (int) opened.value;
         }

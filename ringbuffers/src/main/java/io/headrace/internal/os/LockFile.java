@@ -8,12 +8,16 @@ import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 
 /**
  * An empty file whose bytes serve as numbered locks. The kernel releases them when their process dies and at no other
  * time, so a paused process counts as alive. Locks belong to this object and not to the process. The file is never
  * mapped, since a mapping that a child inherits would keep them held.
+ *
+ * <p>It also stands for the files beside it: once it is unlinked, whatever has their names is somebody else's.
  */
 public final class LockFile implements AutoCloseable {
     private static final int F_OFD_GETLK = 36;
@@ -25,13 +29,20 @@ public final class LockFile implements AutoCloseable {
     private static final int FLOCK_LENGTH = 16;
 
     private final Path path;
-    private final int descriptor;
+    private final int directoryDescriptor;
     private final MemorySegment flock = Arena.ofAuto().allocate(FLOCK_BYTES, Long.BYTES);
+    private int descriptor;
     private boolean closed;
 
     private LockFile(Path path, int flags) throws IOException {
         this.path = path;
-        descriptor = Libc.open(path, flags);
+        directoryDescriptor = Libc.open(path.resolveSibling("."), Libc.O_RDONLY);
+        try {
+            descriptor = Libc.open(path, flags);
+        } catch (IOException e) {
+            Libc.close(directoryDescriptor);
+            throw e;
+        }
     }
 
     public static LockFile open(Path path) throws IOException {
@@ -56,11 +67,48 @@ public final class LockFile implements AutoCloseable {
     }
 
     /** Whether the path has stopped naming this file, so that its locks guard nothing. */
-    public boolean isUnlinked() {
+    public synchronized boolean isUnlinked() {
         try {
-            return !Files.isSameFile(Path.of("/proc/self/fd/" + descriptor), path);
+            return closed
+                    || !Files.isSameFile(pathOf(descriptor), path)
+                    || !Files.isSameFile(pathOf(directoryDescriptor), path.resolveSibling("."));
         } catch (IOException _) {
             return true;
+        }
+    }
+
+    /** Call after opening a file beside this one by its name, to be sure that it is not a successor's. */
+    public void requireLinked() throws NoSuchFileException {
+        if (isUnlinked()) {
+            throw new NoSuchFileException(path.toString());
+        }
+    }
+
+    /**
+     * The way to make and delete the files beside this one, until it is closed. Unlike the directory's name, it cannot
+     * come to lead to another directory.
+     */
+    public Path ownDirectory() throws NoSuchFileException {
+        requireLinked();
+        return pathOf(directoryDescriptor);
+    }
+
+    /**
+     * Renames the file {@code spareName}, made if need be, over this one, and stands for it from now on. One lock is
+     * held throughout, and the rest are let go.
+     */
+    public synchronized void renew(String spareName, int heldIndex) throws IOException {
+        Path spare = ownDirectory().resolve(spareName);
+        int next = Libc.open(spare, Libc.O_RDWR | Libc.O_CREAT);
+        int last = descriptor;
+        descriptor = next;
+        try {
+            if (!tryLock(heldIndex)) {
+                throw new IOException(path.resolveSibling(spareName) + " is in use");
+            }
+            Files.move(spare, spare.resolveSibling(path.getFileName()), StandardCopyOption.ATOMIC_MOVE);
+        } finally {
+            Libc.close(last);
         }
     }
 
@@ -69,7 +117,12 @@ public final class LockFile implements AutoCloseable {
         if (!closed) {
             closed = true;
             Libc.close(descriptor);
+            Libc.close(directoryDescriptor);
         }
+    }
+
+    private static Path pathOf(int descriptor) {
+        return Path.of("/proc/self/fd/" + descriptor);
     }
 
     private boolean fcntl(int command, short type, int index) {

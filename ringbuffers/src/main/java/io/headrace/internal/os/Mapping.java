@@ -39,8 +39,9 @@ public final class Mapping implements AutoCloseable {
         Files.deleteIfExists(path);
         int descriptor = Libc.open(path, Libc.O_RDWR | Libc.O_CREAT | Libc.O_EXCL);
         try {
-            reserve(path, descriptor, 0, sizeBytes);
-            return new Mapping(path, descriptor, sizeBytes, maxBytes, true);
+            Path name = IoErrors.nameOf(path);
+            reserve(name, descriptor, 0, sizeBytes);
+            return new Mapping(name, descriptor, sizeBytes, maxBytes, true);
         } catch (IOException e) {
             Libc.close(descriptor);
             Files.deleteIfExists(path);

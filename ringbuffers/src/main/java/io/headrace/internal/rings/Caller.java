@@ -53,7 +53,9 @@ public final class Caller {
             control = resources.add(ControlFile.open(directory));
             place = lockFreePlace();
             mapping = resources.add(Mapping.create(
-                    ChannelLayout.path(directory, place), ChannelLayout.INITIAL_BYTES, ChannelLayout.MAX_BYTES));
+                    ChannelLayout.path(locks.ownDirectory(), place),
+                    ChannelLayout.INITIAL_BYTES,
+                    ChannelLayout.MAX_BYTES));
             envelope = resources.memory(EnvelopeLayout.COMMAND + (long) ChannelLayout.MAX_MESSAGE_BYTES);
         } catch (IOException | RuntimeException e) {
             resources.close();

@@ -20,8 +20,15 @@ import java.nio.file.Path;
  *  384  places       i32 × 1024, release. A client that holds the place's lock makes it CLAIMED; the host does the rest
  * </pre>
  *
- * In the lock file beside it, the client in place n holds lock n, and the host holds {@link #HOST_LOCK}. A
- * process that will start another host if this one dies holds {@link #SUPERVISOR_LOCK}.
+ * The locks of the lock file beside it:
+ *
+ * <pre>
+ *    n  the client in place n
+ * 1024  host: whoever may change or remove the files
+ * 1025  supervisor: a process that will start another host if this one ends
+ * 1026  serving: the host that the pid names
+ * 1027  orphan: a host whose creator has died. It makes way for whoever then takes the supervisor's lock
+ * </pre>
  */
 public final class ControlFile implements AutoCloseable {
     public static final String NAME = "control";
@@ -30,6 +37,8 @@ public final class ControlFile implements AutoCloseable {
     public static final int PLACES = 1024;
     public static final int HOST_LOCK = PLACES;
     public static final int SUPERVISOR_LOCK = PLACES + 1;
+    public static final int SERVING_LOCK = PLACES + 2;
+    public static final int ORPHAN_LOCK = PLACES + 3;
 
     public static final int EPOCH = 8;
     public static final int STOPPED = 12;
@@ -93,6 +102,12 @@ public final class ControlFile implements AutoCloseable {
         file.putLong(HOST_PID, ProcessHandle.current().pid());
         file.putIntRelease(STOPPED, 0);
         file.putIntRelease(EPOCH, epoch() + 1);
+        STAMP.write(file);
+    }
+
+    /** Makes the files a whole store, as if a host had closed it. */
+    public void stampStopped() {
+        markStopped();
         STAMP.write(file);
     }
 

@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.System.Logger.Level;
 import java.nio.file.Files;
-import java.nio.file.Path;
+import java.nio.file.NoSuchFileException;
 import java.util.BitSet;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -20,7 +20,6 @@ public final class Warden implements AutoCloseable {
     private static final System.Logger LOG = System.getLogger("io.headrace");
     private static final long PATROL_INTERVAL_NS = 50_000_000;
 
-    private final Path directory;
     private final ControlFile control;
     private final LockFile locks;
     private final Switchboard switchboard;
@@ -31,12 +30,12 @@ public final class Warden implements AutoCloseable {
     private final BitSet leaving = new BitSet();
     private final Queue<Integer> disconnected = new ConcurrentLinkedQueue<>();
     private final Thread thread;
+    private long lastLeftNs = System.nanoTime();
     private volatile boolean running = true;
     private volatile boolean dozing;
 
     /** Looks at every place once before it returns, so that a new host knows who outlived the last. */
-    public Warden(Path directory, ControlFile control, LockFile locks, Switchboard switchboard) {
-        this.directory = directory;
+    public Warden(ControlFile control, LockFile locks, Switchboard switchboard) {
         this.control = control;
         this.locks = locks;
         this.switchboard = switchboard;
@@ -47,7 +46,7 @@ public final class Warden implements AutoCloseable {
 
     /** Connects a thread of this process through the Disruptor ring. */
     public Caller connectThread() throws IOException {
-        Caller caller = new Caller(directory, switchboard.threadLane(), switchboard.epoch());
+        Caller caller = new Caller(locks.ownDirectory(), switchboard.threadLane(), switchboard.epoch());
         patrol();
         return caller;
     }
@@ -58,6 +57,12 @@ public final class Warden implements AutoCloseable {
             this.dozing = dozing;
             doorbell.ring();
         }
+    }
+
+    /** Whether there has been no client for so long. */
+    public synchronized boolean isDesertedFor(long durationNs) {
+        patrol();
+        return admitted.isEmpty() && System.nanoTime() - lastLeftNs >= durationNs;
     }
 
     private void run() {
@@ -90,7 +95,7 @@ public final class Warden implements AutoCloseable {
     private void admit(int place) {
         admitted.set(place);
         try {
-            Connection connection = new Connection(directory, place, control, switchboard.handler());
+            Connection connection = new Connection(locks.ownDirectory(), place, control, switchboard.handler());
             connections[place] = connection;
             if (connection.version() != ChannelLayout.STAMP.version()) {
                 turnAway(connection);
@@ -137,11 +142,14 @@ public final class Warden implements AutoCloseable {
     /** The place is freed last, so a host that dies on the way leaves its successor to start over. */
     private void free(int place) {
         try {
-            Files.deleteIfExists(ChannelLayout.path(directory, place));
+            Files.deleteIfExists(ChannelLayout.path(locks.ownDirectory(), place));
+        } catch (NoSuchFileException _) {
+            // It has gone with the whole store.
         } catch (IOException e) {
             LOG.log(Level.WARNING, "cannot remove a client's file: " + e.getMessage());
         }
         admitted.clear(place);
+        lastLeftNs = System.nanoTime();
         leaving.clear(place);
         control.setPlaceState(place, ControlFile.FREE);
         Connection connection = connections[place];

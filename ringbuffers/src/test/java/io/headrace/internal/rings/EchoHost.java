@@ -35,7 +35,7 @@ final class EchoHost implements CallHandler, AutoCloseable {
         control = resources.add(
                 ControlFile.isStamped(directory) ? ControlFile.open(directory) : ControlFile.create(directory));
         switchboard = new Switchboard(control, this);
-        warden = resources.add(new Warden(directory, control, locks, switchboard));
+        warden = resources.add(new Warden(control, locks, switchboard));
         switchboard.open();
     }
 
