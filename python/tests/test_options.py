@@ -13,7 +13,7 @@ from headrace._values._options import CONSUMER_OPTIONS, STORE_OPTIONS
 from support import ROOT
 
 OPTIONS = STORE_OPTIONS | CONSUMER_OPTIONS
-NOT_OPTIONS = {"name", "consumers", "fields", "restore", "metrics"}
+NOT_OPTIONS = {"name", "consumers", "fields", "restore", "replace", "metrics"}
 REQUIRED = inspect.Parameter.empty
 
 

@@ -1,4 +1,4 @@
-"""The actor that hosts a store. Ray restarts it on the same node, where it resumes the store from its files."""
+"""The actor that hosts a store. Ray restarts it on the same node, where it takes the store over again."""
 
 import contextlib
 import threading
