@@ -109,7 +109,7 @@ static void start_current(Connection *connection, int32_t reply_limit) {
 }
 
 static void read_reply(Connection *connection) {
-    const char *file = connection->channel.file;
+    const char *file = connection->channel.whole;
     int32_t status = get_i32(file + CHANNEL_REPLY_STATUS);
     if (status == CHANNEL_REPLY_TOO_LONG) {
         start_current(connection, get_i32(file + CHANNEL_REPLY_BODY));

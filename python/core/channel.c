@@ -33,20 +33,34 @@ static bool lock_free_place(Channel *channel) {
     return false;
 }
 
+static void unmap_whole(const Channel *channel) {
+    if (channel->whole != channel->file) {
+        munmap(channel->whole, (size_t)channel->file_bytes);
+    }
+}
+
 /* Every byte is reserved before it is touched, so a full file system never raises a bus error. */
 static int grow(Channel *channel, int64_t bytes) {
-    while (bytes > channel->file_bytes) {
-        int error = posix_fallocate(channel->file_descriptor, 0, bytes);
-        if (error == 0) {
-            channel->file_bytes = bytes;
-        } else if (error != EINTR) {
-            return error;
-        }
+    if (bytes <= channel->file_bytes) {
+        return 0;
     }
+    int error;
+    do {
+        error = posix_fallocate(channel->file_descriptor, 0, bytes);
+    } while (error == EINTR);
+    if (error != 0) {
+        return error;
+    }
+    char *whole = mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_SHARED, channel->file_descriptor, 0);
+    if (whole == MAP_FAILED) {
+        return errno;
+    }
+    unmap_whole(channel);
+    channel->whole = whole;
+    channel->file_bytes = bytes;
     return 0;
 }
 
-/* The mapping is as long as the file can ever be, so it never moves under a thread that is watching it. */
 static int create_file(Channel *channel, int directory_descriptor) {
     char name[32];
     snprintf(name, sizeof name, CHANNEL_NAME_PREFIX "%d", channel->place);
@@ -57,12 +71,8 @@ static int create_file(Channel *channel, int directory_descriptor) {
     }
     int error = grow(channel, CHANNEL_INITIAL_BYTES);
     if (error == 0) {
-        char *file = mmap(NULL, CHANNEL_MAX_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, channel->file_descriptor, 0);
-        if (file != MAP_FAILED) {
-            channel->file = file;
-            return 0;
-        }
-        error = errno;
+        channel->file = channel->whole;
+        return 0;
     }
     unlinkat(directory_descriptor, name, 0);
     return error;
@@ -114,7 +124,7 @@ void channel_send(Channel *channel, int kind, const char *command, size_t comman
     put_i64(ring + channel->ring_tail % CHANNEL_RING_CAPACITY, 0);
 
     char *envelope = ring + index + RECORD_HEADER_LENGTH;
-    char *body = is_inline ? envelope + ENVELOPE_COMMAND : channel->file + CHANNEL_REPLY_BODY + channel->reply_limit;
+    char *body = is_inline ? envelope + ENVELOPE_COMMAND : channel->whole + CHANNEL_REPLY_BODY + channel->reply_limit;
     memcpy(body, command, command_bytes);
     put_i64(envelope + ENVELOPE_NUMBER, channel->number);
     put_i32(envelope + ENVELOPE_REPLY_LIMIT, channel->reply_limit);
@@ -179,4 +189,7 @@ void channel_close_descriptors(Channel *channel) {
     close_once(&channel->lock_descriptor);
 }
 
-void channel_unmap(Channel *channel) { munmap(channel->file, CHANNEL_MAX_BYTES); }
+void channel_unmap(Channel *channel) {
+    unmap_whole(channel);
+    munmap(channel->file, CHANNEL_INITIAL_BYTES);
+}

@@ -9,7 +9,8 @@
 
 typedef struct {
     char *control;
-    char *file;
+    char *file;  /* The start of the file. It never moves, since threads watch it without the GIL. */
+    char *whole; /* All of the file. It moves as the file grows. */
     int64_t file_bytes;
     int file_descriptor;
     int lock_descriptor;

@@ -41,7 +41,9 @@ os.register_at_fork(after_in_child=_drop_lifelines)
 class _Process:
     def __init__(self, request: bytes) -> None:
         # By default the heap starts at a share of the machine's memory, which garbage then fills for many minutes.
-        command = _jvm.java_command("io.headrace.cli.host.ChildHost", "-XX:-UsePerfData", "-Xms16m")
+        # It needs to hold only one call, however large the store.
+        heap = "-Xms16m", "-XX:ErgoHeapSizeLimit=2g"
+        command = _jvm.java_command("io.headrace.cli.host.ChildHost", "-XX:-UsePerfData", *heap)
         self._jvm = _jvm.start(_SHELL + command, stderr=subprocess.DEVNULL)
         assert self._jvm.stdin is not None
         self._input = self._jvm.stdin

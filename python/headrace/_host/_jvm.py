@@ -14,6 +14,8 @@ def java_command(main_class: str, *options: str) -> list[str]:
         f"{_RUNTIME}/java/bin/java",
         f"@{_RUNTIME}/jvm.options",
         "-XX:+UseSerialGC",
+        # Otherwise it reserves 1 GiB of addresses for classes.
+        "-XX:CompressedClassSpaceSize=64m",
         *options,
         "-cp",
         f"{_RUNTIME}/headrace-cli.jar:{_RUNTIME}/lib/*",
@@ -24,12 +26,13 @@ def java_command(main_class: str, *options: str) -> list[str]:
 def start(command: list[str], *, stderr: int) -> "subprocess.Popen[bytes]":
     """A child that the terminal's signals do not reach. Its pipes have no buffers, whose locks a fork could inherit."""
     environment = {key: value for key, value in os.environ.items() if key not in _NOT_INHERITED}
+    # By default glibc reserves 64 MiB of addresses for each thread.
     return subprocess.Popen(
         command,
         bufsize=0,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=stderr,
-        env=environment | {"LC_ALL": "C.UTF-8"},
+        env=environment | {"LC_ALL": "C.UTF-8", "MALLOC_ARENA_MAX": "4"},
         start_new_session=True,
     )

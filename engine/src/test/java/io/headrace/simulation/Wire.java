@@ -137,7 +137,7 @@ final class Wire {
                 out.putInt(CommandLayout.ACK | flag(!ack.verdicts().isEmpty(), CommandLayout.HAS_VERDICTS))
                         .putInt(ack.hold());
                 putKept(ack.kept(), out);
-                ack.verdicts().forEach(verdict -> out.memory().putByte(out.skip(1), codeOf(verdict)));
+                ack.verdicts().forEach(verdict -> out.putByte(codeOf(verdict)));
                 putWrite(call, columns, spent, out);
             }
             case Call.Release release ->

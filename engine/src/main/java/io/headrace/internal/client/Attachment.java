@@ -241,7 +241,7 @@ public final class Attachment {
                     CommandLayout.ACK | results.flags() | (verdicts == null ? 0 : CommandLayout.HAS_VERDICTS));
             out.putInt(batch.hold());
             for (int row = 0; verdicts != null && row < batch.rows(); row++) {
-                out.memory().putByte(out.skip(1), verdicts[row]);
+                out.putByte(verdicts[row]);
             }
             results.send(out);
             batch.forget();

@@ -15,6 +15,7 @@ import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.ErrorKind;
 import io.headrace.internal.rings.Caller;
+import io.headrace.internal.rings.ChannelLayout;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
@@ -54,7 +55,7 @@ public final class Calls {
         this.caller = caller;
         wait = new ReplyWait(
                 caller, view, () -> closing || Thread.currentThread().isInterrupted());
-        out = new Encoder(caller.command());
+        out = new Encoder(caller::command, ChannelLayout.MAX_MESSAGE_BYTES);
         in = new Decoder(caller.replyBody());
     }
 

@@ -11,8 +11,8 @@ import io.headrace.internal.layout.FieldSet;
 import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.layout.MalformedException;
+import io.headrace.internal.os.GrowingMemory;
 import io.headrace.internal.os.Region;
-import io.headrace.internal.rings.ChannelLayout;
 import io.headrace.internal.samples.ConsumerState;
 import io.headrace.internal.samples.Ledger;
 import io.headrace.internal.session.Outcome;
@@ -34,8 +34,6 @@ import org.jspecify.annotations.Nullable;
 /** The columns that a put, amend or ack carries: checked, then entered in the tables. The values are not touched. */
 public final class Write {
     private static final int MAX_COLUMNS = Limits.FIELDS + 1;
-    /** Every column's offsets, and one column's offsets and sizes in another order. */
-    private static final long SCRATCH_BYTES = 3L * ChannelLayout.MAX_MESSAGE_BYTES;
 
     /** One column. A ragged one has its rows' offsets, and then its end, worked out in the scratch memory. */
     private static final class Column {
@@ -59,12 +57,15 @@ public final class Write {
     private final Ledger ledger;
     private final Holds holds;
     private final UpstreamWatch upstream;
-    private final Region scratch;
+    /** Every ragged column's offsets, and then one column's offsets and sizes in another order. */
+    private final GrowingMemory scratchMemory = new GrowingMemory();
+
     private final List<Column> columns = new ArrayList<>();
     private final FieldSet fields = new FieldSet();
     private final int[] spentGrants = new int[MAX_COLUMNS];
     private @Nullable Column keyColumn;
-    private Region command;
+    private Region scratch = scratchMemory.atLeast(0);
+    private Region command = scratch;
     private long scratchUsed;
     private int columnCount;
     private int spentCount;
@@ -82,8 +83,6 @@ public final class Write {
         catalog = tables.catalog();
         holds = tables.holds();
         versionOf = tables.columns().of(Fact.VERSION);
-        scratch = tables.storage().scratch(SCRATCH_BYTES);
-        command = scratch;
     }
 
     /** Reads to the end of the command. */
@@ -139,6 +138,7 @@ public final class Write {
         FieldTable table = column.table;
         column.offsetsAt = scratchUsed;
         scratchUsed += (rows + 1L) * Long.BYTES;
+        scratch = scratchMemory.atLeast(scratchUsed);
         long offset = column.offset;
         for (int row = 0; row < rows; row++) {
             scratch.putLong(column.offsetsAt + (long) row * Long.BYTES, offset);
@@ -304,6 +304,7 @@ public final class Write {
     }
 
     private void reorder(Column column, int[] order) {
+        scratch = scratchMemory.atLeast(scratchUsed + (long) rows * (Long.BYTES + column.table.sizeRowBytes()));
         for (int i = 0; i < rows; i++) {
             scratch.putLong(scratchUsed + (long) i * Long.BYTES, offsetOf(column, order[i]));
         }

@@ -55,7 +55,8 @@ final class DrawnColumns {
         if (table.sizeRowBytes() == 0) {
             return table.field().unitBytes();
         }
-        table.copySizes(slotOfRow[row], 1, reply.memory(), reply.skip(table.sizeRowBytes()));
+        long at = reply.skip(table.sizeRowBytes());
+        table.copySizes(slotOfRow[row], 1, reply.memory(), at);
         return table.valueBytes(slotOfRow[row]);
     }
 

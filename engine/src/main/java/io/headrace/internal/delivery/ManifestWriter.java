@@ -184,11 +184,13 @@ public final class ManifestWriter {
         }
         for (int run = 0; !packed && run < ids.runs(); run++) {
             int count = ids.count(run);
-            table.copyOffsets(slot(ids, run), count, reply.memory(), reply.skip((long) count * Long.BYTES));
+            long at = reply.skip((long) count * Long.BYTES);
+            table.copyOffsets(slot(ids, run), count, reply.memory(), at);
         }
         for (int run = 0; table.sizeRowBytes() != 0 && run < ids.runs(); run++) {
             int count = ids.count(run);
-            table.copySizes(slot(ids, run), count, reply.memory(), reply.skip((long) count * table.sizeRowBytes()));
+            long at = reply.skip((long) count * table.sizeRowBytes());
+            table.copySizes(slot(ids, run), count, reply.memory(), at);
         }
         ManifestLayout.endColumn(reply, bodyAt);
     }

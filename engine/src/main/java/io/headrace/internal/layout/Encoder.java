@@ -5,17 +5,30 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.headrace.error.BadInputException;
 import io.headrace.internal.os.Region;
 import io.headrace.spec.Field;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Writes a command or a reply from front to back. */
 public final class Encoder {
-    private final Region memory;
+    private final LongFunction<Region> atLeast;
+    private final long maxBytes;
+    private Region memory;
+    private long room;
     private long length;
 
     public Encoder(Region memory) {
-        this.memory = memory;
+        this(_ -> memory, memory.size());
     }
 
+    /** @param atLeast returns memory of so many bytes or more, which begins with all that has been written */
+    public Encoder(LongFunction<Region> atLeast, long maxBytes) {
+        this.atLeast = atLeast;
+        this.maxBytes = maxBytes;
+        memory = atLeast.apply(0);
+        room = Math.min(memory.size(), maxBytes);
+    }
+
+    /** Valid until more is written or skipped, which may move it. */
     public Region memory() {
         return memory;
     }
@@ -32,46 +45,67 @@ public final class Encoder {
     /** Leaves room for the caller to fill, and returns where it starts. */
     public long skip(long bytes) {
         long start = length;
-        if (bytes > memory.size() - start) {
-            throw new BadInputException("one call can describe at most 1 GiB of ids, sizes and keys: split it");
+        if (bytes > room - start) {
+            grow(bytes);
         }
         length = start + bytes;
         return start;
     }
 
+    private void grow(long moreBytes) {
+        if (moreBytes > maxBytes - length) {
+            throw new BadInputException("one call can describe at most 1 GiB of ids, sizes and keys: split it");
+        }
+        memory = atLeast.apply(length + moreBytes);
+        room = Math.min(memory.size(), maxBytes);
+    }
+
+    public Encoder putByte(byte value) {
+        long at = skip(Byte.BYTES);
+        memory.putByte(at, value);
+        return this;
+    }
+
     public Encoder putInt(int value) {
-        memory.putInt(skip(Integer.BYTES), value);
+        long at = skip(Integer.BYTES);
+        memory.putInt(at, value);
         return this;
     }
 
     public Encoder putLong(long value) {
-        memory.putLong(skip(Long.BYTES), value);
+        long at = skip(Long.BYTES);
+        memory.putLong(at, value);
         return this;
     }
 
     public Encoder putDouble(double value) {
-        memory.putDouble(skip(Double.BYTES), value);
+        long at = skip(Double.BYTES);
+        memory.putDouble(at, value);
         return this;
     }
 
     public Encoder putDoubles(double[] values, int count) {
-        memory.putDoubles(skip((long) count * Double.BYTES), values, count);
+        long at = skip((long) count * Double.BYTES);
+        memory.putDoubles(at, values, count);
         return this;
     }
 
     public Encoder putInts(int[] values, int count) {
-        memory.putInts(skip((long) count * Integer.BYTES), values, count);
+        long at = skip((long) count * Integer.BYTES);
+        memory.putInts(at, values, count);
         return this;
     }
 
     public Encoder putLongs(long[] values, int count) {
-        memory.putLongs(skip((long) count * Long.BYTES), values, count);
+        long at = skip((long) count * Long.BYTES);
+        memory.putLongs(at, values, count);
         return this;
     }
 
     public Encoder putBytes(byte[] bytes) {
         putInt(bytes.length);
-        memory.putBytes(skip(bytes.length), bytes);
+        long at = skip(bytes.length);
+        memory.putBytes(at, bytes);
         return this;
     }
 
@@ -90,7 +124,8 @@ public final class Encoder {
 
     public Encoder putIds(IdRuns ids) {
         putInt(ids.runs());
-        ids.write(memory, skip((long) ids.runs() * HoldLayout.RUN_BYTES));
+        long at = skip((long) ids.runs() * HoldLayout.RUN_BYTES);
+        ids.write(memory, at);
         return this;
     }
 }

@@ -7,6 +7,7 @@ import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.MalformedException;
+import io.headrace.internal.os.GrowingMemory;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.rings.ChannelLayout;
 import io.headrace.internal.samples.Ledger;
@@ -49,7 +50,7 @@ final class Dispatcher {
         sessions = parts.sessions;
         sweeps = parts.sweeps;
         ledger = parts.ledger;
-        reply = new Encoder(tables.storage().scratch(ChannelLayout.MAX_MESSAGE_BYTES));
+        reply = new Encoder(new GrowingMemory()::atLeast, ChannelLayout.MAX_MESSAGE_BYTES);
         in = new Decoder(reply.memory());
     }
 

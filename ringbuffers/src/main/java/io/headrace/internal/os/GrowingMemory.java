@@ -3,8 +3,8 @@ package io.headrace.internal.os;
 import java.lang.ref.Cleaner;
 import org.agrona.UnsafeApi;
 
-/** Private native memory that doubles as it is needed, and is freed once its owner is unreachable. For one thread. */
-public final class GrowingMemory {
+/** Private native memory that doubles as it is needed, and is freed once closed or unreachable. For one thread. */
+public final class GrowingMemory implements AutoCloseable {
     private static final Cleaner CLEANER = Cleaner.create();
     private static final long LEAST_BYTES = 1024;
 
@@ -14,6 +14,7 @@ public final class GrowingMemory {
         @Override
         public void run() {
             UnsafeApi.freeMemory(address);
+            address = 0;
         }
     }
 
@@ -32,5 +33,11 @@ public final class GrowingMemory {
             region = new Region(address, grownBytes);
         }
         return region;
+    }
+
+    @Override
+    public void close() {
+        region = new Region(0, 0);
+        block.run();
     }
 }

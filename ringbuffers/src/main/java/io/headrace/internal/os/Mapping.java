@@ -4,25 +4,31 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
- * A mapped file, or private memory. The mapping can be longer than the file, so that the file grows without moving.
+ * A mapped file, or private memory. A file that outgrows its mapping is mapped again, at twice the length or more. The
+ * earlier mappings show the same bytes and last as long, so a region stays valid however the file grows.
  * Every byte of a file is reserved before {@link #region} covers it, so touching it never raises a bus error.
  */
 public final class Mapping implements AutoCloseable {
+    private record Span(long address, long bytes) {}
+
     private final Path path;
     private final int descriptor;
-    private final long address;
-    private final long mappedBytes;
+    private final long maxBytes;
+    private final boolean writable;
+    private final List<Span> spans = new ArrayList<>();
     private volatile Region region;
     private boolean closed;
 
     private Mapping(Path path, int descriptor, long sizeBytes, long maxBytes, boolean writable) throws IOException {
         this.path = path;
         this.descriptor = descriptor;
-        mappedBytes = Math.max(1, Math.max(sizeBytes, maxBytes));
-        address = Libc.mmap(descriptor, mappedBytes, writable);
-        region = new Region(address, sizeBytes);
+        this.maxBytes = Math.max(1, Math.max(sizeBytes, maxBytes));
+        this.writable = writable;
+        region = map(sizeBytes);
     }
 
     /** Zeroes that take memory only once they are touched. */
@@ -49,7 +55,7 @@ public final class Mapping implements AutoCloseable {
         }
     }
 
-    /** Maps a whole file, with room for it to grow to {@code maxBytes}. */
+    /** Maps a whole file, which may grow to {@code maxBytes}. */
     public static Mapping open(Path path, long maxBytes) throws IOException {
         return open(path, maxBytes, true);
     }
@@ -74,25 +80,34 @@ public final class Mapping implements AutoCloseable {
     }
 
     public void grow(long sizeBytes) throws IOException {
-        if (sizeBytes > mappedBytes) {
-            throw new NoSpaceException(path + " cannot grow past its limit of " + mappedBytes + " bytes");
+        if (sizeBytes > maxBytes) {
+            throw new NoSpaceException(path + " cannot grow past its limit of " + maxBytes + " bytes");
         }
         if (sizeBytes > region.size()) {
             reserve(path, descriptor, region.size(), sizeBytes);
-            region = new Region(address, sizeBytes);
+            region = map(sizeBytes);
         }
     }
 
     /** Catches up with growth by another process. */
-    public void refresh() {
-        region = new Region(address, Math.clamp(Libc.size(descriptor), 0, mappedBytes));
+    public void refresh() throws IOException {
+        region = map(Math.clamp(Libc.size(descriptor), 0, maxBytes));
+    }
+
+    private synchronized Region map(long sizeBytes) throws IOException {
+        long mappedBytes = spans.isEmpty() ? 0 : spans.getLast().bytes;
+        if (spans.isEmpty() || sizeBytes > mappedBytes) {
+            long bytes = Math.clamp(Math.max(sizeBytes, 2 * mappedBytes), 1, maxBytes);
+            spans.add(new Span(Libc.mmap(descriptor, bytes, writable), bytes));
+        }
+        return new Region(spans.getLast().address, sizeBytes);
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
         if (!closed) {
             closed = true;
-            Libc.munmap(address, mappedBytes);
+            spans.forEach(span -> Libc.munmap(span.address, span.bytes));
             if (descriptor != Libc.NO_FILE) {
                 Libc.close(descriptor);
             }

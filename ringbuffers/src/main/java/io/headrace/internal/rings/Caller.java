@@ -5,6 +5,7 @@ import static io.headrace.internal.rings.EnvelopeLayout.CALL;
 import static io.headrace.internal.rings.EnvelopeLayout.CANCEL;
 import static io.headrace.internal.rings.EnvelopeLayout.INTERRUPT;
 
+import io.headrace.internal.os.GrowingMemory;
 import io.headrace.internal.os.LockFile;
 import io.headrace.internal.os.Mapping;
 import io.headrace.internal.os.Region;
@@ -27,11 +28,11 @@ public final class Caller {
     private final LockFile locks;
     private final int place;
     private final Mapping mapping;
-    private final Region envelope;
-    private final Region command;
+    private final GrowingMemory envelopeMemory = resources.add(new GrowingMemory());
     private final RingLane ringLane;
     private final Doorbell sequencerDoorbell;
     private final SpinThenSleep idle;
+    private Region envelope = envelopeMemory.atLeast(EnvelopeLayout.MAX_BYTES);
     private Region channel;
     private Region replyBody;
     private Lane lane;
@@ -56,12 +57,10 @@ public final class Caller {
                     ChannelLayout.path(locks.ownDirectory(), place),
                     ChannelLayout.INITIAL_BYTES,
                     ChannelLayout.MAX_BYTES));
-            envelope = resources.memory(EnvelopeLayout.COMMAND + (long) ChannelLayout.MAX_MESSAGE_BYTES);
         } catch (IOException | RuntimeException e) {
             resources.close();
             throw e;
         }
-        command = envelope.slice(EnvelopeLayout.COMMAND, ChannelLayout.MAX_MESSAGE_BYTES);
         channel = mapping.region();
         replyBody = channel.slice(REPLY_BODY, ChannelLayout.MIN_REPLY_LIMIT);
         ringLane = new RingLane(channel);
@@ -88,9 +87,13 @@ public final class Caller {
         throw new IOException("the store has " + ControlFile.PLACES + " clients, which is the limit");
     }
 
-    /** Where to write the next command. It must stay as it is until the reply has come. */
-    public Region command() {
-        return command;
+    /**
+     * Where to write the next command, which must stay as it is until the reply has come. It has room for at least so
+     * many bytes, keeps what has been written, and replaces the region that was returned before.
+     */
+    public Region command(long leastBytes) {
+        envelope = envelopeMemory.atLeast(EnvelopeLayout.COMMAND + leastBytes);
+        return envelope.slice(EnvelopeLayout.COMMAND, envelope.size() - EnvelopeLayout.COMMAND);
     }
 
     /**
@@ -254,7 +257,7 @@ public final class Caller {
         envelope.putInt(EnvelopeLayout.REPLY_LIMIT, (int) replyBody.size());
         envelope.putInt(EnvelopeLayout.LENGTH, lengthBytes);
         if (lengthBytes > EnvelopeLayout.MAX_INLINE_BYTES) {
-            channel.copyFrom(REPLY_BODY + replyBody.size(), command, 0, lengthBytes);
+            channel.copyFrom(REPLY_BODY + replyBody.size(), envelope, EnvelopeLayout.COMMAND, lengthBytes);
         }
         boolean sent = lane.offer(place, kind, envelope, EnvelopeLayout.bytes(lengthBytes));
         sequencerDoorbell.ring();

@@ -5,6 +5,7 @@ import static io.headrace.internal.rings.ChannelLayout.RING_CAPACITY;
 import static org.agrona.concurrent.ringbuffer.RecordDescriptor.HEADER_LENGTH;
 
 import io.headrace.internal.os.FileStamp;
+import io.headrace.internal.os.GrowingMemory;
 import io.headrace.internal.os.Mapping;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.os.Resources;
@@ -24,7 +25,7 @@ final class Connection implements Mailbox, AutoCloseable {
     private final ControlFile control;
     private final CallHandler handler;
     private final Mapping mapping;
-    private final Region command;
+    private final GrowingMemory commandMemory = resources.add(new GrowingMemory());
     private final Region ringMemory;
     private final Doorbell doorbell;
     private Region channel;
@@ -43,7 +44,6 @@ final class Connection implements Mailbox, AutoCloseable {
             channel = mapping.region();
             version = FileStamp.versionOf(channel);
             ChannelLayout.STAMP.withVersion(version).check(channel, ChannelLayout.INITIAL_BYTES, path);
-            command = resources.memory(ChannelLayout.MAX_MESSAGE_BYTES);
         } catch (IOException | RuntimeException e) {
             resources.close();
             throw e;
@@ -121,9 +121,16 @@ final class Connection implements Mailbox, AutoCloseable {
                 || length > ChannelLayout.MAX_MESSAGE_BYTES
                 || limit < ChannelLayout.MIN_REPLY_LIMIT
                 || limit > ChannelLayout.MAX_MESSAGE_BYTES
-                || EnvelopeLayout.bytes(length) > envelopeBytes
-                || !fileReaches((long) REPLY_BODY + limit + (inline ? 0 : length))) {
-            handler.onGarbage(place, "a command of " + length + " bytes with a reply limit of " + limit);
+                || EnvelopeLayout.bytes(length) > envelopeBytes) {
+            handler.onGarbage(place, describe(length, limit));
+            return;
+        }
+        Region command;
+        try {
+            mapUpTo((long) REPLY_BODY + limit + (inline ? 0 : length));
+            command = commandMemory.atLeast(length);
+        } catch (IOException | OutOfMemoryError e) {
+            handler.onGarbage(place, describe(length, limit) + ": " + e.getMessage());
             return;
         }
         if (inline) {
@@ -135,15 +142,18 @@ final class Connection implements Mailbox, AutoCloseable {
         handler.onCall(place, number, command, length);
     }
 
-    private boolean fileReaches(long sizeBytes) {
+    private static String describe(int length, int limit) {
+        return "a command of " + length + " bytes with a reply limit of " + limit;
+    }
+
+    private void mapUpTo(long sizeBytes) throws IOException {
         if (sizeBytes > channel.size()) {
             mapping.refresh();
             if (sizeBytes > mapping.region().size()) {
-                return false;
+                throw new IOException("its file is shorter");
             }
             channel = mapping.region();
         }
-        return true;
     }
 
     @Override

@@ -206,7 +206,7 @@ class CallsTest {
     private static byte[] send(Caller caller, int length) throws IOException {
         byte[] command = new byte[length];
         new SplittableRandom(length).nextBytes(command);
-        caller.command().putBytes(0, command);
+        caller.command(command.length).putBytes(0, command);
         caller.call(length);
         return command;
     }

@@ -44,7 +44,7 @@ public final class RoundTripStress {
         /** No word of a command is that of an earlier one. Some are too long for the ring. */
         boolean call() {
             int words = (int) (++calls * 37 % 160);
-            caller.command().putProgression(0, words, calls << 8, 1);
+            caller.command((long) words * Long.BYTES).putProgression(0, words, calls << 8, 1);
             try {
                 caller.call(words * Long.BYTES);
                 while (!caller.spinForReply() && !caller.restForReply(REST_NS)) {}
