@@ -17,6 +17,7 @@ final class Views {
         private final Set<Arena> open = new HashSet<>();
         private boolean isClosed;
 
+        @SuppressWarnings("MustBeClosedChecker") // By end or close.
         private synchronized Arena open() {
             if (isClosed) {
                 throw new IllegalStateException("this client is closed");
@@ -53,6 +54,7 @@ final class Views {
     }
 
     /** A buffer that the next batch may overwrite, until {@link #end}. Any thread. */
+    @SuppressWarnings("ReachabilityFenceUsage") // The scope keeps the buffer alive, through its cleanup.
     MemorySegment of(Attachment attachment, MemorySegment buffer) {
         return buffer.reinterpret(lease(attachment).scope, _ -> Reference.reachabilityFence(buffer));
     }
