@@ -33,6 +33,8 @@ public record Snapshot(
         Map<ColumnName, IntToLongFunction> columns) {
 
     /**
+     * One consumer's progress.
+     *
      * @param words by their offsets in {@link ConsumerLayout}
      * @param states for each sample, one of those in {@link SnapshotLayout}
      */
@@ -43,7 +45,7 @@ public record Snapshot(
         }
     }
 
-    /** @param writers a bit for each consumer whose acks have written the field */
+    /** One field. {@code writers} has a bit for each consumer whose acks have written it. */
     public record Values(Field field, long writers, long hasAt, long sizesAt, long valuesAt, long valueBytes) {}
 
     public record DroppedGroup(int partition, int membersPut, long group) {}
