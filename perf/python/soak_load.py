@@ -74,7 +74,8 @@ class Worker:
     def die(self, store: Any) -> bool:
         """With a batch held. Another process takes its place."""
         time.sleep(random.uniform(1, 10))
-        if store.take(random.choice(list(CONSUMERS))):
+        batch = store.take(random.choice(list(CONSUMERS)))
+        if batch is not None:
             os.kill(os.getpid(), signal.SIGKILL)
         return False
 

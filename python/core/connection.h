@@ -13,6 +13,7 @@ typedef struct Connection Connection;
 /* Of the layers above, which alone look inside them. */
 typedef struct Call Call;
 typedef struct Hold Hold;
+typedef struct Loan Loan;
 
 typedef enum {
     CONNECTION_OPEN,
@@ -29,6 +30,8 @@ struct Connection {
     Slab *slab;
     PyObject *watch;
     Hold *run;               /* The grant into which small columns are packed. */
+    Loan *loans;             /* Those that are alive, whether or not their batches have ended. */
+    char is_failing;         /* While set, a batch that is dropped counts as a delivery: its worker has raised. */
     Call *current;           /* Sent, and not answered. */
     Call *queue;             /* Not sent yet. */
     int waiters;             /* Threads that are waiting for a call, and so keep the queue moving. */

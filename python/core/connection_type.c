@@ -1,10 +1,12 @@
 #include "connection_type.h"
 
 #include "hold.h"
+#include "loan.h"
 #include "wait.h"
 #include "write.h"
 
 #include <errno.h>
+#include <structmember.h>
 
 PyTypeObject *connection_type;
 static Connection *connections;
@@ -121,19 +123,20 @@ static PyObject *connection_hang_up(PyObject *self, PyObject *args) {
 }
 
 static PyMethodDef methods[] = {
-    {"call", connection_call, METH_VARARGS, NULL},
-    {"write", connection_write, METH_VARARGS, NULL},
-    {"settle", connection_settle, METH_NOARGS, NULL},
-    {"nudge", connection_nudge, METH_NOARGS, NULL},
-    {"stop", connection_stop, METH_NOARGS, NULL},
-    {"hang_up", connection_hang_up, METH_VARARGS, NULL},
-    {0},
+    {"call", connection_call, METH_VARARGS, NULL},         {"write", connection_write, METH_VARARGS, NULL},
+    {"holds_batch", connection_holds_batch, METH_O, NULL}, {"settle", connection_settle, METH_NOARGS, NULL},
+    {"nudge", connection_nudge, METH_NOARGS, NULL},        {"stop", connection_stop, METH_NOARGS, NULL},
+    {"hang_up", connection_hang_up, METH_VARARGS, NULL},   {0},
 };
+
+static PyMemberDef members[] = {{"is_failing", T_BOOL, offsetof(Connection, is_failing), 0, NULL}, {0}};
 
 PyType_Spec connection_spec = {
     .name = "headrace._core.Connection",
     .basicsize = sizeof(Connection),
-    .slots =
-        (PyType_Slot[]){
-            {Py_tp_new, connection_new}, {Py_tp_dealloc, connection_dealloc}, {Py_tp_methods, methods}, {0}},
+    .slots = (PyType_Slot[]){{Py_tp_new, connection_new},
+                             {Py_tp_dealloc, connection_dealloc},
+                             {Py_tp_methods, methods},
+                             {Py_tp_members, members},
+                             {0}},
 };

@@ -66,12 +66,15 @@ static Hold *hold_new(Connection *connection, int opcode, PyObject *reply) {
     return hold;
 }
 
-/* A batch that never reached the user, as after Ctrl-C, goes back. One that did stays lent until the store is closed.
- */
+void hold_abandon(Hold *batch, int32_t flags) {
+    let_go(batch, flags);
+    await_sent(batch->connection);
+}
+
 void hold_dealloc(Hold *hold) {
     if (hold->state == HOLD_OWNED) {
         let_go(hold, 0);
-    } else if (hold->state == HOLD_LENT && !hold->is_seen) {
+    } else if (hold->state == HOLD_LENT) {
         let_go(hold, COMMAND_UNSEEN);
     }
     await_sent(hold->connection);

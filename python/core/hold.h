@@ -39,6 +39,8 @@ void hold_dealloc(Hold *hold);
 bool hold_on_view_start(Hold *hold, int column);
 void hold_on_view_end(Hold *hold, int column, int64_t bytes);
 void hold_settle(Hold *batch);
+/* Gives a lent batch back without waiting for the answer. */
+void hold_abandon(Hold *batch, int32_t flags);
 bool require_held(const Hold *hold);
 bool hold_begin_ending(Hold *batch, Call *call);
 PyObject *hold_release(PyObject *self, PyObject *args);

@@ -2,6 +2,7 @@
 
 #include "gather.h"
 #include "hold.h"
+#include "loan.h"
 #include "view.h"
 #include "write.h"
 
@@ -11,6 +12,10 @@ static PyObject *hold_is_lent(PyObject *self, PyObject *Py_UNUSED(args)) {
     Hold *hold = (Hold *)self;
     hold_settle(hold);
     return PyBool_FromLong(hold->state == HOLD_LENT);
+}
+
+static PyObject *hold_has_ended(PyObject *self, PyObject *Py_UNUSED(args)) {
+    return PyBool_FromLong(((Hold *)self)->state != HOLD_LENT && ((Hold *)self)->state != HOLD_ENDING);
 }
 
 static PyObject *hold_view(PyObject *self, PyObject *args) {
@@ -23,9 +28,14 @@ static PyObject *hold_view(PyObject *self, PyObject *args) {
 }
 
 static PyMethodDef methods[] = {
-    {"ack", hold_ack, METH_VARARGS, NULL},        {"release", hold_release, METH_NOARGS, NULL},
-    {"is_lent", hold_is_lent, METH_NOARGS, NULL}, {"view", hold_view, METH_VARARGS, NULL},
-    {"gather", hold_gather, METH_VARARGS, NULL},  {0},
+    {"ack", hold_ack, METH_VARARGS, NULL},
+    {"release", hold_release, METH_NOARGS, NULL},
+    {"is_lent", hold_is_lent, METH_NOARGS, NULL},
+    {"view", hold_view, METH_VARARGS, NULL},
+    {"gather", hold_gather, METH_VARARGS, NULL},
+    {"has_ended", hold_has_ended, METH_NOARGS, NULL},
+    {"loan", hold_loan, METH_O, NULL},
+    {0},
 };
 
 static PyMemberDef members[] = {

@@ -2,6 +2,7 @@
 #include "connection_type.h"
 #include "hold.h"
 #include "hold_type.h"
+#include "loan.h"
 #include "slab.h"
 #include "view.h"
 
@@ -45,7 +46,8 @@ static bool add_type(PyObject *module, PyType_Spec *spec, PyTypeObject **type) {
 PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = import_errors() ? PyModule_Create(&definition) : NULL;
     if (module == NULL || !add_type(module, &slab_spec, &slab_type) || !add_type(module, &view_spec, &view_type) ||
-        !add_type(module, &connection_spec, &connection_type) || !add_type(module, &hold_spec, &hold_type)) {
+        !add_type(module, &connection_spec, &connection_type) || !add_type(module, &hold_spec, &hold_type) ||
+        !add_type(module, &loan_spec, &loan_type)) {
         Py_XDECREF(module);
         return NULL;
     }

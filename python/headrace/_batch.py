@@ -22,16 +22,17 @@ if TYPE_CHECKING:
 class Batch:
     """Samples lent to one worker, until it acks or releases them, or dies. Any of its threads may do either.
 
-    `with batch:` acks at the end, or releases on an exception.
+    `with batch:` acks at the end, or releases on an exception. A batch that nothing refers to any more is given back.
     """
 
-    __slots__ = ("_attachment", "_hold", "_keys", "_read", "_stage", "_store")
+    __slots__ = ("_attachment", "_hold", "_keys", "_loan", "_read", "_stage", "_store")
 
     def __init__(self, store: object, attachment: Attachment, stage: Stage, hold: _core.Hold) -> None:
         self._store = store  # A store that nothing refers to is closed.
         self._attachment = attachment
         self._stage = stage
         self._hold = hold
+        self._loan = hold.loan(stage.forgotten)
         self._read: dict[str, Any] = {}
         inputs = len(stage.column_of)
         self._keys: list[str] | None = attachment.reader.column(hold, inputs) if hold.column_count > inputs else None
@@ -171,6 +172,13 @@ class Batch:
     def __repr__(self) -> str:
         return f"<Batch of {len(self)}: {', '.join(self._stage.column_of)}>"
 
+    def _renew(self) -> bool:
+        """Whether a batch that was taken ahead is still fit to be handed over. If not, it goes back."""
+        is_fit = any(self._hold.connection.call(_commands.renew(self._hold.manifest)))
+        if not is_fit:
+            self.release()
+        return is_fit
+
     def _finish(self) -> None:
         """Acks, unless the user has ended the batch; and gives it back if the ack is refused."""
         if self._hold.is_lent():
@@ -179,6 +187,13 @@ class Batch:
             except BaseException:
                 self.release()
                 raise
+
+
+def give_back(batch: Batch | None) -> None:
+    """For one that has not reached its user, and so uses up no delivery."""
+    if batch is not None:
+        batch._hold.is_seen = False
+        batch.release()
 
 
 def _verdicts(rows: int, retry: ArrayLike | None, drop: ArrayLike | None) -> bytes:

@@ -29,6 +29,10 @@ class View:
     def __buffer__(self, flags: int, /) -> memoryview: ...
 
 @final
+class Loan:
+    """Gives its batch back when it dies."""
+
+@final
 class Hold:
     is_seen: bool
     @property
@@ -40,6 +44,12 @@ class Hold:
     @property
     def column_count(self) -> int: ...
     def is_lent(self) -> bool: ...
+    def has_ended(self) -> bool:
+        """Not yet, while an ack or a release is on its way."""
+
+    def loan(self, forgotten: list[bytes], /) -> Loan:
+        """If the loan dies while the batch is lent and seen, the manifest is added to the list."""
+
     def view(self, column: int, offset: int, length: int, /) -> Any:
         """Returns a View. It is not typed as one, since NumPy's stubs know no buffers before Python 3.12."""
 
@@ -52,12 +62,16 @@ class Hold:
 
 @final
 class Connection:
+    is_failing: bool
     def __new__(cls, directory_descriptor: int, control: mmap, slab: Slab, watch: _Watch, /) -> Connection: ...
     def call(self, command: bytes, timeout: float | None = None, /) -> Any:
         """Returns a Hold for a take or a get, None at the end of the stream, and otherwise the reply's bytes."""
 
     def write(self, opening: bytes, columns: list[_Column], sample: int, timeout: float | None, /) -> bytes:
         """Copies the columns into the slab, and sends the opening of a put or an amend followed by the write."""
+
+    def holds_batch(self, forgotten: list[bytes] | None, /) -> bool:
+        """Whether any is lent, among those whose loans have this list, or among all."""
 
     def settle(self) -> None:
         """Waits briefly for the releases that dead views have sent."""

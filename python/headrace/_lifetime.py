@@ -4,7 +4,6 @@ import functools
 import os
 import sys
 import threading
-import traceback
 import weakref
 from multiprocessing.util import Finalize, is_exiting
 from pathlib import Path
@@ -13,9 +12,9 @@ from types import TracebackType
 from headrace._errors import BadInput
 from headrace._host._child import Host
 from headrace._transport._attachment import Attachment, attach_to
+from headrace._transport._failures import reason_of
 
 ATTACH_TIMEOUT_S = 30
-_MAX_REASON_CHARS = 180
 # Below zero, a finalizer runs after multiprocessing has waited for the children, which may be using the store.
 _EXIT_PRIORITY = -1
 
@@ -77,7 +76,7 @@ class Lifetime:
 
     def fail_job(self, error: BaseException | None) -> None:
         """If this process is the creator, and the error is one."""
-        host, reason = self._host, _reason_of(error)
+        host, reason = self._host, reason_of(error)
         if host is not None and reason is not None:
             host.fail(f"its creator raised {reason}")
 
@@ -92,10 +91,10 @@ class Lifetime:
                 finalizer.cancel()
             try:
                 if attachment is not None:
-                    attachment.close(_reason_of(error))
+                    attachment.close(reason_of(error))
             finally:
                 if host is not None:
-                    host.close(drain=drain and _reason_of(error) is None)
+                    host.close(drain=drain and reason_of(error) is None)
 
     def forget(self) -> None:
         self.attachment = self._host = self._finalizer = None
@@ -113,10 +112,3 @@ def _fatal_error() -> BaseException | None:
     if not is_exiting() or hasattr(sys, "ps1"):
         return None
     return sys.exception() or getattr(sys, "last_value", None)
-
-
-def _reason_of(error: BaseException | None) -> str | None:
-    if error is None or isinstance(error, GeneratorExit) or (isinstance(error, SystemExit) and not error.code):
-        return None
-    summary = traceback.format_exception_only(error)[0].strip()
-    return summary[:_MAX_REASON_CHARS].encode(errors="replace").decode()

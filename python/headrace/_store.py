@@ -1,7 +1,8 @@
+import functools
 import math
 import os
 import struct
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Coroutine, Iterable, Iterator, Mapping
 from types import TracebackType
 from typing import Any, Literal, Self, cast
 
@@ -155,6 +156,8 @@ class Store:
             partition: take only from this one. By default, from the one with the oldest full batch.
         """
         batch = self._take(consumer, rank, partition, timeout)
+        if batch is None and self._attachment().collect_batches(consumer):
+            batch = self._take(consumer, rank, partition, timeout)
         if batch is not None:
             # Python looks for no signal between here and the caller, so Ctrl-C cannot swallow the batch.
             batch._hold.is_seen = True
@@ -202,24 +205,22 @@ class Store:
             timeout,
         )
 
-    async def atake(
+    def atake(
         self, consumer: str, *, rank: int | None = None, partition: str | None = None, timeout: float | None = None
-    ) -> Batch | None:
-        """`take`, for asyncio. If it is cancelled, any batch that it got goes back."""
-        from headrace._transport import _aio  # noqa: PLC0415
+    ) -> Coroutine[Any, Any, Batch | None]:
+        """`take`, for asyncio. Each task is a worker. If it is cancelled, any batch that it got goes back."""
+        from headrace import _tasks  # noqa: PLC0415
 
-        self._check_take(consumer, rank, partition)
-        batch = await _aio.run(
-            self._attachment(),
-            ("take", consumer, rank),
-            lambda left: self._take(consumer, rank, partition, left),
-            timeout,
-            undo=_give_back,
-            lane=partition or "",
-        )
-        if batch is not None:
-            batch._hold.is_seen = True
-        return batch
+        async def atake(caller: Any) -> Batch | None:
+            self._check_take(consumer, rank, partition)
+            attachment, take = self._attachment(), functools.partial(self._take, consumer, rank, partition)
+            team = _tasks.team_of(attachment, consumer, rank)
+            batch = await team.take(attachment, take, _tasks.Worker(caller), partition, timeout)
+            if batch is not None:
+                batch._hold.is_seen = True
+            return batch
+
+        return atake(_tasks.running_task())
 
     def abatches(
         self, consumer: str, *, rank: int | None = None, partition: str | None = None, timeout: float | None = None
@@ -313,6 +314,7 @@ class Store:
         self._lifetime.close(None, drain=_checks.flag("drain", drain))
 
     def __enter__(self) -> Self:
+        self._attachment()  # A copy attaches now, so that an exception before its first call is heard of.
         return self
 
     def __exit__(
@@ -336,9 +338,11 @@ class Store:
         _commands.take(self._attachment().stage(consumer).index, rank, partition, in_background=False)
 
     def _take(self, consumer: str, rank: int | None, partition: str | None, timeout: float | None) -> Batch | None:
-        """Until it is marked as seen, the batch goes back if it is dropped, and does not count as a delivery."""
+        """Until it is marked as seen, the batch's release does not count as a delivery."""
         attachment = self._lifetime.attachment or self._attachment()
         stage, seat = attachment.stage(consumer), attachment.seat()
+        if stage.forgotten:
+            stage.require_acks(consumer)
         if rank is None and partition is None:
             command = stage.take if seat.is_main else stage.take_in_background
         else:
@@ -361,8 +365,3 @@ class Store:
         except BaseException:
             hold.release()
             raise
-
-
-def _give_back(batch: Batch | None) -> None:
-    if batch is not None:
-        batch.release()

@@ -20,8 +20,9 @@ _Prepared = tuple[Batch, dict[str, Any]] | None
 class Dataset(IterableDataset[dict[str, Any]]):  # type: ignore[misc,unused-ignore]
     """Yields `batch.torch(device)` for each of a consumer's batches, while a thread prepares the next.
 
-    A batch is acked when the next is asked for, so only after the step that used it. Leaving the loop early gives
-    back that batch and the one prepared. Iterate over it directly, or through `DataLoader(dataset, batch_size=None)`.
+    A batch is acked when the next is asked for, so only after the step that used it. The one prepared is then checked,
+    and replaced if any of it has gone stale or been dropped or cleared. Leaving the loop early gives back both.
+    Iterate over it directly, or through `DataLoader(dataset, batch_size=None)`.
     `rank` and `partition` are `take`'s. An empty share is yielded too, so that every rank makes every step.
     """
 
@@ -59,8 +60,8 @@ class Dataset(IterableDataset[dict[str, Any]]):  # type: ignore[misc,unused-igno
         batch, ahead = None, look_ahead()
         try:
             while True:
-                if ahead.result() is None:
-                    # A worker that holds a batch is not kept waiting for others' to come back, so ask again.
+                # A worker that holds a batch is not kept waiting for others' to come back, so its end is not final.
+                if batch is not None and ((early := ahead.result()) is None or not early[0]._renew()):
                     ahead = look_ahead()
                 if (prepared := ahead.result()) is None:
                     return

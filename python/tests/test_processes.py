@@ -127,7 +127,7 @@ def test_a_kept_store_resumes_under_the_same_call(create):
     with create(keep=True) as store:
         store.put({"x": range(8)})
         store.take("c").ack()
-        store.take("c")
+        _held = store.take("c")
     with pytest.raises(hr.BadInput, match="capacity is 4096, not 5"):
         create(keep=True, capacity=5)
     assert drain(create(keep=True)) == [[4, 5, 6, 7]]

@@ -10,7 +10,7 @@ import pytest
 pytest.importorskip("ray")
 
 HERE = Path(__file__).parent
-SCENARIOS = ["asyncio", "batches", "replay", "scenarios", "store", "threads", "torch", "values"]
+SCENARIOS = ["asyncio", "batches", "replay", "scenarios", "store", "threads", "torch", "values", "workers"]
 NOT_PERMITTED = 77
 SIDE_BY_SIDE = """
 "$0" -m pytest -q -p cluster.plugin "$1" &

@@ -197,7 +197,7 @@ def test_quotas_and_priorities_survive_kills_and_a_snapshot(create, script, tmp_
     consumer = hr.Consumer(["x"], 4, select="priority", reuse=4)
     store = create(c=consumer)
     store.prioritize(store.put({"x": range(3)}), [0, 1, 0])
-    worker = script("store = hr.attach(name); print(store.take('c')['x']); input()")
+    worker = script("store = hr.attach(name); batch = store.take('c'); print(batch['x']); input()")
     worker.expect("[1 1 1 1]")
     worker.end(signal.SIGKILL)
     wait_until(lambda: counters(store)["lent"] == 0)

@@ -180,7 +180,8 @@ def test_a_snapshot_restores_unfinished_work_and_meta(create, tmp_path, monkeypa
         store.snapshot("é saved", meta=b"step 1")
     store = create(c=consumer, restore="é saved")
     assert store.meta == b"step 1"
-    assert [store.take("c")["x"].tolist() for _ in range(2)] == [[2, 3], [4, 5]]
+    held = [store.take("c") for _ in range(2)]
+    assert [batch["x"].tolist() for batch in held] == [[2, 3], [4, 5]]
     with pytest.raises(hr.Timeout, match="2 samples lack `y`"):
         store.take("c", timeout=0)
 
@@ -189,7 +190,7 @@ def test_stats_are_what_the_command_prints(create, name):
     store = create(**STAGES)
     store.put({"x": range(10)})
     store.take("score").ack({"y": range(4)})
-    store.take("train")
+    _held = store.take("train")
     assert json.dumps(store.stats()) == json.dumps(json.loads(cli("stats", name, "--json")))
 
 

@@ -91,23 +91,31 @@ def test_ctrl_c_ends_a_wait(create, script, call):
     assert drain(store) == [[0, 1, 2, 3]]
 
 
-def test_ctrl_c_at_any_moment_swallows_no_batch(create, script):
+@pytest.mark.parametrize(
+    "take",
+    [
+        'store.take("c", timeout=10)',
+        'store.take("c", **{"timeout": 10})',
+        'next(loop := store.batches("c", timeout=10))',
+    ],
+)
+def test_ctrl_c_at_any_moment_swallows_no_batch(create, script, take):
     store = create(c=hr.Consumer(["x"], 1))
     store.put({"x": range(1000)})
-    worker = script("""
+    worker = script(f"""
         import random
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         random.seed(0)
-        store, values, delay = hr.attach(name), [], 1e-5
+        store, values, delay, tracebacks = hr.attach(name), [], 1e-5, []
         while len(values) < 1000:
-            batch = None
+            batch = loop = None
             try:
                 signal.setitimer(signal.ITIMER_REAL, 1e-6 + random.random() * delay)
-                batch = store.take("c", timeout=10)
+                batch = {take}
                 while True:
                     pass
-            except KeyboardInterrupt:
-                pass
+            except KeyboardInterrupt as interrupt:
+                tracebacks.append(interrupt)  # As an interactive session keeps them.
             # Half of the signals come too soon, whatever the machine's speed.
             delay *= 1.1 if batch is None else 0.9
             if batch is not None:
@@ -116,7 +124,9 @@ def test_ctrl_c_at_any_moment_swallows_no_batch(create, script):
         print(sorted(values) == list(range(1000)))
     """)
     worker.expect("True")
-    assert counters(store).items() >= {"ready": 0, "lent": 0, "acked": 1000, "redelivered": 0, "dropped": 0}.items()
+    assert counters(store).items() >= {"ready": 0, "lent": 0, "acked": 1000, "dropped": 0}.items()
+    # A loop that is left has handed its batch over, as far as it can tell.
+    assert counters(store)["redelivered"] == 0 or "batches" in take
 
 
 def test_a_signal_handler_can_use_the_store_during_a_wait(create, script, tmp_path):

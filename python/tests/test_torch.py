@@ -104,10 +104,42 @@ def test_a_dataset_stays_for_a_batch_that_another_worker_gives_back(create, name
     store.put({"x": range(8)})
     store.seal()
     with hr.attach(name) as other:
-        other.take("c")
+        _held = other.take("c")
         training = in_thread(lambda: [tensors["x"].tolist() for tensors in Dataset(store, "c")])
         wait_until(lambda: counters(store)["acked"] == 4)
     assert training.result(PATIENCE_S) == [[4, 5, 6, 7], [0, 1, 2, 3]]
+
+
+def test_a_dataset_checks_the_batch_that_it_prepared(create):
+    store = create(c=hr.Consumer(["x"], 1, max_staleness=0, max_deliveries=1))
+    store.put({"x": [0, 1]}, version=0)
+    ids = store.put({"x": [2, 3]}, version=1)
+    store.put({"x": [4, 5]}, partition="val")
+    store.put({"x": [6]})
+    store.seal()
+    spoilers = [lambda: store.advance(1), lambda: store.drop(ids[1:]), lambda: store.clear("val")]
+    steps = []
+    for tensors in Dataset(store, "c"):
+        steps.append(tensors["x"].item())
+        if spoilers:
+            wait_until(lambda: counters(store)["lent"] == 2)
+            spoilers.pop(0)()
+    assert steps == [0, 2, 4, 6]
+
+
+def test_ranks_stay_in_step_when_a_prepared_share_goes_stale(create):
+    store = create(c=hr.Consumer(["x"], 2, ranks=2, max_staleness=0))
+    store.put({"x": [0, 1, 2]}, version=0)
+    store.put({"x": [3, 4, 5]}, version=1)
+    store.seal()
+    steps = []
+    for shares in zip(*(Dataset(store, "c", rank=rank) for rank in (0, 1)), strict=False):
+        steps.append([share["x"].tolist() for share in shares])
+        wait_until(lambda: len(steps) > 1 or counters(store)["lent"] == 4)
+        store.advance(1)
+        if len(steps) == 3:
+            break
+    assert steps == [[[0], [1]], [[], [3]], [[4], [5]]]
 
 
 class Rollouts(torch.utils.data.Dataset):

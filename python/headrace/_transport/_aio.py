@@ -9,9 +9,9 @@ import contextlib
 import math
 import time
 from collections.abc import Callable, Hashable
-from typing import TypeVar
+from typing import TypeVar, cast
 
-from headrace._errors import StoreFull
+from headrace._errors import Error, StoreFull
 from headrace._transport._attachment import Attachment
 from headrace._transport._background import Errand
 from headrace._values import _checks
@@ -29,27 +29,40 @@ async def run(
     call: Callable[[float | None], T],
     timeout: float | None = None,
     *,
-    undo: Callable[[T], None] = lambda _: None,
+    undo: Callable[[T | None], None] = lambda _: None,
     lane: str = "",
 ) -> T:
     """Runs `call(timeout)`. If the task is cancelled, the call has ended, and been undone, by the time it hears."""
     deadline = None if timeout is None else time.monotonic() + _checks.seconds("a timeout", timeout)
 
+    # An error that stayed in its errand would make a cycle, and keep the task's frames and batches until a collection.
+    refusals: list[Error] = []
+
     def work() -> T:
-        return call(None if deadline is None else max(0, deadline - time.monotonic()))
+        try:
+            return call(None if deadline is None else max(0, deadline - time.monotonic()))
+        except Error as refusal:
+            refusals.append(refusal)
+            return cast(T, None)
 
     errand = attachment.runner(kind, lane).submit(work)
     try:
-        if timeout is not None and not await _ends(errand, timeout + _TURN_S) and errand.cancel():
-            errand = attachment.runner("overdue").submit(work)
-        await _ends(errand)
-    except asyncio.CancelledError:
+        try:
+            if timeout is not None and not await _ends(errand, timeout + _TURN_S) and errand.cancel():
+                errand = attachment.runner(("overdue", kind)).submit(work)
+            await _ends(errand)
+        except asyncio.CancelledError:
+            errand.abort()
+            await _ends(errand)
+            raise
+        if refusals:
+            raise refusals.pop()
+        return errand.result()
+    except BaseException:
+        # After a second cancel or Ctrl-C the call may not have ended yet. Otherwise it is undone at once.
         errand.abort()
-        await _ends(errand)
-        if errand.has_succeeded():
-            undo(errand.result())
+        errand.add_done_callback(lambda _: undo(errand.result()) if errand.has_succeeded() else None)
         raise
-    return errand.result()
 
 
 async def run_or_overtake(

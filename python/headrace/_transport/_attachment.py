@@ -3,26 +3,29 @@
 import contextlib
 import errno
 import functools
+import gc
 import threading
 import time
 import weakref
 from collections.abc import Hashable, Mapping
 from pathlib import Path
+from typing import Any
 
 from headrace import _core
 from headrace._errors import BadInput, Error, HostLost, StoreFull, Timeout, UpstreamLost
 from headrace._layout import Limits
-from headrace._transport import _commands
+from headrace._transport import _commands, _failures
 from headrace._transport._background import Runner
 from headrace._transport._description import Description
 from headrace._transport._files import OlderFiles, StoreFiles
-from headrace._transport._reader import Reader
+from headrace._transport._reader import Reader, ids_in
 from headrace._transport._watch import Watch
 from headrace._transport._writer import Writer
 from headrace._values._cuda import Uploader
 from headrace._values._spec import Consumer
 
 _POLL_S = 0.01
+_MOST_FORGOTTEN = 1 << 16
 
 
 class Stage:
@@ -36,6 +39,27 @@ class Stage:
         self.fields_after_ack = sum(1 << field_id for field_id in fields).to_bytes(Limits.FIELDS // 8, "little")
         self.take = _commands.take(index, in_background=False)
         self.take_in_background = _commands.take(index, in_background=True)
+        # The manifests of batches that have gone back because nothing referred to them.
+        self.forgotten: list[bytes] = []
+        self.teams: dict[int | None, Any] = {}
+        self._forgotten_before: set[int | None] = set()
+
+    def require_acks(self, consumer: str) -> None:
+        """Refuses a take that would let a loop go round for ever. A batch is known by its least id."""
+        is_repeat = False
+        with contextlib.suppress(IndexError):
+            while True:
+                ids = ids_in(self.forgotten.pop(), 4)
+                least = int(ids.min()) if len(ids) > 0 else None
+                is_repeat |= least in self._forgotten_before
+                self._forgotten_before.add(least)
+        if is_repeat or len(self._forgotten_before) > _MOST_FORGOTTEN:
+            self._forgotten_before.clear()
+        if is_repeat:
+            raise BadInput(
+                f"the same samples of {consumer} have come back twice because nothing referred to their batch: "
+                "ack or release each batch that you take, or use `with batch:` or `batches`"
+            )
 
 
 class Seat:
@@ -78,7 +102,25 @@ class Attachment:
             seat: Seat = self._this_thread.seat
         except AttributeError:
             seat = self._this_thread.seat = self._find_seat()
+            _failures.watch_this_thread(self)
         return seat
+
+    def on_thread_error(self, error: BaseException) -> None:
+        """The client of a thread that has ended stays for the next, and must not pass for this one's replacement."""
+        reason = _failures.reason_of(error)
+        with contextlib.suppress(Error):
+            own = self.seat().connection
+            if own.holds_batch(None):
+                _failures.give_back_batches_in(error, [own])
+            if reason is None:
+                return
+            with self._seating:
+                seats = {seat.connection: seat for seat in self._seats}
+                for connection in self._connections:
+                    if connection is own or connection not in seats:
+                        _failures.end_work(connection, reason if connection is own else None)
+                    else:
+                        weakref.finalize(seats[connection], _failures.end_work, connection, None).atexit = False
 
     def stage(self, consumer: str) -> Stage:
         try:
@@ -86,6 +128,13 @@ class Attachment:
         except (KeyError, TypeError):
             known = ", ".join(self.stages)
             raise BadInput(f"the store has no consumer `{consumer}`; it has [{known}]") from None
+
+    def collect_batches(self, consumer: str) -> bool:
+        """Call before a thread is told the end: a batch that it holds may be garbage. Returns whether any was."""
+        forgotten = self.stage(consumer).forgotten
+        if self.seat().connection.holds_batch(forgotten):
+            gc.collect()
+        return bool(forgotten)
 
     def runner(self, kind: Hashable, lane: str = "") -> Runner:
         """A new lane takes over an idle one's thread, so that lanes can come and go without end."""
@@ -125,6 +174,7 @@ class Attachment:
         return Watch(self.files)
 
     def _admit(self, description: Description, reader_type: type[Reader]) -> None:
+        _failures.watch_this_thread(self)
         self.description = description
         self.reader = reader_type(description)
         self.writer = Writer(description)
@@ -134,7 +184,8 @@ class Attachment:
     def _find_seat(self) -> Seat:
         with self._seating:
             taken = {seat.connection for seat in self._seats}
-            spare = next((connection for connection in self._connections if connection not in taken), None)
+            # A batch that an ended thread handed on would pass for the new thread's own, which is not waited for.
+            spare = next((each for each in self._connections if each not in taken and not each.holds_batch(None)), None)
             if spare is None and (self._is_closed or self.files.locks.is_removed()):
                 spare = self._connections[0]  # Any can tell the thread how the store ended.
             seat = Seat(spare or self._connect())

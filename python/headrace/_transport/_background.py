@@ -25,7 +25,7 @@ class Errand(Future[T]):
     def abort(self) -> None:
         """Ends the errand soon. It may still succeed."""
         self.is_aborted = True
-        if not self.cancel():
+        if not self.cancel() and not self.done():
             self._nudge()
 
     def has_succeeded(self) -> bool:
@@ -34,11 +34,16 @@ class Errand(Future[T]):
 
     def run(self) -> None:
         if self.set_running_or_notify_cancel():
-            _this_thread.errand = self
             try:
-                self.set_result(self._work())
+                self.set_result(self._run_abortably())
             except BaseException as error:
                 self.set_exception(error)
+
+    def _run_abortably(self) -> T:
+        _this_thread.errand = self
+        try:
+            return self._work()
+        finally:
             _this_thread.errand = None
 
 

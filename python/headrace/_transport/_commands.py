@@ -111,6 +111,14 @@ def drop(ids: NDArray[np.int64]) -> bytes:
     return _int(Command.DROP) + _ids(ids)
 
 
+def renew(manifest: bytes) -> bytes:
+    return _int(Command.RENEW) + manifest[:4]
+
+
+def abort(reason: str) -> bytes:
+    return _int(Command.ABORT) + _bytes(reason.encode())
+
+
 def fail(reason: bytes) -> bytes:
     return _int(Command.FAIL) + _bytes(reason)
 

@@ -1,5 +1,6 @@
 """What to make of a call that is not being answered. The C core consults this about twenty times a second."""
 
+import gc
 import logging
 import math
 import time
@@ -59,6 +60,7 @@ class Watch:
 
     def report(self, refusal: bytes, /) -> None:
         _LOG.warning("still waiting: %s", refusal[4:].decode(errors="replace"))
+        gc.collect()  # It may be waiting for a batch that only garbage refers to.
 
     def _is_over(self, opcode: int, argument: int) -> bool:
         if opcode == Command.TAKE:

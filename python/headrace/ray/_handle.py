@@ -7,7 +7,7 @@ import threading
 from collections.abc import AsyncIterator, Iterator
 from typing import Any, cast
 
-from headrace import _lifetime
+from headrace import _lifetime, _tasks
 from headrace._batch import Batch
 from headrace._host._child import Host
 from headrace._store import Store
@@ -65,7 +65,11 @@ class Handle(Store):
 
     def abatches(self, consumer: str, **options: Any) -> AsyncIterator[Batch]:
         plain = super().abatches(consumer, **options)
-        return _ahead.AsyncBatches(lambda: self.atake(consumer, **options)) if self._fetches_ahead(consumer) else plain
+        if not self._fetches_ahead(consumer):
+            return plain
+        attachment = self._attachment()
+        team = _tasks.team_of(attachment, consumer, options.get("rank"))
+        return _ahead.AsyncBatches(lambda: self.atake(consumer, **options), attachment, team, options.get("partition"))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Handle, (self._address,)

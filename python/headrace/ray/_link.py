@@ -12,7 +12,7 @@ import weakref
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, Self
 
 import ray
 from ray.exceptions import RayActorError, RayError
@@ -124,22 +124,24 @@ def _drop(links: list[Link]) -> None:
 
 
 class Call:
-    """Applied once, however often Ray sends it."""
+    """Applied once, however often Ray sends it. It exists before it is sent, so that Ctrl-C can always cancel it."""
 
-    def __init__(
-        self, link: Link, handle: int, operation: str, arguments: tuple[Any, ...], parts: Sequence[Any] = ()
-    ) -> None:
+    def __init__(self, link: Link, handle: int) -> None:
         link.require_ray()
         self._link, self._handle = link, handle
         self.number = next(link.numbers)
+
+    def send(self, operation: str, arguments: tuple[Any, ...], parts: Sequence[Any] = ()) -> Self:
+        link = self._link
         try:
             # Ray spends a while on each argument, and least on bytes.
-            request = pickle.dumps((self.number, link.pop_answered(), handle, operation, arguments))
+            request = pickle.dumps((self.number, link.pop_answered(), self._handle, operation, arguments))
             self._reference = link.proxy.serve.remote(request, *parts)
             self.answer: Future[Any] = self._reference.future()
         except BaseException:
             self.cancel()
             raise
+        return self
 
     def result(self) -> Any:
         """Ctrl-C, or the cancelling of a task, cancels the call."""

@@ -7,10 +7,12 @@ that touch shared memory are replaced, each by one that has the same methods and
 import contextlib
 import dataclasses
 import functools
+import weakref
 from collections.abc import Sequence
+from concurrent.futures import Future, wait
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from headrace import _core
 from headrace._errors import BadInput, Error, HostLost
@@ -24,6 +26,8 @@ from headrace.ray._address import Address
 from headrace.ray._agent import ENDED, Constants, Held
 from headrace.ray._link import Call, link_to
 
+_SETTLE_S = 10.0
+
 
 class Line:
     """One handle's calls."""
@@ -32,14 +36,30 @@ class Line:
         self.link = link_to(node_id)
         self.is_closed = False
         self._handle = next(self.link.handles)
+        self._unsettled: set[Future[Any]] = set()
 
     def require_open(self) -> None:
         if self.is_closed:
             raise BadInput("the store is closed")
 
-    def start(self, operation: str, *arguments: Any, parts: Sequence[Any] = ()) -> Call:
+    def new_call(self) -> Call:
+        """Calls overtake each other, so this first waits for any that were only told."""
         self.require_open()
-        return Call(self.link, self._handle, operation, arguments, parts)
+        if self._unsettled:
+            wait(list(self._unsettled), _SETTLE_S)
+        return Call(self.link, self._handle)
+
+    def start(self, operation: str, *arguments: Any, parts: Sequence[Any] = ()) -> Call:
+        return self.new_call().send(operation, arguments, parts)
+
+    def tell(self, operation: str, *arguments: Any) -> None:
+        """For a finalizer, which may run on one of Ray's threads, and must not wait."""
+        with contextlib.suppress(Error):
+            self.require_open()
+            call = Call(self.link, self._handle).send(operation, arguments)
+            self._unsettled.add(call.answer)
+            call.answer.add_done_callback(self._unsettled.discard)
+            call.answer_unread()
 
     def ask(self, operation: str, *arguments: Any, parts: Sequence[Any] = ()) -> Any:
         return self.start(operation, *arguments, parts=parts).result()
@@ -58,7 +78,7 @@ class Line:
             self.is_closed = True
             self.link.linger()
             with contextlib.suppress(Error):  # The proxy has gone, and the host has seen its clients out.
-                Call(self.link, self._handle, "close", (reason,)).result()
+                Call(self.link, self._handle).send("close", (reason,)).result()
 
 
 class RemoteAttachment(Attachment):
@@ -109,13 +129,23 @@ class RemoteReader(Reader):
 class RemoteConnection:
     def __init__(self, line: Line, number: int) -> None:
         self.line = line
+        self.is_failing = False
+        self.holds: set[weakref.ref[RemoteHold]] = set()
         self._number = number
 
     def call(self, command: bytes, timeout: float | None = None) -> Any:
-        return self.finish(self.start(command, timeout), command)
+        call = self.line.new_call()
+        try:
+            self.send(call, command, timeout)
+            return self.finish(call, command)
+        except Error:
+            raise
+        except BaseException:
+            call.cancel()  # Ctrl-C may have come after the answer.
+            raise
 
-    def start(self, command: bytes, timeout: float | None) -> Call:
-        return self.line.start("call", self._number, command, _seconds(timeout))
+    def send(self, call: Call, command: bytes, timeout: float | None) -> None:
+        call.send("call", (self._number, command, _seconds(timeout)))
 
     def finish(self, call: Call, command: bytes) -> Any:
         answer = call.result()
@@ -124,6 +154,10 @@ class RemoteConnection:
     def write(self, opening: bytes, columns: list[Any], sample: int, timeout: float | None) -> Any:
         heads, parts = _wire.split(columns)
         return self.line.ask("write", self._number, (opening, heads, sample, _seconds(timeout)), parts=parts)
+
+    def holds_batch(self, forgotten: list[bytes] | None) -> bool:
+        holds = filter(None, (hold() for hold in list(self.holds)))
+        return any(hold.is_lent() and (forgotten is None or forgotten is hold.forgotten) for hold in holds)
 
     def nudge(self) -> None:
         self.line.link.nudge()
@@ -139,20 +173,32 @@ class RemoteConnection:
 
 
 class RemoteHold:
+    _is_lent = False  # If Ctrl-C cuts `__init__` short, the call is cancelled.
+
     def __init__(self, connection: RemoteConnection, command: bytes, number: int, held: Held) -> None:
         self.is_seen = False
         self._line = connection.line
         self._number = number
-        self._is_lent = held.is_lent
+        self._has_ended = False
+        self.forgotten: list[bytes] = []
         self._columns: list[Any] | None = held.columns
         self.connection = connection
         self.command = command
         self.manifest = held.manifest
         self.rows = held.rows
         self.column_count = len(held.columns)
+        self._is_lent = held.is_lent
 
     def is_lent(self) -> bool:
         return self._is_lent
+
+    def has_ended(self) -> bool:
+        return self._has_ended
+
+    def loan(self, forgotten: list[bytes]) -> "RemoteLoan":
+        self.forgotten = forgotten
+        self.connection.holds.add(weakref.ref(self, self.connection.holds.discard))
+        return RemoteLoan(self)
 
     def column(self, index: int) -> Any:
         self._line.require_open()
@@ -170,19 +216,38 @@ class RemoteHold:
             raise
         except BaseException:
             self._is_lent = bool(self._line.insist("is_lent", self._number))
+            self._has_ended = not self._is_lent
             raise
-        self._columns = None
+        self._columns, self._has_ended = None, True
 
     def release(self) -> None:
         if self._is_lent:
             self._is_lent, self._columns = False, None
-            _background.tidy(lambda: self._line.insist("release", self._number, self.is_seen))
+            _background.tidy(self._release)
+
+    def abandon(self) -> None:
+        if self._is_lent:
+            self._is_lent, self._columns = False, None
+            has_failed = self.is_seen and self.connection.is_failing
+            self._line.tell("release", self._number, has_failed)
+            if self.is_seen and not has_failed:
+                self.forgotten.append(self.manifest)
+            self._has_ended = True
+
+    __del__ = abandon
+
+    def _release(self) -> None:
+        try:
+            self._line.insist("release", self._number, self.is_seen)
+        finally:
+            self._has_ended = True
+
+
+class RemoteLoan(NamedTuple):
+    hold: RemoteHold
 
     def __del__(self) -> None:
-        """A batch that never reached the user goes back. This may run on one of Ray's threads, and must not wait."""
-        if self._is_lent and not self.is_seen:
-            with contextlib.suppress(Error):
-                self._line.start("release", self._number, False).answer_unread()
+        self.hold.abandon()
 
 
 def _seconds(timeout: float | None) -> float | None:

@@ -122,6 +122,22 @@ def test_no_batch_is_staler_than_its_consumer_allows(create, batches):
     assert versions == [0, 1]
 
 
+def test_no_sample_comes_that_was_dropped_or_cleared_after_it_was_fetched(create, batches):
+    store = create(c=hr.Consumer(["x"], 2))
+    ids = store.put({"x": range(5)})
+    store.put({"x": [5, 6]}, partition="val")
+    store.put({"x": [7, 8]})
+    store.seal()
+    spoilers, steps = [lambda: store.drop(ids[2:3]), lambda: store.clear("val")], []
+    for batch in batches(store):
+        steps.append(batch["x"].tolist())
+        if spoilers:
+            wait_until(lambda: counters(store)["lent"] == 4)
+            spoilers.pop(0)()
+    assert steps == [[0, 1], [3, 4], [7, 8]]
+    assert counters(store)["redelivered"] == 0
+
+
 def test_a_handle_that_finds_another_store_under_its_name_fetches_nothing_ahead(create):
     with create() as first:
         handle = pickle.loads(pickle.dumps(first))

@@ -116,10 +116,10 @@ def test_large_columns_arrive_whole_and_outlive_their_pages(create, width):
 
 def test_waiting_takes_hold_up_no_other_call(create):
     store = create(c=hr.Consumer(["x"], 1))
-    takes = [in_thread(lambda: store.take("c")["x"][0]) for _ in range(40)]
+    takes = [in_thread(lambda: store.take("c")) for _ in range(40)]
     wait_until(lambda: len(store._attachment()._line.link.sleepers) >= 40)
     store.put({"x": range(40)})
-    assert sorted(take.result(PATIENCE_S) for take in takes) == list(range(40))
+    assert sorted(take.result(PATIENCE_S)["x"][0] for take in takes) == list(range(40))
 
 
 def test_a_task_that_ends_gives_back_its_batch(create):

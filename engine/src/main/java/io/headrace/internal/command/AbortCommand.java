@@ -9,7 +9,7 @@ import io.headrace.internal.session.Outcome;
 import io.headrace.internal.session.Session;
 import io.headrace.internal.session.Step;
 
-/** Counts a client as lost, though it stays connected: the rest of its process may be reading what it holds. */
+/** Ends a client's work, though it stays connected: the rest of its process may be reading what it holds. */
 public final class AbortCommand implements Command {
     private final Crews crews;
     private final UpstreamWatch upstream;
@@ -24,7 +24,9 @@ public final class AbortCommand implements Command {
         String reason = Arguments.reason(in);
         in.expectEnd();
         return (_, _) -> {
-            upstream.onLost(session.row, "gave up (" + reason + ")");
+            if (!reason.isEmpty()) {
+                upstream.onLost(session.row, "gave up (" + reason + ")");
+            }
             crews.discharge(session);
             upstream.review();
             return Outcome.DONE;

@@ -78,7 +78,7 @@ public final class CommandLayout {
     public static final int REFILL = 21;
     /** Hands a batch that was taken ahead to its worker. If it is no longer fit, release it unseen and take again. */
     public static final int RENEW = 22;
-    /** The client's user has failed, and counts as lost. The client keeps its holds, and starts afresh for the next. */
+    /** The client's user has gone, and is lost unless the reason is empty. The client keeps only its holds. */
     public static final int ABORT = 23;
 
     /** Do not wait for data or room. */
