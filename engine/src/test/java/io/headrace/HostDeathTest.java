@@ -279,7 +279,7 @@ class HostDeathTest extends StoreFixture {
                 .interrupt();
         host.process().resume();
 
-        catchThrowable(snapshot::result);
+        var _ = catchThrowable(snapshot::result);
         boolean hadLanded = Files.exists(file);
         attach().snapshot(folder.resolve("after it"), new byte[0]);
 
