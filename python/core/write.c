@@ -62,8 +62,9 @@ static bool open_columns(Write *write, PyObject *tuples) {
             return false;
         }
         write->request.total_bytes += column->bytes;
-        if (column->field >= 0 && column->field < LIMITS_FIELDS) {
-            write->request.fields[column->field / 8] |= (uint8_t)(1 << column->field % 8);
+        const int id = column->field & COMMAND_FIELD_ID_MASK;
+        if (id < LIMITS_FIELDS) {
+            write->request.fields[id / 8] |= (uint8_t)(1 << id % 8);
         }
     }
     return true;

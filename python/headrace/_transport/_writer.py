@@ -72,8 +72,8 @@ class Writer:
         if rows == 0:
             return 0, []
         self._require_ever_fits(sum(column.total_bytes for column in columns.values()))
-        self._define(connection, {name: column.field for name, column in columns.items()})
-        return rows, [(self._defined[name][0], column.buffers(), column.sizes) for name, column in columns.items()]
+        ids = self._define(connection, {name: column.field for name, column in columns.items()})
+        return rows, [(ids[name], column.buffers(), column.sizes) for name, column in columns.items()]
 
     def _column_of(self, name: str, values: Any) -> _columns.Column:
         known = self._defined[name][1] if name in self._defined else self._description.type_of(name)
@@ -90,16 +90,19 @@ class Writer:
                 "Raise `memory` or write fewer samples at a time"
             )
 
-    def _define(self, connection: _core.Connection, fields: dict[str, Field]) -> None:
-        """The host fixes the types that are new, and refuses any that differ from the fixed ones."""
+    def _define(self, connection: _core.Connection, fields: dict[str, Field]) -> dict[str, int]:
+        """Returns how this write names each field. The host refuses any type that differs from a fixed one."""
         new = {name: field for name, field in fields.items() if self._defined.get(name, (0, None))[1] != field}
-        if not new:
-            return
-        ids = struct.unpack(f"<{len(new)}i", connection.call(_commands.define(new)))
-        for field_id, (name, field) in zip(ids, new.items(), strict=True):
+        ids = {name: self._defined[name][0] for name in fields if name not in new}
+        given = struct.unpack(f"<{len(new)}i", connection.call(_commands.define(new))) if new else ()
+        for field_id, (name, field) in zip(given, new.items(), strict=True):
+            ids[name] = field_id
+            if field_id & Command.TENTATIVE:
+                continue
             self._defined[name] = field_id, field
             if field.dtype not in BYTE_TYPES and None not in field.shape:
                 self._dense[name] = field_id, dtype_of(field.dtype), tuple(field.shape)
+        return ids
 
 
 def _count_rows(columns: dict[str, _columns.Column], rows: int | None) -> int | None:

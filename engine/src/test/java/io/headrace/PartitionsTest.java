@@ -187,6 +187,37 @@ class PartitionsTest extends StoreFixture {
     }
 
     @Test
+    void eachWorkerGetsTheEndOfASealedAndClearedPartitionOnce() {
+        Client told = host(small(train(1)));
+        Client busy = client();
+        Client late = client();
+        putTo(told, "val", 1, 2);
+        told.seal("val");
+        next(busy, in("val"));
+        assertThat(batchesToTheEnd(told, in("val"))).hasSize(1);
+        told.clear("val");
+
+        assertThat(List.of(poll(late, in("val")), poll(late, in("val"))))
+                .containsExactly(TakeResult.ENDED, TakeResult.TIMED_OUT);
+        assertThat(List.of(poll(told, in("val")), poll(client(), in("val")))).containsOnly(TakeResult.TIMED_OUT);
+        putTo(told, "val", 3);
+        assertThat(poll(busy, in("val"))).isEqualTo(TakeResult.ENDED);
+        assertThat(next(busy, in("val"))).containsExactly(3);
+    }
+
+    @Test
+    void soDoesOneWhoseConsumerListsThePartition() {
+        Client client = host(small(train(1).partitions("val")));
+        putTo(client, "val", 1);
+        client.seal("val");
+        next(client, "train");
+        client.clear("val");
+
+        assertThat(List.of(poll(client, "train"), poll(client, "train")))
+                .containsExactly(TakeResult.ENDED, TakeResult.TIMED_OUT);
+    }
+
+    @Test
     void aGroupLiesWithinOnePartitionWhoseSealDropsItIfIncomplete() {
         Client client = host(small(train(2).groupSize(2)));
         for (String partition : List.of("a", "b", "c", "b")) {

@@ -258,6 +258,43 @@ class RanksTest extends StoreFixture {
         assertThat(client.stats().consumer("train").dropped()).isOne();
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void replacementsStartAtTheEarliestStepThatAnyRankHasOpen(boolean hostDiesToo) {
+        Client first = host(small(train(4).ranks(2)).keep(true));
+        Client second = client();
+        put(first, range(0, 12));
+        assertThat(List.of(step(first, 0), step(first, 0))).containsExactly("0: [0, 1]", "1: [4, 5]");
+        assertThat(step(second, 1)).isEqualTo("0: [2, 3]");
+        second.take(rank(1));
+        first.abort("preempted");
+        second.abort("preempted too");
+        awaitWarning("(preempted)");
+        awaitWarning("preempted too");
+        if (hostDiesToo) {
+            store.close();
+            host(small(train(4).ranks(2)).keep(true));
+        }
+
+        Client newFirst = client();
+        Client newSecond = client();
+        assertThat(List.of(step(newFirst, 0), step(newSecond, 1))).containsExactly("1: []", "1: [6, 7]");
+        assertThat(List.of(step(newFirst, 0), step(newSecond, 1))).containsExactly("2: [8, 9]", "2: [10, 11]");
+    }
+
+    @Test
+    void anotherClientOfTheSameProcessGoesOnWhereTheRankWas() {
+        Client client = host(small(train(2).ranks(2)));
+        put(client, range(0, 6));
+        assertThat(step(client, 0)).isEqualTo("0: [0]");
+        try (Client beside = client()) {
+            assertThat(step(beside, 0)).isEqualTo("1: [2]");
+        }
+        Eventually.holds("it has gone", () -> client.stats().clients() == 1);
+
+        assertThat(step(client(), 0)).isEqualTo("2: [4]");
+    }
+
     /** Takes and acks a share. */
     private static String step(Client client, int rank) {
         Batch share = client.take(rank(rank), PATIENCE);

@@ -76,12 +76,77 @@ class StalenessTest extends OnBothLanes {
 
         try (Amendment amendment = client.amend(ids[1])) {
             amendment.version(4);
+            write(amendment, "response", 0);
             amendment.apply();
         }
         client.advance(4);
 
         assertThat(next(client, "train")).containsExactly(1);
         assertThat(client.stats().size()).isZero();
+    }
+
+    @Test
+    void aSampleHasTheLowestVersionOfTheWritesWhoseValuesItHolds() {
+        Client client = host(small(train(9)));
+        long[] ids = putAt(client, 3, 0, 1);
+        assertThat(versionAfter(client, ids, "logp", 9)).isEqualTo(3);
+        assertThat(versionAfter(client, ids, null, 12))
+                .as("a write with no values")
+                .isEqualTo(3);
+        amend(client, ids, "x", 5, 6);
+        assertThat(client.get(ids).version(0)).as("a write with no version").isEqualTo(3);
+
+        client = restoreAs(small(train(9)));
+        client.seal();
+        ids = client.take("train").ids();
+        assertThat(versionAfter(client, ids, "x", 10)).isEqualTo(9);
+        assertThat(versionAfter(client, ids, "logp", 11)).isEqualTo(10);
+    }
+
+    private static long versionAfter(Client client, long[] ids, String field, long version) {
+        try (Amendment amendment = client.amend(ids)) {
+            amendment.version(version);
+            if (field != null) {
+                write(amendment, field, new long[ids.length]);
+            }
+            amendment.apply();
+        }
+        try (Samples samples = client.get(ids)) {
+            assertThat(samples.version(1)).isEqualTo(samples.version(0));
+            return samples.version(0);
+        }
+    }
+
+    @Test
+    void anIncompleteGroupGoesStaleAndFreesItsNumberWhileOthersStillGetItsMembers() {
+        Client client = host(small(train(4).groupSize(4).maxStaleness(1)).consumer("log", 7, "x"));
+        putAt(client, 0, 70, 71);
+        client.advance(50);
+        putAt(client, 0, 72);
+        assertThat(client.stats().consumer("train").incompleteGroups()).isZero();
+
+        client = restoreAs(small(train(4).groupSize(4).maxStaleness(1)).consumer("log", 7, "x"));
+        for (long member = 74; member < 78; member++) {
+            putAt(client, 50, member);
+        }
+
+        assertThat(next(client, "train")).containsExactly(74, 75, 76, 77);
+        assertThat(client.stats().consumer("train").dropped()).isEqualTo(3);
+        assertThat(next(client, "log")).containsExactly(70, 71, 72, 74, 75, 76, 77);
+    }
+
+    @Test
+    void aGroupThatAStageFindsStaleSwallowsNoFreshMember() {
+        Client client = host(small(train(2).groupSize(2))
+                .consumer(ConsumerSpec.builder("score", 9)
+                        .outputs("x")
+                        .maxStaleness(0)
+                        .build()));
+        putAt(client, 0, 70);
+        client.advance(1);
+        putAt(client, 1, 71, 72);
+
+        assertThat(client.stats().size()).isEqualTo(2);
     }
 
     @Test
@@ -128,7 +193,10 @@ class StalenessTest extends OnBothLanes {
         client.advance(2);
         putAt(client, 2, 31);
 
-        assertThat(client.stats().consumer("train").dropped()).isEqualTo(4);
+        assertThat(client.stats().consumer("train").dropped()).isEqualTo(3);
+        assertThat(client.stats().consumer("train").incompleteGroups())
+                .as("31 has begun a new group")
+                .isOne();
         assertThat(next(client, "train")).containsExactly(20, 21);
     }
 

@@ -5,11 +5,15 @@ import static io.headrace.testing.Numbers.amend;
 import static io.headrace.testing.Numbers.next;
 import static io.headrace.testing.Numbers.poll;
 import static io.headrace.testing.Numbers.put;
+import static io.headrace.testing.Numbers.putGrouped;
+import static io.headrace.testing.Numbers.putKeyed;
 import static io.headrace.testing.Numbers.range;
 import static io.headrace.testing.Numbers.toTheEnd;
+import static io.headrace.testing.Numbers.write;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.headrace.error.StoreFullException;
 import io.headrace.error.TimedOutException;
 import io.headrace.error.UpstreamLostException;
 import io.headrace.spec.ConsumerSpec;
@@ -188,6 +192,101 @@ class UpstreamLostTest extends StoreFixture {
 
         assertLost(
                 () -> client.take("score"), "process " + ProcessHandle.current().pid(), "`x`");
+    }
+
+    @Test
+    void aProducerThatFailsBeforeItsFirstPutIsLostUntilAnotherPuts() {
+        Client trainer = host(twoStages());
+        client().abort("no such file");
+
+        assertLost(() -> trainer.take("score"), "may have had samples to put", "no such file");
+        put(client(), 0);
+        assertStillWaiting(trainer, "score");
+    }
+
+    @Test
+    void aConsumersOnlyWorkerIsMissedByJoinsAndPutsWithWhatItHeld() {
+        Client producer = host(small(train(2)).capacity(2).grace(GRACE));
+        putKeyed(producer, 4, 5);
+        Client worker = client();
+        worker.take("train");
+        worker.abort("out of memory");
+
+        assertLost(producer::join, "worked for train", "out of memory", "held the samples `k4`, `k5`");
+        assertLost(() -> put(producer, 6), "worked for train");
+        poll(client(), "train");
+        assertThatThrownBy(() -> producer.join(WELL_PAST_GRACE)).isInstanceOf(TimedOutException.class);
+    }
+
+    @Test
+    void aLostRankIsMissedThoughTheOthersLive() {
+        Client producer = host(small(train(2).ranks(2)).grace(GRACE));
+        put(producer, 0, 1);
+        next(client(), Source.of("train").rank(0));
+        Client lost = client();
+        lost.take(Source.of("train").rank(1));
+        lost.abort("preempted");
+
+        assertLost(producer::join, "worked for train", "preempted");
+    }
+
+    @Test
+    void aSlowAmenderIsWaitedForUntilItLeaves() {
+        Client trainer = host(small().grace(GRACE).consumer("train", 3, "x", "reward"));
+        long[] ids = put(trainer, 0, 1, 2);
+        trainer.seal();
+        Client amender = client();
+        amend(amender, new long[] {ids[0]}, "reward", 0);
+
+        assertStillWaiting(trainer, "train");
+        amender.close();
+        assertLost(() -> trainer.take("train"), "sealed", "2 samples lack `reward`");
+    }
+
+    @Test
+    void aReplacementThatWaitsForRoomKeepsHopeAlive() {
+        Client trainer = host(small(train(3)).capacity(3).grace(GRACE));
+        Client producer = client();
+        put(producer, 0, 1);
+        producer.abort("preempted");
+        Client replacement = client();
+        try (Draft draft = replacement.draft(2, Duration.ZERO)) {
+            write(draft, "x", 2, 3);
+            assertThatThrownBy(draft::put).isInstanceOf(StoreFullException.class);
+        }
+        var waiting = Background.run(() -> put(replacement, 2, 3)).parked();
+
+        assertStillWaiting(trainer, "train");
+        waiting.interrupt().failure();
+    }
+
+    @Test
+    void aWriterThatOnlyWaitsForItsOwnFieldGivesNoHope() {
+        Client trainer = host(small(train(4)).grace(GRACE));
+        put(trainer, 0);
+        Client actor = client();
+        put(actor, 1);
+        actor.abort("crashed");
+
+        assertLost(() -> trainer.take("train"), "`x`", "crashed");
+    }
+
+    @Test
+    void aLostProducersIncompleteGroupsAreDroppedAndNobodyElses() {
+        Client client = host(small(train(2).groupSize(2).maxPending(3)).grace(GRACE));
+        putGrouped(client, 10);
+        try (Client finished = client()) {
+            putGrouped(finished, 20);
+        }
+        Client lost = client();
+        putGrouped(lost, 30);
+        lost.abort("preempted");
+
+        putGrouped(client, 40, 41);
+        putGrouped(client, 11, 21, 31);
+        client.seal();
+        assertThat(toTheEnd(client, "train")).containsExactly(10, 11, 20, 21, 40, 41);
+        assertThat(client.stats().consumer("train").dropped()).isEqualTo(2);
     }
 
     private static void assertStillWaiting(Client client, String consumer) {

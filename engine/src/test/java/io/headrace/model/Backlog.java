@@ -56,7 +56,7 @@ final class Backlog {
         if (consumer.dealt.contains(id)) {
             anyIsDealt = true;
             anyComesAgain |= comesAgain;
-        } else if (isWhole && unit.stream().allMatch(sample -> sample.has(spec.inputs()))) {
+        } else if (isWhole && unit.stream().allMatch(consumer::hasInputs)) {
             ready.add(unit);
         } else {
             lacking += unit.size();

@@ -2,6 +2,7 @@ package io.headrace.model;
 
 import io.headrace.spec.ConsumerSpec;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -209,6 +210,43 @@ public final class ConsumerModel {
 
     boolean isOutOfTries(long id) {
         return returnsOf(id) >= spec.maxDeliveries().orElse(Integer.MAX_VALUE);
+    }
+
+    /** A stage's declared output counts only once that stage has acked the sample. */
+    boolean hasInputs(Row sample) {
+        return sample.has(spec.inputs())
+                && store.consumers().stream()
+                        .filter(stage -> stage.declaresAnInputOf(this)
+                                && !stage.replay.isRandom()
+                                && !leadsTo(stage, new HashSet<>()))
+                        .allMatch(stage -> stage.isDoneWith(sample.id()) || stage.replay.usedOf(sample.id()) > 0);
+    }
+
+    private boolean declaresAnInputOf(ConsumerModel other) {
+        return !Collections.disjoint(spec.outputs(), other.spec.inputs());
+    }
+
+    private boolean leadsTo(ConsumerModel target, Set<ConsumerModel> seen) {
+        return equals(target)
+                || (seen.add(this)
+                        && store.consumers().stream()
+                                .anyMatch(next -> declaresAnInputOf(next) && next.leadsTo(target, seen)));
+    }
+
+    /** The steps that other ranks have yet to ack, and this one has. */
+    public List<Long> openStepsAckedBy(int rank) {
+        return shares.stream()
+                .map(share -> share.step)
+                .distinct()
+                .filter(step -> shares.stream().noneMatch(share -> share.step == step && share.rank == rank))
+                .toList();
+    }
+
+    /** Gives a rank's replacement one of those again, empty. */
+    public void repeatStep(int rank, long step) {
+        Share open =
+                shares.stream().filter(share -> share.step == step).findFirst().orElseThrow();
+        shares.add(shares.indexOf(open), new Share(step, rank, open.partition, 0, new ArrayList<>(), true));
     }
 
     boolean feeds(ConsumerModel other) {

@@ -48,6 +48,12 @@ public final class Model {
     private final Map<Integer, Hold> holds = new LinkedHashMap<>();
     private final Set<Long> evictedIds = new HashSet<>();
     private final PriorityModel priorities;
+    private final Set<String> fixed;
+    /** By sample, the version of the write of each field, and under the empty name of the last write of none. */
+    private final Map<Long, Map<String, Long>> versions = new HashMap<>();
+
+    private final GroupFates groups = new GroupFates(this);
+    private final MissedEndsModel missedEnds = new MissedEndsModel(this);
     private long put;
     private long version;
     private boolean sealed;
@@ -57,6 +63,7 @@ public final class Model {
     public Model(StoreSpec spec) {
         this.spec = spec;
         priorities = new PriorityModel(spec);
+        fixed = new HashSet<>(spec.fields().keySet());
         consumers = spec.consumers().stream()
                 .map(consumer -> new ConsumerModel(this, consumer))
                 .toList();
@@ -67,10 +74,13 @@ public final class Model {
             Expect.same("the status of " + call, reply.status(), outcomes.of(client, call));
         }
         if (reply.status() == Status.OK) {
+            fixed.addAll(call.columns().keySet());
             apply(client, call, reply);
         } else if (reply.status() == Status.ENDED && call instanceof Call.Take take) {
             ConsumerModel consumer = consumer(take.consumer());
-            if (consumer.spec.ranks() > 1) {
+            boolean wasOwed = missedEnds.owes(client, take);
+            missedEnds.onEnd(client, take);
+            if (consumer.spec.ranks() > 1 && !wasOwed) {
                 consumer.backlogs(take.partition()).forEach(backlog -> consumer.endedIn.add(backlog.partition));
             }
         }
@@ -78,15 +88,21 @@ public final class Model {
 
     private void apply(int client, Call call, Reply reply) {
         switch (call) {
-            case Call.Put add -> put(add, reply.numbers());
+            case Call.Put add -> {
+                reply.numbers().forEach(id -> groups.putBy.put(id, client));
+                put(add, reply.numbers());
+            }
             case Call.Amend amend ->
                 IntStream.range(0, amend.ids().size())
                         .forEach(row -> write(amend.ids().get(row), amend, row));
-            case Call.Take take -> take(client, take, reply);
+            case Call.Take take -> {
+                missedEnds.onBatch(client, take);
+                take(client, take, reply);
+            }
             case Call.Ack ack -> ack(ack);
             case Call.Release release -> release(release);
             case Call.Renew renew -> renew(hold(renew.hold()), reply.numbers().equals(List.of(1L)));
-            case Call.Abort _ -> outcomes.startGrace();
+
             case Call.Drop drop -> Expect.same("the count dropped", reply.numbers(), List.of(drop(drop.ids())));
             case Call.Find find ->
                 Expect.same(
@@ -95,20 +111,21 @@ public final class Model {
                         find.keys().stream().map(this::idOf).toList());
             case Call.Get get -> hold(client, null, get.fields(), read(get.ids(), get.fields()), reply);
             case Call.Seal seal -> seal(seal.partition());
-            case Call.Clear clear -> clear(clear.partition());
+            case Call.Clear clear -> clear(client, clear.partition());
             case Call.Advance advance -> version = Math.max(version, advance.version());
             case Call.Fail _ -> failed = true;
             case Call.Prioritize prioritize -> prioritize(prioritize, reply);
             case Call.Pace plan -> consumer(plan.consumer()).replay.plan = plan;
             case Call.Describe _ -> checkDescription(reply.described());
-            case Call.Join _, Call.Refill _, Call.Snapshot _ -> {}
+            case Call.Abort _, Call.Join _, Call.Refill _, Call.Snapshot _ -> {}
         }
     }
 
-    /** A write that was refused, or never sent, may have fixed a type too. */
+    /** A write that was refused, or never sent, fixes no type. */
     private void checkDescription(Reply.Described described) {
         Expect.same("the spec described", described.spec(), spec);
         Map<String, Field> fields = described.fields();
+        Expect.that(fixed.containsAll(fields.keySet()), "a type was fixed by no write", fields);
         fields.forEach((name, type) -> Expect.same("the type of " + name, type, Workload.FIELDS.get(name)));
         Expect.that(fields.keySet().containsAll(spec.fields().keySet()), "a declared field is not described", fields);
         for (Row sample : samples()) {
@@ -120,6 +137,7 @@ public final class Model {
         Expect.same("the number of ids", ids.size(), call.size());
         Expect.that(samples.size() + call.size() <= spec.capacity(), "a put has passed the capacity", ids);
         PartitionModel partition = partition(call.partition());
+        partition.exists = true;
         priorities.set(ids, call.priorities());
         consumers.stream()
                 .filter(consumer -> consumer.reads(partition.name))
@@ -163,7 +181,13 @@ public final class Model {
     }
 
     private void write(long id, Call call, int row) {
-        samples.put(originOf(id), sample(id).with(call.columns(), row, call.version()));
+        Map<String, Long> ofWrites = versions.computeIfAbsent(id, _ -> new HashMap<>());
+        if (call.version() != Row.NONE) {
+            (call.columns().isEmpty() ? Set.of("") : call.columns().keySet())
+                    .forEach(name -> ofWrites.put(name, call.version()));
+        }
+        long lowest = ofWrites.values().stream().min(Long::compare).orElse((long) Row.NONE);
+        samples.put(originOf(id), sample(id).with(call.columns(), row, lowest));
     }
 
     private void take(int client, Call.Take take, Reply reply) {
@@ -316,6 +340,7 @@ public final class Model {
             Row freed = samples.remove(originOf(id));
             PartitionModel partition = partition(partitionOf(id));
             if (partition.groupSize > 1
+                    && !groups.dissolved.contains(id)
                     && !partition.droppedGroups.contains(freed.group())
                     && membersOf(partition, freed.group()).isEmpty()) {
                 partition.membersPut.remove(freed.group());
@@ -329,23 +354,28 @@ public final class Model {
         return (long) before - samples.size();
     }
 
-    private void drop(long id) {
-        remove(id, (consumer, member) -> consumer.replay.refund(member));
+    void drop(long id) {
+        drop(id, true);
     }
 
-    /** For every consumer, and with its group. Members that are put later follow it. */
-    private void remove(long id, BiConsumer<ConsumerModel, Long> ifUnfinished) {
+    private void drop(long id, boolean takesLaterMembers) {
+        remove(id, takesLaterMembers, (consumer, member) -> consumer.replay.refund(member));
+    }
+
+    /** For every consumer, and with its group. */
+    private void remove(long id, boolean takesLaterMembers, BiConsumer<ConsumerModel, Long> ifUnfinished) {
         if (!isLive(id)) {
             return;
         }
         PartitionModel partition = partition(partitionOf(id));
         long group = sample(id).group();
-        if (partition.groupSize > 1 && partition.roomIn(group) > 0) {
+        boolean isMember = partition.groupSize > 1 && !groups.dissolved.contains(id);
+        if (isMember && takesLaterMembers && partition.roomIn(group) > 0) {
             partition.droppedGroups.add(group);
-        } else {
+        } else if (isMember) {
             partition.droppedGroups.remove(group);
         }
-        for (long member : partition.groupSize > 1 ? membersOf(partition, group) : List.of(id)) {
+        for (long member : isMember ? membersOf(partition, group) : List.of(id)) {
             for (ConsumerModel consumer : consumers) {
                 if (!consumer.isDoneWith(member)) {
                     ifUnfinished.accept(consumer, member);
@@ -366,6 +396,7 @@ public final class Model {
             sealed = true;
         } else {
             partition(name).sealed = true;
+            partition(name).exists = true;
         }
         outcomes.startGrace();
         for (PartitionModel partition : partitions.values()) {
@@ -381,9 +412,9 @@ public final class Model {
         }
     }
 
-    private void clear(String name) {
+    private void clear(int client, String name) {
         if (isSealed(name)) {
-            outcomes.endTakesOf(name);
+            missedEnds.onClear(client, name);
         }
         drop(samples().stream()
                 .map(Row::id)
@@ -416,7 +447,7 @@ public final class Model {
             return;
         }
         if (consumers.stream().anyMatch(other -> consumer.feeds(other) && other.reads(partitionOf(id)))) {
-            drop(id);
+            drop(id, false);
             return;
         }
         if (!consumer.replay.isRandom()) {
@@ -433,11 +464,17 @@ public final class Model {
                         .allMatch(consumer -> consumer.replay.isRandom() || consumer.replay.lentOf(each) == 0))
                 .findFirst()
                 .orElseGet(() -> samples().iterator().next().id());
-        remove(id, (consumer, member) -> {
+        remove(id, true, (consumer, member) -> {
             consumer.evicted++;
             evictedIds.add(member);
         });
         return id;
+    }
+
+    /** Call when a client dies, sends garbage or gives up. */
+    public void lose(int client) {
+        outcomes.startGrace();
+        groups.lose(client);
     }
 
     public void passTime(long durationNs) {
@@ -446,6 +483,7 @@ public final class Model {
 
     /** A new host gives every batch its whole ack timeout again. */
     public void changeHost() {
+        missedEnds.forget();
         holds.replaceAll((_, hold) -> hold.as(hold.kind(), nowNs));
     }
 
@@ -468,11 +506,14 @@ public final class Model {
             Row sample = new Row(ids.get(newIds.size()), old.key(), old.group(), old.version(), old.values());
             newIds.put(old.id(), sample.id());
             restored.add(sample, origin.birth, origin.partition);
+            restored.versions.put(sample.id(), new HashMap<>(versions.get(old.id())));
         });
         origins.keySet().forEach(id -> restored.origins.putIfAbsent(id, new Origin(0, -1, "")));
         partitions.forEach((name, partition) -> restored.partition(name).copy(partition));
         restored.consumers.forEach(consumer -> consumer.copy(consumer(consumer.spec.name()), newIds));
         restored.priorities.copy(priorities, newIds);
+        restored.groups.copy(groups, newIds);
+        restored.fixed.addAll(fixed);
         restored.put = put;
         restored.version = version;
         restored.nowNs = nowNs;
@@ -491,6 +532,14 @@ public final class Model {
 
     public Outcomes outcomes() {
         return outcomes;
+    }
+
+    public GroupFates groups() {
+        return groups;
+    }
+
+    public MissedEndsModel missedEnds() {
+        return missedEnds;
     }
 
     public PriorityModel priorities() {
@@ -595,8 +644,9 @@ public final class Model {
                 .orElseThrow();
     }
 
-    private List<Long> membersOf(PartitionModel partition, long group) {
+    List<Long> membersOf(PartitionModel partition, long group) {
         return samples().stream()
+                .filter(sample -> !groups.dissolved.contains(sample.id()))
                 .filter(sample ->
                         sample.group() == group && partitionOf(sample.id()).equals(partition.name))
                 .map(Row::id)

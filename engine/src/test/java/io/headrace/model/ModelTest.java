@@ -56,6 +56,7 @@ class ModelTest {
                 consumer.stale().forEach(sample -> model.discard(consumer, sample.id()));
                 consumer.tails().forEach(sample -> model.discard(consumer, sample.id()));
             }
+            model.groups().stale().forEach(model.groups()::giveUp);
         }
     }
 

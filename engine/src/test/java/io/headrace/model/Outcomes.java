@@ -26,7 +26,7 @@ public final class Outcomes {
     private final Model store;
     private final PacingOutcomes pacing;
     private final Map<Integer, Call> calling = new HashMap<>();
-    private final Set<Integer> missedTheEnd = new HashSet<>();
+
     private long graceStartNs = Long.MAX_VALUE;
 
     Outcomes(Model store) {
@@ -37,21 +37,11 @@ public final class Outcomes {
     /** Null once the client's call has been answered. */
     public void setCalling(int client, Call call) {
         calling.put(client, call);
-        missedTheEnd.remove(client);
     }
 
     /** Call when a client is lost. A wait may end in UPSTREAM_LOST only a whole grace after that, or after the seal. */
-    public void startGrace() {
+    void startGrace() {
         graceStartNs = Math.min(graceStartNs, store.nowNs());
-    }
-
-    /** A take that waits while its sealed partition is cleared gets the end, unless the host dies first. */
-    void endTakesOf(String partition) {
-        calling.forEach((client, call) -> {
-            if (call instanceof Call.Take take && partition.equals(take.partition())) {
-                missedTheEnd.add(client);
-            }
-        });
     }
 
     public boolean mayWait(int client, Call call) {
@@ -74,21 +64,15 @@ public final class Outcomes {
             return Set.of(UPSTREAM_LOST);
         }
         return switch (call) {
-            case Call.Put put -> ofPut(client, put);
+            case Call.Put put -> orLost(ofPut(client, put), STORE_FULL);
             case Call.Amend amend -> Set.of(ofAmend(amend));
-            case Call.Take take -> {
-                Set<Status> outcomes = EnumSet.copyOf(ofTake(client, take));
-                if (missedTheEnd.contains(client)) {
-                    outcomes.add(ENDED);
-                }
-                yield outcomes;
-            }
+            case Call.Take take -> ofTake(client, take);
             case Call.Seal seal -> Set.of(seal.partition() == null || isRead(seal.partition()) ? OK : BAD_INPUT);
             case Call.Ack ack -> Set.of(ofAck(ack));
             case Call.Get get -> Set.of(ofGet(get));
             case Call.Prioritize prioritize -> Set.of(PriorityModel.areValid(prioritize.priorities()) ? OK : BAD_INPUT);
             case Call.Pace plan -> Set.of(pacing.ofPace(plan));
-            case Call.Refill refill -> pacing.ofRefill(store.consumer(refill.consumer()));
+            case Call.Refill refill -> orLost(pacing.ofRefill(store.consumer(refill.consumer())), TIMED_OUT);
             case Call.Join _ -> store.samples().isEmpty() ? Set.of(OK) : ofWait();
             case Call.Advance advance -> Set.of(advance.version() < 0 ? BAD_INPUT : OK);
             case Call.Release _,
@@ -176,6 +160,9 @@ public final class Outcomes {
                 || (take.partition() != null && !consumer.reads(take.partition()))) {
             return Set.of(BAD_INPUT);
         }
+        if (store.missedEnds().owes(client, take)) {
+            return Set.of(ENDED);
+        }
         if (consumer.hasBatchFor(take)) {
             return Set.of(consumer.replay.isCapped() ? TIMED_OUT : OK);
         }
@@ -251,8 +238,20 @@ public final class Outcomes {
     }
 
     private Set<Status> ofWait() {
-        boolean graceHasPassed = store.nowNs() - store.spec().grace().toNanos() >= graceStartNs;
-        return graceHasPassed ? EnumSet.of(TIMED_OUT, UPSTREAM_LOST) : EnumSet.of(TIMED_OUT);
+        return orLost(Set.of(TIMED_OUT), TIMED_OUT);
+    }
+
+    /** A call that would wait may be told instead that it waits in vain. */
+    private Set<Status> orLost(Set<Status> outcomes, Status ofAWait) {
+        Set<Status> all = EnumSet.copyOf(outcomes);
+        if (outcomes.contains(ofAWait) && hasGracePassed()) {
+            all.add(UPSTREAM_LOST);
+        }
+        return all;
+    }
+
+    public boolean hasGracePassed() {
+        return store.nowNs() - store.spec().grace().toNanos() >= graceStartNs;
     }
 
     private boolean areLive(List<Long> ids) {

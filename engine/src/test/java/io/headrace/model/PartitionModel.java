@@ -17,6 +17,8 @@ final class PartitionModel {
 
     final Set<Long> droppedGroups = new HashSet<>();
     boolean sealed;
+    /** Whether a put or a seal has made it. */
+    boolean exists;
 
     PartitionModel(String name, StoreSpec spec) {
         this.name = name;
@@ -47,5 +49,6 @@ final class PartitionModel {
         membersPut.putAll(saved.membersPut);
         droppedGroups.addAll(saved.droppedGroups);
         sealed = saved.sealed;
+        exists = saved.exists;
     }
 }

@@ -20,10 +20,10 @@ public record Row(long id, String key, long group, long version, Map<String, Val
         return new Row(id, key, group, version, kept);
     }
 
-    /** After a write, which leaves the version alone if it gives none. */
+    /** After a write, and with the version that it then has. */
     public Row with(Map<String, List<Value>> columns, int row, long newVersion) {
         Map<String, Value> merged = new LinkedHashMap<>(values);
         columns.forEach((field, column) -> merged.put(field, column.get(row)));
-        return new Row(id, key, group, newVersion == NONE ? version : newVersion, merged);
+        return new Row(id, key, group, newVersion, merged);
     }
 }

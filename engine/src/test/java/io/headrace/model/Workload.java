@@ -107,12 +107,14 @@ public final class Workload extends Chooser {
     private void addConsumer(String name) {
         int split = random.nextInt(1, fields.size() + 1);
         List<String> inputs = someOf(fields.subList(0, split), 75);
+        // At times it rewrites its own inputs, or those of an earlier stage.
+        int firstOutput = chance(15) ? 0 : split;
         Select order = replay == null ? Select.OLDEST : replay.order();
         int unit = !order.isRandom() && chance(70) ? groupSize : 1;
         int ranks = !order.isRandom() && chance(30) ? random.nextInt(2, 4) : 1;
         int batch = Math.ceilDiv(rows(), unit * ranks) * unit * ranks;
         ConsumerSpec.Builder consumer = ConsumerSpec.builder(name, batch, inputs.toArray(String[]::new))
-                .outputs(someOf(fields.subList(split, fields.size()), 50).toArray(String[]::new))
+                .outputs(someOf(fields.subList(firstOutput, fields.size()), 50).toArray(String[]::new))
                 .groupSize(unit);
         boolean dropsLast = chance(30);
         consumer.dropLast(dropsLast);

@@ -44,6 +44,38 @@ record Referee(Model model, Map<Integer, SimulatedClient> clients, Tally tally) 
             if (tables.stepsOf(index) != consumer.steps()) {
                 followStep(consumer, tables.partitionOfNewestShare());
             }
+            followRepeatedSteps(tables, index, consumer);
+        }
+        followGroups(tables);
+    }
+
+    private void followGroups(TableReader tables) {
+        for (List<Long> members : model.groups().stale()) {
+            if (tables.hasLeftItsGroup(members.getFirst())) {
+                tally.count("stale group given up");
+                model.groups().giveUp(members);
+            }
+        }
+        for (List<Long> members : model.groups().orphaned()) {
+            if (tables.sample(members.getFirst()) == null) {
+                tally.count("orphaned group dropped");
+                model.groups().drop(members);
+            }
+        }
+    }
+
+    /** Only a take of that rank can bring a step back. */
+    private void followRepeatedSteps(TableReader tables, int index, ConsumerModel consumer) {
+        for (SimulatedClient client : clients.values()) {
+            if (client.sent() instanceof Call.Take take
+                    && take.consumer().equals(consumer.spec().name())) {
+                for (long step : consumer.openStepsAckedBy(take.rank())) {
+                    if (tables.hasShare(index, take.rank(), step)) {
+                        tally.count("step repeated");
+                        consumer.repeatStep(take.rank(), step);
+                    }
+                }
+            }
         }
     }
 
@@ -139,6 +171,7 @@ record Referee(Model model, Map<Integer, SimulatedClient> clients, Tally tally) 
             Expect.same("the tails left", consumer.tails(), List.of());
             Expect.same("the stale samples left", consumer.stale(), List.of());
         }
+        Expect.same("the stale groups left", model.groups().stale(), List.of());
         for (SimulatedClient client : clients.values()) {
             Expect.same("whether a client is dropped", client.line.mailbox.dismissed, client.hasSentGarbage());
             boolean waits = !client.line.isIdle() && !client.hasSentGarbage();

@@ -144,7 +144,7 @@ final class SimulatedClient {
 
     private void reserve(Call call, String field, List<Value> values, int bytes) {
         FieldSet fields = new FieldSet();
-        call.columns().keySet().forEach(name -> fields.add(fieldIds.get(name)));
+        call.columns().keySet().forEach(name -> fields.add(fieldIds.get(name) & CommandLayout.FIELD_ID_MASK));
         long soFar = placed.stream()
                 .flatMap(column -> column.values().stream())
                 .mapToLong(Value::length)
@@ -204,7 +204,8 @@ final class SimulatedClient {
                 boolean hasCause = switch (status) {
                     case STORE_FULL -> reserving;
                     case SEALED -> model.isSealed();
-                    case UPSTREAM_LOST -> model.hasFailed();
+                    case UPSTREAM_LOST ->
+                        model.hasFailed() || (reserving && model.outcomes().hasGracePassed());
                     default -> false;
                 };
                 Expect.that(hasCause || line.excuses(status), "a write was refused for no reason", status);

@@ -97,6 +97,7 @@ final class SimulatedStore implements AutoCloseable {
 
     void connect(int place) {
         Line line = new Line(place, lineMemory.region().slice((long) place * Line.MEMORY_BYTES, Line.MEMORY_BYTES));
+        model.missedEnds().onConnect(place);
         clients.put(place, new SimulatedClient(line, model, tables.slab(), random, tally));
     }
 

@@ -103,7 +103,7 @@ final class Simulation {
         SimulatedClient client = store.clientAt(place);
         int roll = random.nextInt(1000);
         if (roll < 25 || (client.hasSentGarbage() && roll < 400)) {
-            store.model().outcomes().startGrace();
+            store.model().lose(place);
             client.line.hangUp(roll % 4 == 0 ? null : "died");
         } else if (!client.line.isIdle()) {
             if (roll < 60) {
@@ -113,10 +113,14 @@ final class Simulation {
             }
         } else if (!client.carryOn()) {
             if (roll < 30) {
-                store.model().outcomes().startGrace();
+                store.model().lose(place);
                 client.sendGarbage();
             } else {
-                client.begin(roll < 45 ? new Call.Snapshot() : workload.next(store.model(), place, isEnding()));
+                Call call = roll < 45 ? new Call.Snapshot() : workload.next(store.model(), place, isEnding());
+                if (call instanceof Call.Abort) {
+                    store.model().lose(place);
+                }
+                client.begin(call);
             }
         }
     }

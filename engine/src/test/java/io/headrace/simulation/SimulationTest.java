@@ -43,6 +43,7 @@ class SimulationTest {
                     .containsKeys("Take OK", "Take ENDED", "Take TIMED_OUT", "Take UPSTREAM_LOST")
                     .containsKeys("Ack OK", "Ack BATCH_EXPIRED", "Ack BAD_INPUT", "Amend OK", "Amend SAMPLE_GONE")
                     .containsKeys("Release OK", "Drop OK", "Get OK", "Find OK", "Join OK", "Fail OK", "Snapshot OK")
+                    .containsKeys("stale group given up", "orphaned group dropped", "step repeated")
                     .containsKeys("evicted for a slot", "evicted for memory", "sample past a new quota")
                     .containsKeys("Prioritize OK", "Prioritize BAD_INPUT", "Pace OK", "Pace BAD_INPUT")
                     .containsKeys("Describe OK", "Renew OK", "Abort OK", "Advance BAD_INPUT")

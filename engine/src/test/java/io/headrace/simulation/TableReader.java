@@ -8,6 +8,7 @@ import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.table.FieldTable;
+import io.headrace.internal.table.Holds;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import io.headrace.model.Counts;
@@ -77,6 +78,19 @@ final class TableReader {
 
     long stepsOf(int consumer) {
         return tables.consumer(consumer).words().get(ConsumerLayout.STEPS);
+    }
+
+    boolean hasShare(int consumer, int rank, long step) {
+        Holds holds = tables.holds();
+        return IntStream.iterate(
+                        holds.first(HoldLayout.SHARE_OWNER), share -> share != CommandLayout.NO_HOLD, holds::next)
+                .anyMatch(share -> holds.consumer(share) == consumer
+                        && holds.shareRank(share) == rank
+                        && holds.shareStep(share) == step);
+    }
+
+    boolean hasLeftItsGroup(long id) {
+        return !slots.isLive(id) || tables.columns().of(Fact.LEFT_GROUP).get(slots.slotOf(id)) != 0;
     }
 
     String partitionOfNewestShare() {

@@ -1,9 +1,11 @@
 package io.headrace.internal.client;
 
+import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.JournalLayout;
 import io.headrace.internal.layout.SlotLayout;
 import io.headrace.internal.os.Mapping;
 import io.headrace.internal.os.Resources;
+import io.headrace.internal.select.Dependencies;
 import io.headrace.internal.slab.Bitset;
 import io.headrace.spec.StoreSpec;
 import java.io.IOException;
@@ -25,7 +27,15 @@ public final class MissingFields {
                 int id = spec.fieldNames().indexOf(input);
                 Bitset has =
                         view.field(id) == null ? null : firstBitset(view, JournalLayout.FIRST_FIELD_TABLE + id, files);
-                counts.put(input, (long) Bitset.countWithout(live, done, has, spec.capacity()));
+                int lacking = Bitset.countWithout(live, done, has, spec.capacity());
+                for (int stage : Dependencies.stagesAwaited(spec, consumer, input)) {
+                    // The done bits tell of a stage's first ack only if that is its last.
+                    if (!Fact.DRAWS.isNeededBy(spec.consumers().get(stage))) {
+                        Bitset passed = firstBitset(view, JournalLayout.FIRST_CONSUMER_TABLE + stage, files);
+                        lacking = Math.max(lacking, Bitset.countWithout(live, done, passed, spec.capacity()));
+                    }
+                }
+                counts.put(input, (long) lacking);
             }
         }
         return Collections.unmodifiableMap(counts);

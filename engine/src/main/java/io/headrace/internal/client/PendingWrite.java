@@ -196,8 +196,13 @@ public final class PendingWrite {
         Decoder reply = calls.call(request.timeoutNs);
         for (Column column : undefined) {
             column.id = reply.getInt();
-            column.isDefined = true;
-            attachment().knownFields.learn(column.name, column.id, column.extents.field());
+            column.isDefined = (column.id & CommandLayout.TENTATIVE) == 0;
+            attachment()
+                    .knownFields
+                    .learn(
+                            column.name,
+                            column.id & CommandLayout.FIELD_ID_MASK,
+                            column.isDefined ? column.extents.field() : null);
         }
     }
 

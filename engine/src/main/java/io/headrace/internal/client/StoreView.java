@@ -82,7 +82,7 @@ public final class StoreView implements AutoCloseable {
     }
 
     public synchronized @Nullable Field field(int id) {
-        return CatalogCodec.readField(catalog(), id);
+        return CatalogCodec.readFixedField(catalog(), id);
     }
 
     /** Every field whose type is fixed. */

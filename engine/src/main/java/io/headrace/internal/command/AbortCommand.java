@@ -1,5 +1,6 @@
 package io.headrace.internal.command;
 
+import io.headrace.internal.flow.Departures;
 import io.headrace.internal.flow.UpstreamWatch;
 import io.headrace.internal.layout.Arguments;
 import io.headrace.internal.layout.Decoder;
@@ -12,9 +13,11 @@ import io.headrace.internal.session.Step;
 /** Ends a client's work, though it stays connected: the rest of its process may be reading what it holds. */
 public final class AbortCommand implements Command {
     private final Crews crews;
+    private final Departures departures;
     private final UpstreamWatch upstream;
 
-    public AbortCommand(Crews crews, UpstreamWatch upstream) {
+    public AbortCommand(Crews crews, Departures departures, UpstreamWatch upstream) {
+        this.departures = departures;
         this.crews = crews;
         this.upstream = upstream;
     }
@@ -24,8 +27,10 @@ public final class AbortCommand implements Command {
         String reason = Arguments.reason(in);
         in.expectEnd();
         return (_, _) -> {
-            if (!reason.isEmpty()) {
-                upstream.onLost(session.row, "gave up (" + reason + ")");
+            if (reason.isEmpty()) {
+                departures.onClosed(session.place);
+            } else {
+                departures.onLost(session.place, session.row, "gave up (" + reason + ")");
             }
             crews.discharge(session);
             upstream.review();

@@ -50,6 +50,7 @@ public final class DefineCommand implements Command {
     @Override
     public Step check(Session session, Decoder in, Encoder reply) {
         List<NewField> missing = new ArrayList<>();
+        List<Integer> retyped = new ArrayList<>();
         int nextId = fields.count();
         for (Map.Entry<String, Field> wanted : decode(in).entrySet()) {
             String name = wanted.getKey();
@@ -61,14 +62,25 @@ public final class DefineCommand implements Command {
                             + name + "` would be one more");
                 }
             }
+            FieldTable fixed = fields.fixedTable(id);
+            if (fixed != null && !fixed.field().equals(wanted.getValue())) {
+                throw RefusalException.badInput(FieldTypes.mismatch(name, fixed.field(), wanted.getValue()));
+            }
+            spec.requireUsable(name, wanted.getValue());
             FieldTable table = fields.table(id);
             if (table == null) {
-                spec.requireUsable(name, wanted.getValue());
                 missing.add(new NewField(id, name, wanted.getValue()));
-            } else if (!table.field().equals(wanted.getValue())) {
-                throw RefusalException.badInput(FieldTypes.mismatch(name, table.field(), wanted.getValue()));
+            } else if (table.field().equals(wanted.getValue())) {
+                reply.putInt(fields.token(id));
+            } else {
+                retyped.add(id);
             }
-            reply.putInt(id);
+        }
+        if (!retyped.isEmpty()) {
+            return (_, _) -> {
+                retyped.forEach(fields::undefine);
+                return Outcome.AGAIN;
+            };
         }
         // Only one such chore runs at a time, so the ids chosen above are still free when it ends.
         return missing.isEmpty()

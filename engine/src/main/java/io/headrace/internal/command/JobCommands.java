@@ -62,6 +62,7 @@ public final class JobCommands {
             return Outcome.DONE;
         }
         for (ConsumerState consumer : consumers.all()) {
+            upstream.requireWorker(consumer);
             if (consumer.remaining() > 0 && consumer.lent() == 0 && !consumer.hasBatch()) {
                 upstream.requireHope(consumer, consumer.isSealed());
             }

@@ -46,7 +46,7 @@ public final class LookupCommands {
         in.expectEnd();
         List<Description.NamedField> named = new ArrayList<>();
         for (int id = 0; id < fields.count(); id++) {
-            FieldTable table = fields.table(id);
+            FieldTable table = fields.fixedTable(id);
             named.add(new Description.NamedField(fields.name(id), table == null ? null : table.field()));
         }
         new Description(named, SpecText.write(spec)).encode(reply);
@@ -91,7 +91,7 @@ public final class LookupCommands {
     }
 
     private int requirePresent(String name) {
-        FieldTable table = fields.table(fields.idOf(name));
+        FieldTable table = fields.fixedTable(fields.idOf(name));
         if (table == null || table.id() == KEY_FIELD) {
             throw RefusalException.badInput("no sample has a field `" + name + "`");
         }

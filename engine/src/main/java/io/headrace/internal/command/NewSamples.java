@@ -12,6 +12,7 @@ import io.headrace.internal.samples.Consumers;
 import io.headrace.internal.samples.Keys;
 import io.headrace.internal.samples.Ledger;
 import io.headrace.internal.samples.Occupancy;
+import io.headrace.internal.samples.OrphanGroups;
 import io.headrace.internal.select.BirthOrder;
 import io.headrace.internal.select.Partition;
 import io.headrace.internal.session.Outcome;
@@ -30,7 +31,7 @@ public final class NewSamples {
     private final Catalog catalog;
     private final SlotColumns columns;
     private final SlotColumn partitionOf;
-    private final SlotColumn versionOf;
+    private final SlotColumn producerOf;
     private final Ledger ledger;
     private final Consumers consumers;
     private final Occupancy occupancy;
@@ -80,7 +81,7 @@ public final class NewSamples {
         catalog = tables.catalog();
         columns = tables.columns();
         partitionOf = columns.of(Fact.PARTITION);
-        versionOf = columns.of(Fact.VERSION);
+        producerOf = columns.of(Fact.PRODUCER);
         command = tables.storage().scratch(0);
     }
 
@@ -132,7 +133,7 @@ public final class NewSamples {
         order = isShuffled ? birthOrder.rows() : null;
         Outcome obstacle = partition.row == 0 ? null : room.inColumn(session, partitionOf);
         if (obstacle == null) {
-            obstacle = groups.makeRoom(session);
+            obstacle = groups.makeRoom(session, partition);
         }
         if (obstacle == null) {
             obstacle = write.makeRoom(session, 2L * runs + rows / Long.SIZE + groups.journalWords(partition, !hasIds));
@@ -165,7 +166,7 @@ public final class NewSamples {
         if (rows > 0 && !catalog.hasLaterStages() && !consumers.areSatisfiedBy(partition, write.fields())) {
             catalog.noteLaterStage();
         }
-        write.finish(session, null);
+        write.finishPut(session);
         return ids;
     }
 
@@ -178,7 +179,8 @@ public final class NewSamples {
         }
         columns.clear(from, to);
         partitionOf.stage(from, to, partition.row);
-        versionOf.stage(from, to, write.version());
+        producerOf.stage(from, to, OrphanGroups.producer(session.place));
+        write.version().stage(from, to);
         groups.stage(from, to, place, order);
         priorities.stage(from, to, place, order);
     }

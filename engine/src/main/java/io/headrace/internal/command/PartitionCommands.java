@@ -1,5 +1,6 @@
 package io.headrace.internal.command;
 
+import io.headrace.internal.delivery.MissedEnds;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
@@ -11,7 +12,6 @@ import io.headrace.internal.select.Partitions;
 import io.headrace.internal.session.Outcome;
 import io.headrace.internal.session.RefusalException;
 import io.headrace.internal.session.Session;
-import io.headrace.internal.session.Sessions;
 import io.headrace.internal.session.Step;
 import io.headrace.internal.table.Catalog;
 import io.headrace.internal.table.Journal;
@@ -25,13 +25,14 @@ public final class PartitionCommands {
     private final Catalog catalog;
     private final Journal journal;
     private final Partitions partitions;
-    private final Sessions sessions;
+    private final MissedEnds missedEnds;
     private final Sweeps sweeps;
     private final Changes changes;
 
-    public PartitionCommands(Tables tables, Partitions partitions, Sessions sessions, Sweeps sweeps, Changes changes) {
+    public PartitionCommands(
+            Tables tables, Partitions partitions, MissedEnds missedEnds, Sweeps sweeps, Changes changes) {
         this.partitions = partitions;
-        this.sessions = sessions;
+        this.missedEnds = missedEnds;
         this.sweeps = sweeps;
         this.changes = changes;
         spec = tables.spec();
@@ -65,8 +66,8 @@ public final class PartitionCommands {
                     "this store can have " + partitions.named().size()
                             + " partitions at a time, and all of them have samples; clear one");
         }
-        return (_, _) -> {
-            end(empty, PartitionLayout.CLEARING);
+        return (session, _) -> {
+            clear(session, empty);
             journal.commit();
             sweeps.run();
             return Outcome.AGAIN;
@@ -99,16 +100,11 @@ public final class PartitionCommands {
     public Step clear(Session session, Decoder in, Encoder reply) {
         Partition partition = partitions.find(session.readPartition(in));
         in.expectEnd();
-        return partition == null ? Outcome.DONE : (_, _) -> clear(partition);
+        return partition == null ? Outcome.DONE : (_, _) -> clear(session, partition);
     }
 
-    private Outcome clear(Partition partition) {
-        for (int i = 0; partitions.isSealed(partition) && i < sessions.count(); i++) {
-            Session taker = sessions.get(i);
-            if (taker.waiting() == Outcome.AWAIT_BATCH && partition.name.equals(taker.take.partition())) {
-                taker.take.missTheEnd();
-            }
-        }
+    private Outcome clear(Session session, Partition partition) {
+        missedEnds.onClear(session, partition);
         return end(partition, PartitionLayout.CLEARING);
     }
 

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 public final class PutGroups {
     private final Slots slots;
     private final SlotColumn groupOf;
+    private final SlotColumn[] ofMembers;
     private final Groups groups;
     private final Ledger ledger;
     private final TableRoom room;
@@ -36,6 +37,7 @@ public final class PutGroups {
         this.room = room;
         slots = tables.slots();
         groupOf = tables.columns().of(Fact.GROUP);
+        ofMembers = Fact.OF_MEMBERS.stream().map(tables.columns()::of).toArray(SlotColumn[]::new);
         live = new LiveRuns(slots);
     }
 
@@ -80,8 +82,12 @@ public final class PutGroups {
     }
 
     @Nullable
-    Outcome makeRoom(Session session) {
-        return count == 0 ? null : room.inColumn(session, groupOf);
+    Outcome makeRoom(Session session, Partition partition) {
+        Outcome obstacle = count == 0 ? null : room.inColumn(session, groupOf);
+        for (int i = 0; obstacle == null && count > 0 && partition.hasGroups() && i < ofMembers.length; i++) {
+            obstacle = room.inColumn(session, ofMembers[i]);
+        }
+        return obstacle;
     }
 
     /** The most words that {@link #followDrops} can log, if the put evicts first or if it does not. */

@@ -8,6 +8,7 @@ import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.layout.MalformedException;
+import io.headrace.internal.samples.Ledger;
 import io.headrace.internal.samples.Occupancy;
 import io.headrace.internal.session.Chores;
 import io.headrace.internal.session.Outcome;
@@ -26,6 +27,7 @@ public final class SnapshotCommand implements Command {
     private record Call(Session session, long number) {}
 
     private final Tables tables;
+    private final Ledger ledger;
     private final Occupancy occupancy;
     private final TableRoom room;
     private final Chores chores;
@@ -34,8 +36,10 @@ public final class SnapshotCommand implements Command {
     /** Waiters are tried again before another snapshot can end, so the last is the only one to remember. */
     private @Nullable Call lastWritten;
 
-    public SnapshotCommand(Tables tables, Occupancy occupancy, TableRoom room, Chores chores, Environment environment) {
+    public SnapshotCommand(
+            Tables tables, Ledger ledger, Occupancy occupancy, TableRoom room, Chores chores, Environment environment) {
         this.tables = tables;
+        this.ledger = ledger;
         this.occupancy = occupancy;
         this.room = room;
         this.chores = chores;
@@ -63,6 +67,7 @@ public final class SnapshotCommand implements Command {
 
     private Outcome start(Call call, String path, byte[] meta) {
         int hold = tables.holds().add(CatalogLayout.HOST_PLACE, HoldLayout.VIEW, 0, new IdRuns(), used);
+        ledger.saveOrders();
         TableImage image = tables.freeze(occupancy.slotsEverUsed());
         Callable<Call> writing = () -> {
             try (image) {

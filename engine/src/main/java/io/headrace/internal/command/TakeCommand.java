@@ -6,6 +6,7 @@ import static io.headrace.internal.layout.CommandLayout.NO_RANK;
 import io.headrace.internal.delivery.DrawPrefetcher;
 import io.headrace.internal.delivery.Loans;
 import io.headrace.internal.delivery.ManifestWriter;
+import io.headrace.internal.delivery.RankWorkers;
 import io.headrace.internal.delivery.Takers;
 import io.headrace.internal.diagnose.Explanations;
 import io.headrace.internal.env.Clock;
@@ -28,6 +29,7 @@ import io.headrace.internal.session.Step;
 import io.headrace.internal.session.TableRoom;
 import io.headrace.spec.ConsumerSpec;
 import java.util.Objects;
+import java.util.SortedMap;
 import org.jspecify.annotations.Nullable;
 
 /** Lends a worker its consumer's next batch, or its rank's share of the next step. */
@@ -38,6 +40,7 @@ public final class TakeCommand implements Command {
     private final Consumers consumers;
     private final Partitions partitions;
     private final Takers takers;
+    private final RankWorkers ranks;
     private final Loans loans;
     private final ManifestWriter manifest;
     private final DrawPrefetcher prefetcher;
@@ -60,6 +63,7 @@ public final class TakeCommand implements Command {
             Consumers consumers,
             Partitions partitions,
             Takers takers,
+            RankWorkers ranks,
             Loans loans,
             ManifestWriter manifest,
             DrawPrefetcher prefetcher,
@@ -71,6 +75,7 @@ public final class TakeCommand implements Command {
         this.consumers = consumers;
         this.partitions = partitions;
         this.takers = takers;
+        this.ranks = ranks;
         this.loans = loans;
         this.manifest = manifest;
         this.prefetcher = prefetcher;
@@ -85,12 +90,15 @@ public final class TakeCommand implements Command {
     @Override
     public Step check(Session session, Decoder in, Encoder reply) {
         decode(session, in);
+        if (ranks.isNewcomer(session)) {
+            return seat(session);
+        }
         if (!session.row.worksFor(consumer.index)) {
             return enrol;
         }
         crews.onTake(session);
-        if (session.take.hasMissedTheEnd()) {
-            return Outcome.ENDED;
+        if (takers.hasMissedTheEnd(session)) {
+            return session.has(CommandLayout.AHEAD) ? await(session, reply) : end;
         }
         share = takers.waitingShare(session);
         backlog = share == NO_HOLD ? takers.backlogWithBatch(session) : null;
@@ -159,9 +167,18 @@ public final class TakeCommand implements Command {
         return Outcome.TIMED_OUT;
     }
 
+    private Step seat(Session session) {
+        SortedMap<Long, Partition> steps = ranks.stepsToRepeat(session, consumer);
+        return Step.unless(room.inHolds(session, (long) steps.size() * RUNS_PER_SHARE, 0), (_, _) -> {
+            ranks.seat(session, consumer, steps);
+            upstream.onNewWorker(consumer);
+            return Outcome.AGAIN;
+        });
+    }
+
     private Outcome enrol(Session session, Encoder reply) {
         crews.enrol(session, consumer.index);
-        upstream.review();
+        upstream.onNewWorker(consumer);
         return Outcome.AGAIN;
     }
 
@@ -174,6 +191,7 @@ public final class TakeCommand implements Command {
         Partition partition =
                 consumer.selector.dequeue(Objects.requireNonNull(backlog), session.take.partition() == null, ids);
         loans.lend(manifest.writeBatch(session, consumer, ids, partition, CommandLayout.NO_STEP, reply), ids, NO_HOLD);
+        takers.noteLent(session, partition);
         prefetcher.onTake(consumer);
         return Outcome.DONE;
     }
@@ -182,6 +200,7 @@ public final class TakeCommand implements Command {
         Shares shares = consumer.shares;
         int batch = manifest.writeBatch(session, consumer, ids, shares.partitionOf(share), shares.stepOf(share), reply);
         loans.lend(batch, ids, share);
+        takers.noteLent(session, shares.partitionOf(share));
         return Outcome.DONE;
     }
 

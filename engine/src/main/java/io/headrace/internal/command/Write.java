@@ -6,7 +6,6 @@ import io.headrace.internal.flow.UpstreamWatch;
 import io.headrace.internal.layout.Arguments;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
-import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.FieldSet;
 import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.layout.IdRuns;
@@ -16,6 +15,7 @@ import io.headrace.internal.os.Region;
 import io.headrace.internal.samples.ConsumerState;
 import io.headrace.internal.samples.Ledger;
 import io.headrace.internal.session.Outcome;
+import io.headrace.internal.session.RefusalException;
 import io.headrace.internal.session.Session;
 import io.headrace.internal.session.TableRoom;
 import io.headrace.internal.slab.Pages;
@@ -23,7 +23,6 @@ import io.headrace.internal.table.Catalog;
 import io.headrace.internal.table.FieldTable;
 import io.headrace.internal.table.Fields;
 import io.headrace.internal.table.Holds;
-import io.headrace.internal.table.SlotColumn;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.Limits;
@@ -53,10 +52,11 @@ public final class Write {
     private final Pages pages;
     private final Region slab;
     private final Catalog catalog;
-    private final SlotColumn versionOf;
+
     private final Ledger ledger;
     private final Holds holds;
     private final UpstreamWatch upstream;
+    private final WrittenVersion version;
     /** Every ragged column's offsets, and then one column's offsets and sizes in another order. */
     private final GrowingMemory scratchMemory = new GrowingMemory();
 
@@ -70,7 +70,6 @@ public final class Write {
     private int columnCount;
     private int spentCount;
     private int rows;
-    private long version;
 
     public Write(Tables tables, Ledger ledger, UpstreamWatch upstream, TableRoom room) {
         this.room = room;
@@ -82,7 +81,7 @@ public final class Write {
         slab = tables.slab();
         catalog = tables.catalog();
         holds = tables.holds();
-        versionOf = tables.columns().of(Fact.VERSION);
+        version = new WrittenVersion(tables.versions(), ledger, room);
     }
 
     /** Reads to the end of the command. */
@@ -92,11 +91,12 @@ public final class Write {
         fields.clear();
         keyColumn = null;
         scratchUsed = 0;
-        version = session.has(CommandLayout.HAS_VERSION) ? Arguments.version(in) : Fact.NONE;
+        version.decode(session, in);
         columnCount = in.getCount(MAX_COLUMNS);
         for (int i = 0; i < columnCount; i++) {
             decodeColumn(session, in, i, mayHaveKeys);
         }
+        version.giveTo(fields);
         spentCount = in.getCount(MAX_COLUMNS);
         for (int i = 0; i < spentCount; i++) {
             spentGrants[i] = requireGrant(session, in.getInt());
@@ -110,9 +110,16 @@ public final class Write {
     }
 
     private void decodeColumn(Session session, Decoder in, int index, boolean mayHaveKeys) {
-        int id = in.getInt();
+        int token = in.getInt();
+        int id = token & CommandLayout.FIELD_ID_MASK;
         FieldTable table = fieldTables.table(id);
-        if (table == null || (id == KEY_FIELD ? keyColumn != null || !mayHaveKeys : fields.contains(id))) {
+        if (id < fieldTables.count() && token != id && (table == null || !fieldTables.isCurrent(token))) {
+            throw RefusalException.badInput("field `" + fieldTables.name(id)
+                    + "` had no type yet, and another client has just written it as another type");
+        }
+        if (table == null
+                || !fieldTables.isCurrent(token)
+                || (id == KEY_FIELD ? keyColumn != null || !mayHaveKeys : fields.contains(id))) {
             throw new MalformedException("a column of field " + id + ", which is unknown or repeated");
         }
         if (index == columns.size()) {
@@ -178,7 +185,7 @@ public final class Write {
         return fields;
     }
 
-    long version() {
+    WrittenVersion version() {
         return version;
     }
 
@@ -186,7 +193,7 @@ public final class Write {
     @Nullable
     Outcome makeRoom(Session session, long journalWords) {
         Outcome obstacle = room.inJournal(session, journalWords);
-        return obstacle != null || version == Fact.NONE ? obstacle : room.inColumn(session, versionOf);
+        return obstacle != null ? obstacle : version.makeRoom(session);
     }
 
     boolean isEmpty() {
@@ -218,7 +225,7 @@ public final class Write {
 
     /** The most words that {@link #amend} can log for one row. */
     int journalWordsPerRow() {
-        int words = version == Fact.NONE ? 0 : 1;
+        int words = version.journalWordsPerRow();
         for (int i = 0; i < columnCount; i++) {
             words += 3 + columns.get(i).table.sizeRowBytes() / Long.BYTES;
         }
@@ -265,12 +272,16 @@ public final class Write {
             enter(column, row, from, to - from);
             weigh(column, row, to - from);
         }
-        if (version != Fact.NONE) {
-            ledger.setVersion(from, to, version);
-        }
+        version.amend(from, to);
         if (columnCount > 0) {
             ledger.admit(from, to);
         }
+    }
+
+    /** Like {@link #finish}, for a put. */
+    void finishPut(Session session) {
+        upstream.onPut(session);
+        finish(session, null);
     }
 
     /** Like {@link #finish}, for an amend or an ack. */
@@ -282,10 +293,11 @@ public final class Write {
     }
 
     /** Notes who wrote the fields, and gives up the grants that the client has finished with. */
-    void finish(Session session, @Nullable ConsumerState stage) {
+    private void finish(Session session, @Nullable ConsumerState stage) {
         for (int i = 0; i < columnCount; i++) {
             int field = columns.get(i).table.id();
             if (field != KEY_FIELD) {
+                fieldTables.fix(field);
                 upstream.onWrite(session, field, stage);
             }
         }

@@ -119,7 +119,7 @@ public final class Loans {
         return Objects.requireNonNull(consumer.selector.dealer());
     }
 
-    /** @param share the one that the batch is, or NO_HOLD */
+    /** The share is the one that the batch is, or NO_HOLD. */
     public void lend(int batch, IdRuns samples, int share) {
         ConsumerState consumer = consumerOf(batch);
         if (share != NO_HOLD) {

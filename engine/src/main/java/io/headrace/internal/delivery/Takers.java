@@ -26,9 +26,16 @@ public final class Takers {
     private final Partitions partitions;
     private final Sessions sessions;
     private final Loans loans;
+    private final MissedEnds missedEnds;
 
     public Takers(
-            PartitionTable partitionTable, Partitions partitions, Consumers consumers, Sessions sessions, Loans loans) {
+            PartitionTable partitionTable,
+            Partitions partitions,
+            Consumers consumers,
+            Sessions sessions,
+            Loans loans,
+            MissedEnds missedEnds) {
+        this.missedEnds = missedEnds;
         this.partitionTable = partitionTable;
         this.partitions = partitions;
         this.consumers = consumers;
@@ -38,10 +45,18 @@ public final class Takers {
 
     /** Whether a parked take would now get a batch or the end. */
     public boolean canAnswer(Session taker) {
-        return taker.take.hasMissedTheEnd()
+        return hasMissedTheEnd(taker)
                 || waitingShare(taker) != NO_HOLD
                 || backlogWithBatch(taker) != null
                 || hasEnded(taker);
+    }
+
+    public boolean hasMissedTheEnd(Session taker) {
+        return missedEnds.owesEnd(taker, consumerOf(taker));
+    }
+
+    public void noteLent(Session taker, Partition partition) {
+        missedEnds.onLent(taker, partition);
     }
 
     /** A consumer of one rank can have takes that name no rank; they too get the shares that have come back. */
@@ -97,8 +112,10 @@ public final class Takers {
     /** From now on the other ranks can start no further step there, since this one would miss it. */
     public void noteToldTheEnd(Session taker) {
         ConsumerState consumer = consumerOf(taker);
+        boolean isOfAClearedPartition = hasMissedTheEnd(taker);
+        missedEnds.onEnd(taker, consumer);
         List<Backlog> backlogs = consumer.selector.backlogs();
-        for (int i = 0; consumer.spec.ranks() > 1 && i < backlogs.size(); i++) {
+        for (int i = 0; consumer.spec.ranks() > 1 && !isOfAClearedPartition && i < backlogs.size(); i++) {
             Backlog backlog = backlogs.get(i);
             if (backlog.remaining() > 0
                     && (taker.take.partition() == null

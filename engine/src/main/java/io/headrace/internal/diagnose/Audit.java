@@ -13,6 +13,7 @@ import io.headrace.internal.samples.Consumers;
 import io.headrace.internal.samples.Keys;
 import io.headrace.internal.samples.Occupancy;
 import io.headrace.internal.select.Backlog;
+import io.headrace.internal.select.Dependencies;
 import io.headrace.internal.select.Partitions;
 import io.headrace.internal.select.SampleStates;
 import io.headrace.internal.select.Selector;
@@ -70,6 +71,12 @@ public final class Audit {
         check(!tables.journal().isOpen(), "the journal is open between commands", 0);
         check(liveSlots.length == occupancy.size(), "the size is not the number of live slots", liveSlots.length);
         auditIds();
+        for (int slot : liveSlots) {
+            check(
+                    tables.versions().lowest().get(slot) == tables.versions().lowestOfWrites(slot),
+                    "a sample has not the lowest version of its writes",
+                    slot);
+        }
         for (SlotColumn column : tables.columns().inUse()) {
             auditColumn(column);
         }
@@ -184,8 +191,10 @@ public final class Audit {
         for (List<Integer> unit : unitsOf(consumer)) {
             if (unit.size() == consumer.spec.groupSize()
                     && unit.stream()
-                            .allMatch(slot ->
-                                    isWanted(consumer, slot) && !lentSlots.get(slot) && !dealtSlots.get(slot))) {
+                            .allMatch(slot -> isWanted(consumer, slot)
+                                    && hasPassedItsStages(consumer, slot)
+                                    && !lentSlots.get(slot)
+                                    && !dealtSlots.get(slot))) {
                 unit.forEach(ready::set);
             }
         }
@@ -262,12 +271,21 @@ public final class Audit {
     private Collection<List<Integer>> unitsOf(ConsumerState consumer) {
         SlotColumn partitionOf = tables.columns().of(Fact.PARTITION);
         SlotColumn groupOf = tables.columns().of(Fact.GROUP);
+        SlotColumn leftGroup = tables.columns().of(Fact.LEFT_GROUP);
         return Arrays.stream(liveSlots)
+                .filter(slot -> consumer.spec.groupSize() == 1 || leftGroup.get(slot) == 0)
                 .boxed()
                 .collect(Collectors.groupingBy(slot -> consumer.spec.groupSize() == 1
                         ? List.of((long) slot)
                         : List.of(partitionOf.get(slot), groupOf.get(slot))))
                 .values();
+    }
+
+    private boolean hasPassedItsStages(ConsumerState consumer, int slot) {
+        return consumer.spec.inputs().stream()
+                .flatMapToInt(input -> IntStream.of(Dependencies.stagesAwaited(tables.spec(), consumer.index, input)))
+                .mapToObj(tables::consumer)
+                .allMatch(stage -> stage.done().get(slot) || stage.draws().get(slot) > 0);
     }
 
     private boolean isWanted(ConsumerState consumer, int slot) {

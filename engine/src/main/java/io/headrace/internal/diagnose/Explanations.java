@@ -5,8 +5,11 @@ import static io.headrace.internal.layout.CommandLayout.NO_HOLD;
 import io.headrace.internal.env.Clock;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.HoldLayout;
+import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.samples.ConsumerState;
 import io.headrace.internal.samples.Consumers;
+import io.headrace.internal.samples.Keys;
+import io.headrace.internal.samples.LiveRuns;
 import io.headrace.internal.select.Backlog;
 import io.headrace.internal.select.Groups;
 import io.headrace.internal.select.Partition;
@@ -14,6 +17,7 @@ import io.headrace.internal.select.Selector;
 import io.headrace.internal.slab.Pages;
 import io.headrace.internal.table.Fields;
 import io.headrace.internal.table.Holds;
+import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.ByteSize;
 import io.headrace.spec.ConsumerSpec;
@@ -26,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Says in words what a call is waiting for. */
 public final class Explanations {
+    private static final int SAMPLES_NAMED = 8;
 
     private final Groups groups;
     private final Consumers consumers;
@@ -34,8 +39,12 @@ public final class Explanations {
     private final Holds holds;
     private final WhenFull whenFull;
     private final Clock clock;
+    private final Keys keys;
+    private final Slots slots;
 
-    public Explanations(Tables tables, Groups groups, Consumers consumers, Clock clock) {
+    public Explanations(Tables tables, Groups groups, Consumers consumers, Keys keys, Clock clock) {
+        this.keys = keys;
+        slots = tables.slots();
         this.groups = groups;
         this.consumers = consumers;
         this.clock = clock;
@@ -147,6 +156,28 @@ public final class Explanations {
             }
         }
         return "";
+    }
+
+    /** Such as " while it held the samples `a`, 17 and 30 more", by key or else by id; or empty. */
+    public String heldBy(int place) {
+        StringJoiner named = new StringJoiner(", ", " while it held the samples ", "").setEmptyValue("");
+        IdRuns ids = new IdRuns();
+        LiveRuns live = new LiveRuns(slots);
+        long count = 0;
+        for (int hold = holds.first(place); hold != NO_HOLD; hold = holds.next(hold)) {
+            if (holds.kind(hold) == HoldLayout.BATCH) {
+                holds.readIds(hold, ids);
+                for (live.of(ids); live.next(); count += live.to() - live.from()) {
+                    for (int slot = live.from();
+                            slot < Math.min(live.to(), live.from() + SAMPLES_NAMED - count);
+                            slot++) {
+                        String key = keys.keyOf(slot);
+                        named.add(key == null ? Long.toString(slots.id(slot)) : "`" + key + "`");
+                    }
+                }
+            }
+        }
+        return named + (count > SAMPLES_NAMED ? " and " + (count - SAMPLES_NAMED) + " more" : "");
     }
 
     /** The progress of each consumer that keeps samples alive. */

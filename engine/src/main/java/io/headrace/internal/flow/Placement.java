@@ -63,7 +63,7 @@ public final class Placement {
                 && find(HoldLayout.RUN, runLength, 0, putLimit());
     }
 
-    /** @param sample one of those that a later stage is writing to */
+    /** For a later stage, the sample is one of those that it writes to. */
     public boolean findExactly(Session writer, int length, long sample) {
         boolean hasOwnBand = writer.room.writesLater() && !evicts;
         int lacking = hasOwnBand ? lackingAfter(writer, sample) : 0;

@@ -1,13 +1,17 @@
 package io.headrace.internal.flow;
 
-import static io.headrace.internal.env.Clock.NEVER;
+import static io.headrace.internal.flow.Suppliers.PUTS;
 
+import io.headrace.internal.delivery.RankWorkers;
+import io.headrace.internal.delivery.Takers;
 import io.headrace.internal.diagnose.Explanations;
 import io.headrace.internal.env.Clock;
 import io.headrace.internal.layout.CommandLayout;
+import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.samples.Changes;
 import io.headrace.internal.samples.ConsumerState;
 import io.headrace.internal.samples.Consumers;
+import io.headrace.internal.session.Crews;
 import io.headrace.internal.session.RefusalException;
 import io.headrace.internal.session.Session;
 import io.headrace.internal.session.Sessions;
@@ -16,123 +20,174 @@ import io.headrace.internal.table.ClientRow;
 import io.headrace.internal.table.Fields;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.Limits;
-import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns a wait that can never end into an error, after the grace period: when a field's writer is lost and nobody has
- * taken its place, or when a sealed store or partition has samples that lack a field and nothing is happening.
+ * Turns a wait that can never end into an error, after the grace period: when a writer, a producer or a consumer's only
+ * worker is lost and nobody has taken its place, or when sealed samples lack a field that nobody will write.
  */
 public final class UpstreamWatch {
-    private final Consumers consumers;
-    private final Changes changes;
     private final Catalog catalog;
     private final Fields fields;
-    private final Sessions sessions;
+    private final Consumers consumers;
+    private final Crews crews;
+    private final RankWorkers ranks;
+    private final Changes changes;
     private final Clock clock;
     private final Explanations explanations;
+    private final Suppliers suppliers;
     private final long graceNs;
-    private final long[] unmannedSinceNs = new long[Limits.FIELDS];
-    private final String[] faults = new String[Limits.FIELDS];
-    private long quietSinceNs = NEVER;
-    private long changesWhenQuiet;
+    /** By field. */
+    private final Absences writers;
+    /** By consumer. */
+    private final Absences workers;
+
+    private long lastChanges = -1;
+    private long lastBusyNs;
 
     public UpstreamWatch(
             Tables tables,
             Consumers consumers,
             Sessions sessions,
+            Crews crews,
+            Takers takers,
+            RankWorkers ranks,
             Changes changes,
             Clock clock,
             Explanations explanations) {
         this.consumers = consumers;
+        this.crews = crews;
+        this.ranks = ranks;
         this.changes = changes;
-        this.sessions = sessions;
         this.clock = clock;
         this.explanations = explanations;
         fields = tables.fields();
         catalog = tables.catalog();
+        suppliers = new Suppliers(fields, consumers, sessions, crews, takers);
         graceNs = tables.spec().grace().toNanos();
-        Arrays.fill(unmannedSinceNs, NEVER);
-        Arrays.fill(faults, "was lost");
+        writers = new Absences(PUTS + 1, clock, graceNs);
+        workers = new Absences(Limits.CONSUMERS, clock, graceNs);
+    }
+
+    public void onPut(Session session) {
+        session.row.notePut();
+        fields.setLostWriter(PUTS, 0);
+        writers.set(PUTS, false);
     }
 
     public void onWrite(Session session, int field, @Nullable ConsumerState stage) {
         if (session.row.noteWritten(field)) {
             fields.setLostWriter(field, 0);
-            unmannedSinceNs[field] = NEVER;
         }
+        writers.set(field, false);
         if (stage != null) {
             stage.table.noteOutput(field);
         }
     }
 
-    public void onLost(ClientRow client, String fault) {
-        for (int field : consumers.neededFields()) {
-            if (supplies(client, field)) {
+    public void onNewWorker(ConsumerState consumer) {
+        if (!ranks.hasVacancy(consumer)) {
+            consumer.table.words().set(ConsumerLayout.LOST_WORKER, 0);
+        }
+        review();
+    }
+
+    void onLost(int place, ClientRow client, String fault) {
+        String fate = fault + explanations.heldBy(place);
+        for (int field : suppliers.needed) {
+            if (suppliers.wasSupplying(client, field)) {
                 fields.setLostWriter(field, client.pid());
-                faults[field] = fault;
+                writers.setFate(field, fate);
+            }
+        }
+        for (ConsumerState consumer : consumers.all()) {
+            if (client.worksFor(consumer.index)) {
+                consumer.table.words().set(ConsumerLayout.LOST_WORKER, client.pid());
+                workers.setFate(consumer.index, fate);
             }
         }
     }
 
     /** Starts and stops the grace periods. */
     public void review() {
-        for (int field : consumers.neededFields()) {
-            boolean unmanned = fields.lostWriter(field) != 0 && !hasSupplier(field);
-            unmannedSinceNs[field] = unmanned ? Math.min(unmannedSinceNs[field], clock.nowNs()) : NEVER;
+        if (lastChanges != changes.count() || consumers.anyHasLent()) {
+            lastChanges = changes.count();
+            lastBusyNs = clock.nowNs();
         }
-        if (!isQuiet()) {
-            quietSinceNs = NEVER;
-        } else if (quietSinceNs == NEVER || changesWhenQuiet != changes.count()) {
-            quietSinceNs = clock.nowNs();
-            changesWhenQuiet = changes.count();
+        boolean needsSurvey = !consumers.anyHasLent() && consumers.any(consumer -> consumer.lacking() > 0);
+        for (int field : suppliers.needed) {
+            needsSurvey |= fields.lostWriter(field) != 0;
+        }
+        if (needsSurvey) {
+            suppliers.survey();
+        }
+        for (int field : suppliers.needed) {
+            writers.set(field, needsSurvey && !suppliers.mayCome(field));
+        }
+        for (ConsumerState consumer : consumers.all()) {
+            boolean hasNone = crews.workersOf(consumer.index).members() == 0 || ranks.hasVacancy(consumer);
+            workers.set(consumer.index, hasNone && lostWorker(consumer) != 0);
         }
     }
 
     /** Refuses a call that is about to wait for this consumer's samples in vain. */
     public void requireHope(ConsumerState consumer, boolean sealed) {
+        boolean missesAWriter = false;
         for (int input : consumer.inputs) {
-            if (clock.hasPassed(graceNs, unmannedSinceNs[input]) && (!sealed || consumer.lacking(input) > 0)) {
-                throw lost(
-                        "process " + fields.lostWriter(input) + ", which wrote `" + fields.name(input) + "`, "
-                                + faults[input] + ", and no other has taken its place",
-                        consumer);
+            if (fields.lostWriter(input) != 0 && writers.isOverdue(input) && (!sealed || consumer.lacking(input) > 0)) {
+                throw unreplaced(
+                        fields.lostWriter(input), "wrote `" + fields.name(input) + "`", writers.fate(input), consumer);
+            }
+            missesAWriter |= fields.lostWriter(input) != 0 && writers.isAbsent(input);
+        }
+        if (!isStill() || consumers.any(ConsumerState::hasBatch)) {
+            return;
+        }
+        if (!sealed && !missesAWriter && fields.lostWriter(PUTS) != 0 && writers.isOverdue(PUTS)) {
+            throw unreplaced(fields.lostWriter(PUTS), "may have had samples to put", writers.fate(PUTS), consumer);
+        }
+        for (int input : consumer.inputs) {
+            if (sealed && writers.isOverdue(input) && consumer.lacking(input) > 0) {
+                String ended = catalog.isSealed() ? "the store" : "the partition";
+                throw lost(ended + " is sealed, and nothing has been written or lent", consumer);
             }
         }
-        if (sealed
-                && consumer.lacking() > 0
-                && clock.hasPassed(graceNs, quietSinceNs)
-                && changesWhenQuiet == changes.count()) {
-            String ended = catalog.isSealed() ? "the store" : "the partition";
-            throw lost(ended + " is sealed, and nothing has been written or lent", consumer);
+    }
+
+    /** Refuses a call that is about to wait for this consumer to finish its samples, if it has nobody to do that. */
+    public void requireWorker(ConsumerState consumer) {
+        if (consumer.remaining() > 0 && workers.isOverdue(consumer.index)) {
+            throw unreplaced(
+                    lostWorker(consumer), "worked for " + consumer.spec.name(), workers.fate(consumer.index), consumer);
         }
+    }
+
+    /** The same, for a write that waits for any of the consumers: only once none of them gets anywhere. */
+    public void requireWorkers() {
+        for (ConsumerState consumer : consumers.all()) {
+            if (workers.isOverdue(consumer.index) && isStill()) {
+                requireWorker(consumer);
+            }
+        }
+    }
+
+    /** Whether nothing has been written or lent for the grace period. */
+    private boolean isStill() {
+        return lastChanges == changes.count() && clock.hasPassed(graceNs, lastBusyNs) && !consumers.anyHasLent();
+    }
+
+    private static long lostWorker(ConsumerState consumer) {
+        return consumer.table.words().get(ConsumerLayout.LOST_WORKER);
+    }
+
+    private RefusalException unreplaced(long pid, String role, String fate, ConsumerState consumer) {
+        return lost(
+                "process " + pid + ", which " + role + ", " + fate + ", and no other has taken its place", consumer);
     }
 
     private RefusalException lost(String cause, ConsumerState consumer) {
         return new RefusalException(
                 CommandLayout.UPSTREAM_LOST,
                 cause + " in " + graceNs / 1e9 + " s (`grace`): " + explanations.progressOf(consumer));
-    }
-
-    private boolean isQuiet() {
-        return !consumers.any(ConsumerState::hasBatch) && !consumers.anyHasLent();
-    }
-
-    private boolean hasSupplier(int field) {
-        for (int i = 0; i < sessions.count(); i++) {
-            if (supplies(sessions.get(i).row, field)) {
-                return true;
-            }
-        }
-        return false;
-    }
-
-    private boolean supplies(ClientRow client, int field) {
-        for (ConsumerState stage : consumers.all()) {
-            if (client.worksFor(stage.index) && stage.outputs(field)) {
-                return true;
-            }
-        }
-        return client.hasWritten(field);
     }
 }

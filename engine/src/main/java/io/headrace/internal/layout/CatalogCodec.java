@@ -74,6 +74,15 @@ public final class CatalogCodec {
     }
 
     /** Null until the field's type is fixed. */
+    public static @Nullable Field readFixedField(Region catalog, int id) {
+        int row = CatalogLayout.field(id);
+        boolean hasType = catalog.getLongVolatile(row + CatalogLayout.FIELD_TYPE) != 0;
+        return hasType && catalog.getLongVolatile(row + CatalogLayout.FIELD_IS_TENTATIVE) == 0
+                ? readField(catalog, id)
+                : null;
+    }
+
+    /** Null while it has no type, not even a tentative one. */
     public static @Nullable Field readField(Region catalog, int id) {
         int row = CatalogLayout.field(id);
         int code = (int) catalog.getLongVolatile(row + CatalogLayout.FIELD_TYPE);
@@ -87,7 +96,7 @@ public final class CatalogCodec {
 
     /** Nobody reads the row until the count of columns includes it. */
     public static void writeColumn(Region catalog, int row, ColumnName name) {
-        catalog.putLong(CatalogLayout.column(row) + CatalogLayout.COLUMN_CONSUMER, name.consumer());
+        catalog.putLong(CatalogLayout.column(row) + CatalogLayout.COLUMN_OWNER, name.owner());
         catalog.putText(
                 CatalogLayout.column(row) + CatalogLayout.COLUMN_NAME,
                 FACT_SPACE,
@@ -97,6 +106,6 @@ public final class CatalogCodec {
     public static ColumnName readColumn(Region catalog, int row) {
         return new ColumnName(
                 Fact.named(catalog.getText(CatalogLayout.column(row) + CatalogLayout.COLUMN_NAME, FACT_SPACE)),
-                (int) catalog.getLong(CatalogLayout.column(row) + CatalogLayout.COLUMN_CONSUMER));
+                (int) catalog.getLong(CatalogLayout.column(row) + CatalogLayout.COLUMN_OWNER));
     }
 }

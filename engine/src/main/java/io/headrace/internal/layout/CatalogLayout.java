@@ -15,11 +15,12 @@ import io.headrace.spec.Limits;
  *  512  gauges: size, used bytes, clients, puts that wait
  * 1024  the reason for failing: text
  * 4096    64 × consumer:  see {@link ConsumerLayout}
- *       1025 × client:    connected, pid, last call, first hold, consumers it works for: 64 bits, -, -, -,
+ *       1025 × client:    connected, pid, last call, first hold, consumers it works for: 64 bits, has put, -, -,
  *                         fields it wrote: 256 bits. The last row owns the host's own holds
- *        257 × field:     type code (0 until written), -, rank, pid of a lost writer, 8 × i32 shape, name: text.
- *                         The last row is the keys
- *       1024 × column:    consumer or -1, the name of its {@link Fact}: text
+ *        257 × field:     type code (0 for none), types it has had before, rank, pid of a lost writer,
+ *                         8 × i32 shape, name: text, whether no write has fixed its type yet.
+ *                         The last row is the keys, and its lost writer is a lost producer
+ *       1024 × column:    its consumer or field or -1, the name of its {@link Fact}: text
  *       the spec: text, which names each option that it sets
  * </pre>
  *
@@ -65,20 +66,23 @@ public final class CatalogLayout {
     public static final int CLIENT_LAST_CALL = 16;
     public static final int CLIENT_FIRST_HOLD = 24;
     public static final int CLIENT_CONSUMERS = 32;
+    public static final int CLIENT_HAS_PUT = 40;
     public static final int CLIENT_WRITTEN = 64;
 
     public static final int FIELDS = CLIENTS + (HOST_PLACE + 1) * CLIENT_BYTES;
     public static final int FIELD_BYTES = 384;
     public static final int FIELD_TYPE = 0;
+    public static final int FIELD_EARLIER_TYPES = 8;
     public static final int FIELD_RANK = 16;
     public static final int FIELD_LOST_WRITER = 24;
     public static final int FIELD_SHAPE = 32;
     public static final int FIELD_NAME = 64;
+    public static final int FIELD_IS_TENTATIVE = FIELD_NAME + NAME_SPACE;
 
     public static final int COLUMNS = FIELDS + (KEY_FIELD + 1) * FIELD_BYTES;
     public static final int MOST_COLUMNS = 1024;
     public static final int COLUMN_BYTES = 48;
-    public static final int COLUMN_CONSUMER = 0;
+    public static final int COLUMN_OWNER = 0;
     public static final int COLUMN_NAME = 8;
 
     /** Up to the spec. */

@@ -1,10 +1,10 @@
 package io.headrace.internal.layout;
 
-/** Which column: a fact, and the number of the consumer whose it is, or {@link Fact#SHARED}. */
-public record ColumnName(Fact fact, int consumer) {
-    /** The column that this consumer would look in. */
-    public static ColumnName of(Fact fact, int consumer) {
-        return new ColumnName(fact, fact.isPerConsumer() ? consumer : Fact.SHARED);
+/** Which column: a fact, and the consumer or field whose it is, or else {@link Fact#SHARED}. */
+public record ColumnName(Fact fact, int owner) {
+    /** The column that this consumer or field would look in. */
+    public static ColumnName of(Fact fact, int owner) {
+        return new ColumnName(fact, fact.scope() == Fact.Scope.SAMPLE ? Fact.SHARED : owner);
     }
 
     public static ColumnName of(Fact fact) {

@@ -6,7 +6,7 @@ package io.headrace.internal.layout;
  *
  * <pre>
  * command    arguments                                          reply
- * DEFINE     list of (name: text, type)                         an i32 field id for each. The empty name is the keys
+ * DEFINE     list of (name: text, type)                         an i32 field for each. The empty name is the keys
  * RESERVE    bytes i64, bytes that the draft already has i64,   hold i32, whether it is a run i32, offset i64,
  *            one of the samples to be written i64 (-1 for a     bytes i64
  *            put), fields that the draft gives them: 256 bits
@@ -116,6 +116,11 @@ public final class CommandLayout {
     public static final byte VERDICT_DONE = 0;
     public static final byte VERDICT_RETRY = 1;
     public static final byte VERDICT_DROP = 2;
+
+    /** The bits of a field, as DEFINE gives it and a write names it, that are its id. The rest count its earlier types. */
+    public static final int FIELD_ID_MASK = 0x1ff;
+    /** In such a field: no write has fixed the type yet, so it is good for one write, and must not be remembered. */
+    public static final int TENTATIVE = 1 << 30;
 
     /** How DEFINE names the keys, which are stored like a text field. */
     public static final String KEYS = "";

@@ -11,6 +11,7 @@ package io.headrace.internal.layout;
  *  80  for the rate cap: when the last batch was lent, in ns since 1970, and its rows
  *  96  the plan in force, or zeroes: quota, rate cap f64, most samples held, refill threshold
  * 128  the fields that its acks have written: 256 bits
+ * 160  the pid of a lost worker that has had no successor, or 0
  * 384  gauges: ready, lent, remaining, lacking an input, incomplete groups, workers, workers that wait, ns that its
  *      workers have waited
  * </pre>
@@ -35,6 +36,7 @@ public final class ConsumerLayout {
     public static final int PLAN_MOST_HELD = 112;
     public static final int PLAN_REFILL = 120;
     public static final int SEEN_OUTPUTS = 128;
+    public static final int LOST_WORKER = 160;
 
     public static final int READY = 384;
     public static final int LENT = 392;

@@ -4,6 +4,7 @@ import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.Limits;
 import io.headrace.spec.Select;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
 import java.util.function.LongPredicate;
 import java.util.function.Predicate;
@@ -17,7 +18,16 @@ public enum Fact {
     /** Its row in the table of partitions. */
     PARTITION(Scope.SAMPLE, 0, row -> row >= 0 && row <= Limits.PARTITIONS, _ -> false),
     GROUP(Scope.SAMPLE, Fact.NONE, _ -> true, _ -> false),
+    /** 1 once its group has been given up, and the group's number is free for other samples. */
+    LEFT_GROUP(Scope.SAMPLE, 0, flag -> flag == 0 || flag == 1, _ -> false),
+    /** Of a group's latest member: one more than the place of the client that put it, or -1 once that is lost. */
+    PRODUCER(Scope.SAMPLE, 0, place -> place >= -1 && place <= Limits.CLIENTS, _ -> false),
+    /** The lowest of the next two. */
     VERSION(Scope.SAMPLE, Fact.NONE, version -> version >= Fact.NONE, _ -> false),
+    /** That of the write which gave it this field's value. */
+    FIELD_VERSION(Scope.FIELD, Fact.NONE, version -> version >= Fact.NONE, _ -> false),
+    /** That of its latest write with no values. */
+    BARE_VERSION(Scope.SAMPLE, Fact.NONE, version -> version >= Fact.NONE, _ -> false),
     /** The bits of a double that is finite and not negative. */
     PRIORITY(
             Scope.SAMPLE,
@@ -35,17 +45,28 @@ public enum Fact {
             Scope.CONSUMER,
             0,
             times -> times >= 0 && times <= Integer.MAX_VALUE,
-            consumer -> consumer.maxDeliveries().isPresent());
+            consumer -> consumer.maxDeliveries().isPresent()),
+    /** Its place in the pool that a seeded consumer draws from, as of the last snapshot. Only a hint, and not logged. */
+    POOL_PLACE(
+            Scope.CONSUMER,
+            0,
+            place -> place >= 0 && place < Limits.CAPACITY,
+            consumer -> consumer.select().isRandom() && consumer.seed().isPresent());
+
+    /** What samples have in a partition that is read in groups. */
+    public static final List<Fact> OF_MEMBERS = List.of(GROUP, LEFT_GROUP, PRODUCER);
 
     /** The group or version of a sample that has none. */
     public static final long NONE = -1;
 
-    /** In place of a consumer's number, for a fact that is the same for all. */
+    /** The owner of a column whose scope is the sample. */
     public static final int SHARED = -1;
 
-    private enum Scope {
+    /** Whether there is one column, one for each consumer, or one for each field. */
+    public enum Scope {
         SAMPLE,
-        CONSUMER
+        CONSUMER,
+        FIELD
     }
 
     private final Scope scope;
@@ -72,9 +93,12 @@ public enum Fact {
                 .orElseThrow(() -> MalformedException.ofLaterRelease("the column", name));
     }
 
-    /** Whether each consumer has a column of its own. */
-    public boolean isPerConsumer() {
-        return scope == Scope.CONSUMER;
+    public Scope scope() {
+        return scope;
+    }
+
+    public boolean isVersionOfAWrite() {
+        return this == FIELD_VERSION || this == BARE_VERSION;
     }
 
     /** What a sample has until it is given another value. */

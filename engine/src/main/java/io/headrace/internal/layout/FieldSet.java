@@ -2,6 +2,7 @@ package io.headrace.internal.layout;
 
 import static io.headrace.internal.layout.CatalogLayout.FIELD_SET_WORDS;
 
+import io.headrace.spec.Limits;
 import java.util.Arrays;
 
 /** A set of field ids, or of a manifest's columns, as the 256 bits that commands carry. The keys are not a field. */
@@ -10,6 +11,17 @@ public final class FieldSet {
 
     public boolean contains(int field) {
         return (words[field >>> 6] & (1L << field)) != 0;
+    }
+
+    /** The first field from this one on, or {@link Limits#FIELDS}. */
+    public int next(int from) {
+        for (int word = from >>> 6; word < FIELD_SET_WORDS; word++) {
+            long bits = word == from >>> 6 ? words[word] & (-1L << from) : words[word];
+            if (bits != 0) {
+                return (word << 6) + Long.numberOfTrailingZeros(bits);
+            }
+        }
+        return Limits.FIELDS;
     }
 
     public void add(int field) {

@@ -20,7 +20,7 @@ import java.util.function.LongPredicate;
  *                       has: u8 × n, the sizes of those that have it, then their values end to end
  *     list of partition, oldest first:      name: text, sealed i32. They are numbered from 1, and the default one is 0
  *     list of dropped group, oldest first:  partition i32, members put i32, group i64
- *     list of column:   the name of its {@link Fact}: text, consumer i32 or -1, i64 × n
+ *     list of column:   the name of its {@link Fact}: text, the number here of its consumer or field, or -1: i32, i64 × n
  *
  * words:  list of (name: text, i64)
  * </pre>

@@ -3,6 +3,7 @@ package io.headrace.internal.machine;
 import io.headrace.error.BadInputException;
 import io.headrace.internal.command.Command;
 import io.headrace.internal.env.Probe;
+import io.headrace.internal.flow.UpstreamWatch;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
@@ -28,7 +29,8 @@ import org.jspecify.annotations.Nullable;
  * So a call that a dead host had committed is answered from the mailbox, and any other is run afresh.
  */
 final class Dispatcher {
-    private static final int MAX_REFUSAL_CHARS = 2000;
+    /** At three bytes each, they fit in any mailbox. */
+    private static final int MAX_TEXT_CHARS = 2000;
 
     private final Journal journal;
     private final Catalog catalog;
@@ -36,6 +38,7 @@ final class Dispatcher {
     private final Sessions sessions;
     private final Sweeps sweeps;
     private final Ledger ledger;
+    private final UpstreamWatch upstream;
     private final Roster roster;
     private final Encoder reply;
     private final Decoder in;
@@ -50,6 +53,7 @@ final class Dispatcher {
         sessions = parts.sessions;
         sweeps = parts.sweeps;
         ledger = parts.ledger;
+        upstream = parts.upstream;
         reply = new Encoder(new GrowingMemory()::atLeast, ChannelLayout.MAX_MESSAGE_BYTES);
         in = new Decoder(reply.memory());
     }
@@ -81,7 +85,7 @@ final class Dispatcher {
         for (Step step = check(session); step != null; step = check(session)) {
             Outcome outcome = step.apply(session, reply);
             if (outcome.isReply) {
-                answer(session, outcome.status);
+                answerIfItFits(session, outcome);
                 return;
             }
             journal.commit();
@@ -122,7 +126,11 @@ final class Dispatcher {
         }
         journal.setLocked(true);
         try {
-            return command.check(session, in, reply.reset());
+            Step step = command.check(session, in, reply.reset());
+            if (step == Outcome.AWAIT_ROOM || step == Outcome.AWAIT_REFILL) {
+                upstream.requireWorkers();
+            }
+            return step;
         } finally {
             journal.setLocked(false);
         }
@@ -132,8 +140,29 @@ final class Dispatcher {
         return opcode == CommandLayout.RELEASE || opcode == CommandLayout.FAIL || opcode == CommandLayout.DESCRIBE;
     }
 
+    /** Any explanation may be too long. A result that is has not been measured by its check, and costs only its client. */
+    private void answerIfItFits(Session session, Outcome outcome) {
+        if (reply.length() <= session.mailbox.limit()) {
+            answer(session, outcome.status);
+        } else if (outcome == Outcome.TIMED_OUT) {
+            refuse(
+                    session,
+                    outcome.status,
+                    in.wrap(reply.memory(), reply.length()).getText(reply.length()));
+        } else {
+            journal.commit();
+            roster.dismiss(session, "a call with no room for its reply");
+        }
+    }
+
+    /** A long reason keeps its start, which has the cause, and its end, which says what to do. */
     private void refuse(Session session, int status, String reason) {
-        reply.reset().putText(reason.substring(0, Math.min(reason.length(), MAX_REFUSAL_CHARS)));
+        int half = MAX_TEXT_CHARS / 2;
+        reply.reset()
+                .putText(
+                        reason.length() <= MAX_TEXT_CHARS
+                                ? reason
+                                : reason.substring(0, half) + " ... " + reason.substring(reason.length() - half));
         answer(session, status);
     }
 

@@ -25,11 +25,14 @@ import io.headrace.internal.command.Write;
 import io.headrace.internal.delivery.DrawPrefetcher;
 import io.headrace.internal.delivery.Loans;
 import io.headrace.internal.delivery.ManifestWriter;
+import io.headrace.internal.delivery.MissedEnds;
+import io.headrace.internal.delivery.RankWorkers;
 import io.headrace.internal.delivery.Takers;
 import io.headrace.internal.diagnose.Explanations;
 import io.headrace.internal.diagnose.FullnessWarning;
 import io.headrace.internal.env.Clock;
 import io.headrace.internal.env.Environment;
+import io.headrace.internal.flow.Departures;
 import io.headrace.internal.flow.Evictor;
 import io.headrace.internal.flow.Placement;
 import io.headrace.internal.flow.PutGate;
@@ -42,6 +45,7 @@ import io.headrace.internal.samples.Consumers;
 import io.headrace.internal.samples.Keys;
 import io.headrace.internal.samples.Ledger;
 import io.headrace.internal.samples.Occupancy;
+import io.headrace.internal.samples.OrphanGroups;
 import io.headrace.internal.samples.Sweeps;
 import io.headrace.internal.select.Groups;
 import io.headrace.internal.select.Partitions;
@@ -66,10 +70,14 @@ final class Parts {
     final Keys keys;
     final Ledger ledger;
     final Sweeps sweeps;
+    final OrphanGroups orphans;
     final Loans loans;
     final Takers takers;
+    final RankWorkers ranks;
+    final MissedEnds missedEnds;
     final DrawPrefetcher prefetcher;
     final UpstreamWatch upstream;
+    final Departures departures;
     final StallWatch stall;
     final PutGate gate;
 
@@ -93,13 +101,17 @@ final class Parts {
         keys = new Keys(tables, chores, environment);
         ledger = new Ledger(tables, partitions, groups, consumers, occupancy, keys, changes);
         sweeps = new Sweeps(tables, partitions, groups, consumers, occupancy, ledger, changes);
+        orphans = new OrphanGroups(tables, partitions, groups, ledger, clock, environment);
 
         loans = new Loans(tables, consumers, ledger, changes, clock, environment);
-        takers = new Takers(tables.partitions(), partitions, consumers, sessions, loans);
+        missedEnds = new MissedEnds(partitions);
+        ranks = new RankWorkers(tables.journal(), consumers, changes);
+        takers = new Takers(tables.partitions(), partitions, consumers, sessions, loans, missedEnds);
         prefetcher = new DrawPrefetcher(tables.fields());
 
-        explanations = new Explanations(tables, groups, consumers, clock);
-        upstream = new UpstreamWatch(tables, consumers, sessions, changes, clock, explanations);
+        explanations = new Explanations(tables, groups, consumers, keys, clock);
+        upstream = new UpstreamWatch(tables, consumers, sessions, crews, takers, ranks, changes, clock, explanations);
+        departures = new Departures(tables.journal(), upstream, ranks, orphans);
         stall = new StallWatch(tables, consumers, sessions, changes, clock, explanations);
         gate = new PutGate(consumers, sessions, stall);
 
@@ -128,7 +140,7 @@ final class Parts {
         PutGroups putGroups = new PutGroups(tables, groups, ledger, room);
         NewSamples samples = new NewSamples(
                 tables, ledger, consumers, occupancy, keys, write, chunks, putGroups, priorities, room, clock);
-        PartitionCommands named = new PartitionCommands(tables, partitions, sessions, sweeps, changes);
+        PartitionCommands named = new PartitionCommands(tables, partitions, missedEnds, sweeps, changes);
         commands[CommandLayout.DEFINE] = new DefineCommand(tables, chores, environment);
         commands[CommandLayout.RESERVE] = new ReserveCommand(tables, placement, evictor, room, stall, warning, changes);
         commands[CommandLayout.PUT] =
@@ -145,13 +157,24 @@ final class Parts {
         ManifestWriter manifest = new ManifestWriter(tables, room);
         LookupCommands lookup = new LookupCommands(tables, keys, manifest);
         commands[CommandLayout.TAKE] = new TakeCommand(
-                consumers, partitions, takers, loans, manifest, prefetcher, room, upstream, explanations, crews, clock);
+                consumers,
+                partitions,
+                takers,
+                ranks,
+                loans,
+                manifest,
+                prefetcher,
+                room,
+                upstream,
+                explanations,
+                crews,
+                clock);
         commands[CommandLayout.RELEASE] = new ReleaseCommand(tables.holds(), loans);
         commands[CommandLayout.RENEW] = new RenewCommand(tables.holds(), loans);
         commands[CommandLayout.DESCRIBE] = lookup::describe;
         commands[CommandLayout.FIND] = lookup::find;
         commands[CommandLayout.GET] = lookup::get;
-        commands[CommandLayout.SNAPSHOT] = new SnapshotCommand(tables, occupancy, room, chores, environment);
+        commands[CommandLayout.SNAPSHOT] = new SnapshotCommand(tables, ledger, occupancy, room, chores, environment);
     }
 
     private void addControls(Tables tables) {
@@ -160,7 +183,7 @@ final class Parts {
         commands[CommandLayout.ADVANCE] = job::advance;
         commands[CommandLayout.JOIN] = job::join;
         commands[CommandLayout.FAIL] = job::fail;
-        commands[CommandLayout.ABORT] = new AbortCommand(crews, upstream);
+        commands[CommandLayout.ABORT] = new AbortCommand(crews, departures, upstream);
         commands[CommandLayout.PACE] = plans::pace;
         commands[CommandLayout.REFILL] = plans::refill;
         commands[CommandLayout.MEASURE] = new MeasureCommand(tables.catalog(), consumers, sessions, crews, clock);

@@ -1,7 +1,9 @@
 package io.headrace.internal.machine;
 
 import io.headrace.internal.delivery.Loans;
+import io.headrace.internal.delivery.MissedEnds;
 import io.headrace.internal.env.Environment;
+import io.headrace.internal.flow.Departures;
 import io.headrace.internal.flow.UpstreamWatch;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.rings.Mailbox;
@@ -20,6 +22,9 @@ final class Roster {
     private final Sessions sessions;
     private final Loans loans;
     private final UpstreamWatch upstream;
+    private final Departures departures;
+    private final MissedEnds missedEnds;
+
     private final Sweeps sweeps;
     private final Ledger ledger;
     private final Region noCommand;
@@ -30,6 +35,8 @@ final class Roster {
         sessions = parts.sessions;
         loans = parts.loans;
         upstream = parts.upstream;
+        departures = parts.departures;
+        missedEnds = parts.missedEnds;
         sweeps = parts.sweeps;
         ledger = parts.ledger;
         noCommand = tables.storage().scratch(0);
@@ -41,23 +48,27 @@ final class Roster {
             row.connect(pid);
             tables.journal().commit();
         }
-        sessions.add(new Session(place, row, mailbox, noCommand));
+        Session session = new Session(place, row, mailbox, noCommand);
+        sessions.add(session);
+        missedEnds.onConnect(session);
     }
 
-    /** @param fault null for a client that has closed */
+    /** The fault is null for a client that has closed. */
     void disconnect(int place, @Nullable String fault) {
         Session session = sessions.at(place);
         if (session != null) {
-            sessions.remove(session);
+            remove(session);
         }
         ClientRow row = tables.client(place);
         if (row.isConnected()) {
-            loans.releaseAll(place);
-            if (fault != null) {
-                upstream.onLost(row, fault);
+            if (fault == null) {
+                departures.onClosed(place);
+            } else {
+                departures.onLost(place, row, fault);
                 environment.warn(
                         "a client in process " + row.pid() + " " + fault + "; what it held has been taken back");
             }
+            loans.releaseAll(place);
             row.disconnect();
             tables.journal().commit();
         }
@@ -67,12 +78,16 @@ final class Roster {
     /** Its batches go to other workers, but it keeps its pages until it has gone: it may still be using them. */
     void dismiss(Session session, String fault) {
         environment.warn("dropped a client in process " + session.row.pid() + ", which sent " + fault);
-        sessions.remove(session);
+        remove(session);
+        departures.onLost(session.place, session.row, "sent a malformed command");
         loans.expire(session.place, false);
-        upstream.onLost(session.row, "sent a malformed command");
-        tables.journal().commit();
         sweeps.run();
         ledger.showGauges();
         session.mailbox.dismiss();
+    }
+
+    private void remove(Session session) {
+        sessions.remove(session);
+        missedEnds.onGone(session);
     }
 }

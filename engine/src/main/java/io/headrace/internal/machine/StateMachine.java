@@ -36,6 +36,7 @@ public final class StateMachine implements CallHandler {
         waker = new Waker(tables, parts, dispatcher);
         parts.loans.rebuild();
         parts.ledger.rebuild();
+        parts.orphans.rebuild();
         parts.loans.releaseAll(CatalogLayout.HOST_PLACE);
         waker.settle();
     }
@@ -67,6 +68,8 @@ public final class StateMachine implements CallHandler {
         for (int i = 0; hasAckTimeouts && i < sessions.count(); i++) {
             parts.loans.expire(sessions.get(i).place, true);
         }
+        parts.sweeps.run();
+        parts.orphans.dropOverdue();
         parts.sweeps.run();
         parts.upstream.review();
         parts.crews.show();

@@ -84,7 +84,7 @@ final class Waker {
             List<Session> queue = sessions.takers(consumer.index);
             if (all) {
                 retry(queue);
-            } else if (!queue.isEmpty() && (consumer.hasBatch() || partitions.hasEverHadAny())) {
+            } else if (!queue.isEmpty() && (consumer.hasBatch() || partitions.made() > 0)) {
                 retry(queue, canBeAnswered);
             }
         }

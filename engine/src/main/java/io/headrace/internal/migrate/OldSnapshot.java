@@ -78,10 +78,12 @@ public final class OldSnapshot {
             columns.put(ColumnName.of(Fact.PARTITION), ints());
         }
         if ((labels & OldStore.GROUPS) != 0) {
+            Fact.OF_MEMBERS.forEach(fact -> columns.put(ColumnName.of(fact), _ -> fact.absent()));
             columns.put(ColumnName.of(Fact.GROUP), parts.longs());
         }
         if ((labels & OldStore.VERSIONS) != 0) {
-            columns.put(ColumnName.of(Fact.VERSION), parts.longs());
+            IntToLongFunction versions = parts.longs();
+            OldStore.VERSION_FACTS.forEach(fact -> columns.put(ColumnName.of(fact), versions));
         }
         if (hasReplay) {
             readReplay();

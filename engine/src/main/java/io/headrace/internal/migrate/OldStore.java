@@ -20,6 +20,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.IntToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +42,9 @@ public final class OldStore {
     static final int GROUPS = 1;
     static final int VERSIONS = 2;
     static final int PARTITIONS = 4;
+
+    /** Which write gave a sample its version is not known, so it counts as one that had no values. */
+    static final List<Fact> VERSION_FACTS = List.of(Fact.VERSION, Fact.BARE_VERSION);
 
     private static final int LABELS_TABLE = 3;
     private static final int PRIORITIES_TABLE = 4;
@@ -131,10 +135,15 @@ public final class OldStore {
             addColumn(catalog, layout, ColumnName.of(Fact.PARTITION), words(labels, tableBytes, 0));
         }
         if ((inUse & GROUPS) != 0) {
-            addColumn(catalog, layout, ColumnName.of(Fact.GROUP), words(labels, tableBytes + arrayBytes, -1));
+            IntToLongFunction groups = words(labels, tableBytes + arrayBytes, -1);
+            for (Fact fact : Fact.OF_MEMBERS) {
+                addColumn(catalog, layout, ColumnName.of(fact), fact == Fact.GROUP ? groups : _ -> fact.absent());
+            }
         }
         if ((inUse & VERSIONS) != 0) {
-            addColumn(catalog, layout, ColumnName.of(Fact.VERSION), words(labels, tableBytes + 2 * arrayBytes, -1));
+            for (Fact fact : VERSION_FACTS) {
+                addColumn(catalog, layout, ColumnName.of(fact), words(labels, tableBytes + 2 * arrayBytes, -1));
+            }
         }
     }
 

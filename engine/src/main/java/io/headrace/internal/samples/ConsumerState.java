@@ -3,6 +3,7 @@ package io.headrace.internal.samples;
 import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.layout.FieldSet;
 import io.headrace.internal.select.Backlog;
+import io.headrace.internal.select.Dependencies;
 import io.headrace.internal.select.Groups;
 import io.headrace.internal.select.Limiter;
 import io.headrace.internal.select.Partition;
@@ -11,7 +12,6 @@ import io.headrace.internal.select.RateCap;
 import io.headrace.internal.select.Selector;
 import io.headrace.internal.select.Shares;
 import io.headrace.internal.select.Tally;
-import io.headrace.internal.slab.Bitset;
 import io.headrace.internal.table.ConsumerTable;
 import io.headrace.internal.table.FieldTable;
 import io.headrace.internal.table.Fields;
@@ -22,6 +22,8 @@ import io.headrace.internal.table.Words;
 import io.headrace.spec.ConsumerSpec;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.IntStream;
+import org.agrona.collections.Int2ObjectHashMap;
 
 /** One consumer: its spec in terms of field ids, and the selector that follows its samples. */
 public final class ConsumerState {
@@ -38,6 +40,9 @@ public final class ConsumerState {
     public final Selector selector;
     public final Shares shares;
     public final RateCap rateCap;
+
+    /** By field, for each input: the stages whose acks must bring it. */
+    private final Int2ObjectHashMap<List<ConsumerTable>> awaited = new Int2ObjectHashMap<>();
 
     private final Tally total;
     private final Slots slots;
@@ -56,6 +61,12 @@ public final class ConsumerState {
         slots = tables.slots();
         fields = tables.fields();
         inputs = spec.inputs().stream().mapToInt(fields::idOf).toArray();
+        spec.inputs()
+                .forEach(name -> awaited.put(
+                        fields.idOf(name),
+                        IntStream.of(Dependencies.stagesAwaited(tables.spec(), index, name))
+                                .mapToObj(tables::consumer)
+                                .toList()));
         spec.outputs().forEach(name -> declaredOutputs.add(fields.idOf(name)));
         ackTimeoutNs = spec.ackTimeout().orElse(Duration.ZERO).toNanos();
         selector = Selector.of(index, inputs, tables, partitions, groups);
@@ -77,13 +88,23 @@ public final class ConsumerState {
         return total.lacking();
     }
 
-    /** How many of the samples that it has not finished lack this input. Slow unless none does. */
+    /** How many of the samples that it has not finished lack this input, or its stage's ack. Slow unless none does. */
     public int lacking(int input) {
+        if (lacking() == 0) {
+            return 0;
+        }
         FieldTable field = fields.table(input);
-        return lacking() == 0
-                ? 0
-                : Bitset.countWithout(
-                        slots.live(), table.done(), field == null ? null : field.has(), occupancy.slotsEverUsed());
+        List<ConsumerTable> stages = awaited.getOrDefault(input, List.of());
+        int count = 0;
+        for (int word = 0; word << 6 < occupancy.slotsEverUsed(); word++) {
+            long unfinished = slots.live().word(word) & ~table.done().word(word);
+            long supplied = field == null ? 0 : unfinished & field.has().word(word);
+            for (int i = 0; i < stages.size(); i++) {
+                supplied = stages.get(i).passed(word, supplied);
+            }
+            count += Long.bitCount(unfinished & ~supplied);
+        }
+        return count;
     }
 
     /** The live samples that it is not done with. */

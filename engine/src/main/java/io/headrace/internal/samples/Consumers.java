@@ -5,6 +5,7 @@ import io.headrace.internal.layout.FieldSet;
 import io.headrace.internal.select.Groups;
 import io.headrace.internal.select.Partition;
 import io.headrace.internal.select.Partitions;
+import io.headrace.internal.select.Staleness;
 import io.headrace.internal.table.Tables;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -86,6 +87,16 @@ public final class Consumers {
             }
         }
         return true;
+    }
+
+    /** Whether every consumer that takes this partition in groups finds the sample too old. */
+    boolean allGroupReadersFindStale(Partition partition, int slot) {
+        return !any(consumer -> {
+            Staleness staleness = consumer.selector.staleness();
+            return consumer.spec.groupSize() > 1
+                    && partition.isReadBy(consumer.index)
+                    && (staleness == null || !staleness.isTooOld(slot));
+        });
     }
 
     /** Whether another reader of the partition needs what this stage writes. */

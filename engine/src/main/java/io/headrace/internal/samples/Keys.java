@@ -110,6 +110,12 @@ public final class Keys {
         }
     }
 
+    /** Null for a live sample that has none. */
+    public @Nullable String keyOf(int slot) {
+        FieldTable keys = tables.fields().table(KEY_FIELD);
+        return keys != null && keys.has().get(slot) ? new String(keyAt(keys, slot), UTF_8) : null;
+    }
+
     private byte[] keyAt(FieldTable keys, int slot) {
         return tables.slab().getBytes(keys.offset(slot), (int) keys.valueBytes(slot));
     }

@@ -15,18 +15,25 @@ import io.headrace.internal.table.Fields;
 import io.headrace.internal.table.SlotColumn;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
+import io.headrace.internal.table.Versions;
 import io.headrace.internal.table.Words;
 import io.headrace.spec.WhenFull;
 import org.jspecify.annotations.Nullable;
 
 /** Adds samples, changes them and removes them, and keeps the tables and all that derives from them in step. */
 public final class Ledger {
+    private enum Cause {
+        DROPPED,
+        EVICTED,
+        DISCARDED
+    }
+
     private final Slots slots;
     private final Fields fields;
     private final Pages pages;
     private final Words gauges;
     private final SlotColumn groupOf;
-    private final SlotColumn versionOf;
+    private final Versions versions;
     private final Partitions partitions;
     private final Groups groups;
     private final Consumers consumers;
@@ -58,7 +65,7 @@ public final class Ledger {
         pages = tables.pages();
         gauges = tables.catalog().words();
         groupOf = tables.columns().of(Fact.GROUP);
-        versionOf = tables.columns().of(Fact.VERSION);
+        versions = tables.versions();
         removeValues = pages::removeValues;
         members = new LiveRuns(slots);
         groupRows = Tables.samplesInGroupsOf(1, tables.spec());
@@ -88,6 +95,9 @@ public final class Ledger {
             from = live.nextSet(to, capacity);
         }
         closeFinishedGroups();
+        for (ConsumerState consumer : consumers.all()) {
+            consumer.selector.restoreOrder();
+        }
     }
 
     /** A group that a consumer has finished may have lost members since, and only looks incomplete. */
@@ -98,6 +108,7 @@ public final class Ledger {
                     Partition partition = partitions.of(slot);
                     // In a sealed partition, the sweep that closes it also drops it for any consumer that has not.
                     if (partition.hasGroups()
+                            && groups.isMember(slot)
                             && partition.isReadBy(consumer.index)
                             && !partitions.isSealed(partition)) {
                         groups.close(partition, groupOf.get(slot));
@@ -142,9 +153,10 @@ public final class Ledger {
         }
     }
 
-    public void setVersion(int from, int to, long version) {
+    /** Call for a run of samples that a write has given a version. */
+    public void refreshVersions(int from, int to) {
         changes.note();
-        versionOf.set(from, to, version);
+        versions.refresh(from, to);
         for (ConsumerState consumer : consumers.all()) {
             consumer.selector.watchVersions(partitions.of(from), from, to);
         }
@@ -181,15 +193,21 @@ public final class Ledger {
 
     /** Removes a run for every consumer, with the rest of each group. In groups, some may have gone that way already. */
     public void drop(int from, int to) {
-        drop(from, to, false);
+        drop(from, to, Cause.DROPPED);
     }
 
     /** Like {@link #drop(int, int)}, for samples that have only grown old. */
     public void evict(int from, int to) {
-        drop(from, to, true);
+        drop(from, to, Cause.EVICTED);
     }
 
-    private void drop(int from, int to, boolean evicts) {
+    /** Like {@link #drop(int, int)}, for samples that are stale or past their stream's end. No later member follows. */
+    void discard(int from, int to) {
+        drop(from, to, Cause.DISCARDED);
+    }
+
+    private void drop(int from, int to, Cause cause) {
+        boolean evicts = cause == Cause.EVICTED;
         Partition partition = partitions.of(from);
         if (!partition.hasGroups()) {
             remove(from, to, evicts);
@@ -199,9 +217,17 @@ public final class Ledger {
                 slot < to;
                 slot = slots.live().nextSet(slot, to)) {
             long group = groupOf.get(slot);
+            if (!groups.isMember(slot)) {
+                remove(slot, slot + 1, evicts);
+                continue;
+            }
             memberIds.clear();
             groups.addMembers(partition, group, memberIds);
-            groups.noteDrop(partition, group);
+            if (cause == Cause.DISCARDED) {
+                groups.close(partition, group);
+            } else {
+                groups.noteDrop(partition, group);
+            }
             for (members.of(memberIds); members.next(); ) {
                 remove(members.from(), members.to(), evicts);
             }
@@ -234,6 +260,13 @@ public final class Ledger {
         slots.vacate(from, to);
         occupancy.release(from, to);
         changes.noteOpening();
+    }
+
+    /** Call before the tables are copied for a snapshot. */
+    public void saveOrders() {
+        for (ConsumerState consumer : consumers.all()) {
+            consumer.selector.saveOrder();
+        }
     }
 
     public void showGauges() {

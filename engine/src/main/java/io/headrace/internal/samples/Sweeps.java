@@ -1,5 +1,6 @@
 package io.headrace.internal.samples;
 
+import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.layout.PartitionLayout;
 import io.headrace.internal.select.Backlog;
@@ -10,6 +11,7 @@ import io.headrace.internal.select.Selector;
 import io.headrace.internal.select.Staleness;
 import io.headrace.internal.table.Journal;
 import io.headrace.internal.table.PartitionTable;
+import io.headrace.internal.table.SlotColumn;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import java.util.ArrayDeque;
@@ -34,9 +36,11 @@ public final class Sweeps {
     private final Partitions partitions;
     private final PartitionTable partitionTable;
     private final Groups groups;
+    private final SlotColumn groupOf;
 
     private final Queue<Partition> ended = new ArrayDeque<>();
     private final IdRuns ids = new IdRuns();
+    private final IdRuns staleMembers = new IdRuns();
     private final LiveRuns live;
 
     public Sweeps(
@@ -54,6 +58,7 @@ public final class Sweeps {
         this.changes = changes;
         this.ledger = ledger;
         slots = tables.slots();
+        groupOf = tables.columns().of(Fact.GROUP);
         journal = tables.journal();
         partitionTable = tables.partitions();
 
@@ -91,6 +96,9 @@ public final class Sweeps {
             for (ConsumerState consumer : consumers.all()) {
                 dropStale(consumer);
                 dropTails(consumer);
+            }
+            if (staleMembers.rows() > 0) {
+                giveUpStaleGroups();
             }
         }
     }
@@ -151,9 +159,40 @@ public final class Sweeps {
 
     private void dropStale(ConsumerState consumer) {
         Staleness staleness = consumer.selector.staleness();
-        while (staleness != null && staleness.next(ids, MOST_ROWS_PER_COMMIT)) {
+        while (staleness != null && staleness.next(ids, MOST_ROWS_PER_COMMIT, staleMembers)) {
             discard(consumer);
         }
+    }
+
+    /** An incomplete group goes once nobody would take it whole. Consumers that take samples one by one still get its. */
+    private void giveUpStaleGroups() {
+        long[] candidates = new long[staleMembers.rows()];
+        staleMembers.expand(candidates);
+        staleMembers.clear();
+        for (long id : candidates) {
+            int slot = slots.slotOf(id);
+            if (slots.isLive(id)
+                    && groups.waitsForMembers(partitions.of(slot), slot)
+                    && consumers.allGroupReadersFindStale(partitions.of(slot), slot)) {
+                giveUp(partitions.of(slot), groupOf.get(slot));
+            }
+        }
+    }
+
+    private void giveUp(Partition partition, long group) {
+        ids.clear();
+        groups.addMembers(partition, group, ids);
+        groups.dissolve(partition, ids);
+        for (ConsumerState consumer : consumers.all()) {
+            for (live.of(ids); consumer.spec.groupSize() > 1 && partition.isReadBy(consumer.index) && live.next(); ) {
+                if (consumers.dependOn(consumer, partition)) {
+                    ledger.discard(live.from(), live.to());
+                } else {
+                    ledger.dropFor(consumer, live.from(), live.to());
+                }
+            }
+        }
+        journal.commit();
     }
 
     private void dropTails(ConsumerState consumer) {
@@ -192,7 +231,7 @@ public final class Sweeps {
     private void drop(int from, int to) {
         int step = partitions.of(from).hasGroups() ? 1 : MOST_ROWS_PER_COMMIT;
         for (int slot = from; slot < to; slot += step) {
-            ledger.drop(slot, Math.min(to, slot + step));
+            ledger.discard(slot, Math.min(to, slot + step));
             journal.commit();
         }
     }

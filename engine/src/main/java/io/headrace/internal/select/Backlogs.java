@@ -39,7 +39,12 @@ final class Backlogs {
             backlog = spares.isEmpty() ? new Backlog(partition, slots, ready) : spares.removeLast();
             backlog.partition = partition;
             named.put(partition, backlog);
-            all.add(backlog);
+            // In an order that a restore keeps, since a random draw chooses among them by place.
+            int place = all.size();
+            while (place > 1 && all.get(place - 1).partition.isNewerThan(partition)) {
+                place--;
+            }
+            all.add(place, backlog);
         }
         return backlog;
     }

@@ -19,12 +19,13 @@ import java.util.stream.LongStream;
 /**
  * The members of each group, in the partitions that some consumer takes in groups.
  *
- * <p>Nearly all of it derives from the samples' labels. Members leave an incomplete group only all together, by a drop
- * or once its partition is sealed; so the one thing to be saved is how many a dropped group has had.
+ * <p>Nearly all of it derives from the samples' facts. Members leave an incomplete group only all together: by a drop,
+ * when it is dissolved, or once its partition is sealed. So the one thing to be saved is how many a dropped group has had.
  */
 public final class Groups {
     private final Slots slots;
     private final SlotColumn groupOf;
+    private final SlotColumn leftGroup;
     private final Partitions partitions;
     private final DroppedGroups dropped;
     private final GroupIndex index = new GroupIndex();
@@ -34,6 +35,7 @@ public final class Groups {
         this.partitions = partitions;
         slots = tables.slots();
         groupOf = tables.columns().of(Fact.GROUP);
+        leftGroup = tables.columns().of(Fact.LEFT_GROUP);
         dropped = tables.droppedGroups();
         for (int row : dropped.usedRows()) {
             Partition partition = partitions.atRow(dropped.partitionRow(row));
@@ -70,8 +72,33 @@ public final class Groups {
         return index.get(index.find(partition.row, group), DROPPED_ROW) != 0;
     }
 
+    /** For a live sample of a partition that has groups: false once its group has been dissolved. */
+    public boolean isMember(int slot) {
+        return leftGroup.get(slot) == 0;
+    }
+
+    /** Whether a live sample is in a group that has room for more. */
+    public boolean waitsForMembers(Partition partition, int slot) {
+        return isMember(slot) && membersPut(partition, groupOf.get(slot)) < partition.groupSize;
+    }
+
+    /** The id of the last to have arrived, in a group that has live members. */
+    public long latestMember(Partition partition, long group) {
+        int last = index.get(index.find(partition.row, group), LAST_RUN);
+        return runs.firstId(last) + runs.count(last) - 1;
+    }
+
     /** Adds a run of live samples to their groups. */
     public void enter(Partition partition, int from, int to) {
+        for (int start = from, end; start < to; start = end) {
+            end = leftGroup.stretchEnd(start, to);
+            if (isMember(start)) {
+                enterMembers(partition, start, end);
+            }
+        }
+    }
+
+    private void enterMembers(Partition partition, int from, int to) {
         for (int start = from, end; start < to; start = end) {
             end = groupOf.stretchEnd(start, to);
             long entry = index.findOrAdd(partition.row, groupOf.get(start));
@@ -85,6 +112,24 @@ public final class Groups {
 
     /** Call for a run of samples that is being freed. */
     public void leave(Partition partition, int from, int to) {
+        for (int start = from, end; start < to; start = end) {
+            end = leftGroup.stretchEnd(start, to);
+            if (isMember(start)) {
+                removeMembers(partition, start, end);
+            }
+        }
+    }
+
+    /** Frees the number of an incomplete group for other samples. Its members, listed here, are then in no group. */
+    public void dissolve(Partition partition, IdRuns members) {
+        for (int run = 0; run < members.runs(); run++) {
+            int from = slots.slotOf(members.firstId(run));
+            removeMembers(partition, from, from + members.count(run));
+            leftGroup.set(from, from + members.count(run), 1);
+        }
+    }
+
+    private void removeMembers(Partition partition, int from, int to) {
         for (int start = from, end; start < to; start = end) {
             end = groupOf.stretchEnd(start, to);
             long entry = index.find(partition.row, groupOf.get(start));
@@ -112,11 +157,12 @@ public final class Groups {
         return index.get(entry, MEMBERS_LIVE) == partition.groupSize;
     }
 
-    /** Whether a known group is whole, and this is the last of its members to have arrived. */
-    boolean isCompletedBy(Partition partition, long group, long id) {
-        long entry = index.find(partition.row, group);
-        int last = index.get(entry, LAST_RUN);
-        return index.get(entry, MEMBERS_LIVE) == partition.groupSize && runs.firstId(last) + runs.count(last) - 1 == id;
+    /** Whether a live sample's group is whole, and it is the last of the members to have arrived. */
+    boolean isCompletedBy(Partition partition, int slot) {
+        long group = groupOf.get(slot);
+        return isMember(slot)
+                && index.get(index.find(partition.row, group), MEMBERS_LIVE) == partition.groupSize
+                && latestMember(partition, group) == slots.id(slot);
     }
 
     /** Call before a group's live members are dropped, so that those still to be put follow them. */

@@ -19,12 +19,15 @@ public final class Partition {
     public final int groupSize;
 
     private final long readers;
+    private final long serial;
     int size;
     int shares;
     int incompleteGroups;
     int droppedGroups;
 
-    Partition(int row, String name, StoreSpec spec) {
+    /** @param serial higher for one that was made later */
+    Partition(int row, long serial, String name, StoreSpec spec) {
+        this.serial = serial;
         this.row = row;
         this.name = name;
         utf8Name = name.getBytes(StandardCharsets.UTF_8);
@@ -46,6 +49,11 @@ public final class Partition {
         return patterns.isEmpty() || patterns.stream().anyMatch(pattern -> Glob.matches(pattern, name));
     }
 
+    /** Whether the pattern matches only the partition of that name. */
+    public static boolean isName(String pattern) {
+        return Glob.isLiteral(pattern);
+    }
+
     /** The group size of a partition once it has one more reader. */
     public static int agreedGroupSize(int soFar, int next) {
         return next == 1 || next == soFar ? soFar : soFar == 1 ? next : SIZES_DIFFER;
@@ -53,6 +61,10 @@ public final class Partition {
 
     public boolean isReadBy(int consumer) {
         return (readers & 1L << consumer) != 0;
+    }
+
+    boolean isNewerThan(Partition other) {
+        return serial > other.serial;
     }
 
     public boolean hasReaders() {

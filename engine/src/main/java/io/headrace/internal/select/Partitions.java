@@ -34,11 +34,11 @@ public final class Partitions {
         rowOf = tables.columns().of(Fact.PARTITION);
         table = tables.partitions();
         byRow = new Partition[table.rows()];
-        unnamed = new Partition(0, "", tables.spec());
+        unnamed = new Partition(0, -1, "", tables.spec());
         byRow[0] = unnamed;
         usedRows.set(0);
         for (int row : table.usedRows()) {
-            enter(new Partition(row, table.name(row), tables.spec()));
+            enter(new Partition(row, table.serial(row), table.name(row), tables.spec()));
         }
     }
 
@@ -114,7 +114,7 @@ public final class Partitions {
 
     /** A new partition, which nothing knows of until it is opened. The table must not be full. */
     public Partition draft(String name) {
-        return new Partition(usedRows.nextClearBit(0), name, tables.spec());
+        return new Partition(usedRows.nextClearBit(0), table.made(), name, tables.spec());
     }
 
     /** One that is known already stays as it is. */
@@ -125,7 +125,7 @@ public final class Partitions {
         }
     }
 
-    /** @param state SEALED or CLEARING, of {@link PartitionLayout} */
+    /** Sets its state to {@link PartitionLayout#SEALED} or {@link PartitionLayout#CLEARING}. */
     public void end(Partition partition, int state) {
         table.setState(partition.row, state);
     }

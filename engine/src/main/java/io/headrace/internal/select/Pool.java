@@ -2,6 +2,7 @@ package io.headrace.internal.select;
 
 import io.headrace.internal.os.GrowingMemory;
 import io.headrace.internal.os.Region;
+import io.headrace.internal.table.SlotColumn;
 import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -58,6 +59,34 @@ final class Pool {
         if (weights != null) {
             weights.set(place, weights.weight(size));
             weights.set(size, 0);
+        }
+    }
+
+    void saveOrder(SlotColumn saved) {
+        for (int place = 0; place < size; place++) {
+            saved.stage(slotAt(place), slotAt(place) + 1, place);
+        }
+    }
+
+    /** Each swap brings one more slot home. Those whose place is taken, or past the end, fill the gaps. */
+    void restoreOrder(SlotColumn saved) {
+        for (int place = 0; place < size; place++) {
+            for (int home = (int) saved.get(slotAt(place));
+                    home < size && saved.get(slotAt(home)) != home;
+                    home = (int) saved.get(slotAt(place))) {
+                swap(place, home);
+            }
+        }
+    }
+
+    private void swap(int one, int other) {
+        int slot = slotAt(one);
+        place(slotAt(other), one);
+        place(slot, other);
+        if (weights != null) {
+            double weight = weights.weight(one);
+            weights.set(one, weights.weight(other));
+            weights.set(other, weight);
         }
     }
 

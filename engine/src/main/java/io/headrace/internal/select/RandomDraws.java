@@ -1,9 +1,12 @@
 package io.headrace.internal.select;
 
+import io.headrace.internal.layout.ColumnName;
 import io.headrace.internal.layout.ConsumerLayout;
+import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.table.Quota;
+import io.headrace.internal.table.SlotColumn;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.Select;
 import java.util.List;
@@ -22,6 +25,7 @@ final class RandomDraws extends Selector {
 
     private final Region lentDraws;
     private final Region placeBySlot;
+    private final SlotColumn savedPlaces;
     private final @Nullable Weights weights;
     private final int[] candidates;
     private final double[] candidateWeights;
@@ -33,6 +37,7 @@ final class RandomDraws extends Selector {
         lentDraws = tables.storage().zeroes((long) slots.capacity() * Integer.BYTES);
         placeBySlot = tables.storage().scratch((long) slots.capacity() * Integer.BYTES);
         weights = spec.select() == Select.PRIORITY ? new Weights(tables.priorities(), spec.alpha()) : null;
+        savedPlaces = tables.columns().named(ColumnName.of(Fact.POOL_PLACE, index));
         candidates = new int[spec.batch()];
         candidateWeights = new double[spec.batch()];
         drawnIds = new long[spec.batch()];
@@ -196,6 +201,20 @@ final class RandomDraws extends Selector {
         Pool pool = poolOf(backlog);
         for (int place = 0; place < Math.min(pool.size(), MOST_IN_TAIL); place++) {
             ids.add(slots.id(pool.slotAt(place)), 1);
+        }
+    }
+
+    @Override
+    public void saveOrder() {
+        if (savedPlaces.isInUse()) {
+            backlogs.all().forEach(backlog -> poolOf(backlog).saveOrder(savedPlaces));
+        }
+    }
+
+    @Override
+    public void restoreOrder() {
+        if (savedPlaces.isInUse()) {
+            backlogs.all().forEach(backlog -> poolOf(backlog).restoreOrder(savedPlaces));
         }
     }
 

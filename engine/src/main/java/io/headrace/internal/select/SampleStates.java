@@ -6,6 +6,7 @@ import io.headrace.internal.table.FieldTable;
 import io.headrace.internal.table.Fields;
 import io.headrace.internal.table.PartitionTable;
 import io.headrace.internal.table.Tables;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +22,7 @@ public final class SampleStates {
     private final PartitionTable partitions;
     private final Fields fields;
     private final int[] inputs;
+    private final ConsumerTable[] awaited;
     private final Bitset suspect;
     private final Bitset dealt;
     private final Bitset lent;
@@ -33,6 +35,11 @@ public final class SampleStates {
         table = tables.consumer(consumer);
         partitions = tables.partitions();
         fields = tables.fields();
+        awaited = tables.spec().consumers().get(consumer).inputs().stream()
+                .flatMapToInt(input -> IntStream.of(Dependencies.stagesAwaited(tables.spec(), consumer, input)))
+                .distinct()
+                .mapToObj(tables::consumer)
+                .toArray(ConsumerTable[]::new);
         ready = newBitset(tables);
         suspect = newBitset(tables);
         dealt = newBitset(tables);
@@ -57,9 +64,9 @@ public final class SampleStates {
         return lent.nextSet(from, to);
     }
 
-    /** The bits of one word whose samples have every input, and are still counted as lacking. */
-    long complete(int word) {
-        long bits = ~(table.done().word(word) | lent.word(word) | ready.word(word));
+    /** Those of some bits of one word whose samples have every input from its stage, and are still counted as lacking. */
+    long complete(int word, long wanted) {
+        long bits = wanted & ~(table.done().word(word) | lent.word(word) | ready.word(word));
         if (total.dealt != 0) {
             bits &= ~dealt.word(word);
         }
@@ -67,12 +74,16 @@ public final class SampleStates {
             FieldTable field = fields.table(input);
             bits &= field == null ? 0 : field.has().word(word);
         }
+        for (ConsumerTable stage : awaited) {
+            bits = stage.passed(word, bits);
+        }
         return bits;
     }
 
     boolean areComplete(int from, int to) {
         for (int word = from >>> 6; word << 6 < to; word++) {
-            if ((~complete(word) & Bitset.mask(word, from, to)) != 0) {
+            long wanted = Bitset.mask(word, from, to);
+            if (complete(word, wanted) != wanted) {
                 return false;
             }
         }

@@ -176,6 +176,12 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
         return null;
     }
 
+    /** Notes in the tables whatever a restored store needs, besides them, to make the same draws. */
+    public void saveOrder() {}
+
+    /** Call once a new host has entered every sample. */
+    public void restoreOrder() {}
+
     /** Call for live samples whose priorities have changed. */
     public void reweigh(int[] changed, int count) {}
 
@@ -262,7 +268,7 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
         int runFrom = from;
         int runTo = from;
         for (int word = from >>> 6; word << 6 < to; word++) {
-            long bits = states.complete(word) & Bitset.mask(word, from, to);
+            long bits = states.complete(word, Bitset.mask(word, from, to));
             while (bits != 0) {
                 int start = (word << 6) + Long.numberOfTrailingZeros(bits);
                 long afterRun = bits + Long.lowestOneBit(bits);

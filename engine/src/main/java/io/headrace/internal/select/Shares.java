@@ -9,6 +9,9 @@ import io.headrace.internal.table.ConsumerTable;
 import io.headrace.internal.table.Holds;
 import io.headrace.internal.table.Tables;
 import java.util.Arrays;
+import java.util.Comparator;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.agrona.collections.Int2IntHashMap;
@@ -36,12 +39,11 @@ public final class Shares {
         holds = tables.holds();
         table = tables.consumer(consumer);
         byRank = Stream.generate(IntArrayList::new).limit(ranks).toArray(IntArrayList[]::new);
-        // The list runs from the newest to the oldest.
+
         IntStream.iterate(holds.first(HoldLayout.SHARE_OWNER), share -> share != NO_HOLD, holds::next)
                 .filter(share -> holds.consumer(share) == consumer)
                 .boxed()
-                .toList()
-                .reversed()
+                .sorted(Comparator.comparingLong(holds::shareStep))
                 .forEach(this::enter);
     }
 
@@ -93,6 +95,19 @@ public final class Shares {
         }
     }
 
+    /** The steps, with their partitions, that only other ranks have yet to ack. */
+    public SortedMap<Long, Partition> openStepsAckedBy(int rank) {
+        SortedMap<Long, Partition> steps = new TreeMap<>();
+        all().forEach(share -> steps.put(stepOf(share), partitionOf(share)));
+        byRank[rank].forEachInt(share -> steps.remove(stepOf(share)));
+        return steps;
+    }
+
+    /** Gives a rank one of those steps again, with no samples. The holds must have room. */
+    public void addEmpty(Partition partition, long step, int rank) {
+        enter(holds.addShare(consumer, rank, partition.row, step, new IdRuns()));
+    }
+
     /** With NO_HOLD, the share waits for its rank again. */
     public void setBatch(int share, int batch) {
         byBatch.remove(holds.shareBatch(share));
@@ -111,7 +126,12 @@ public final class Shares {
     }
 
     private void enter(int share) {
-        byRank[holds.shareRank(share)].addInt(share);
+        IntArrayList shares = byRank[holds.shareRank(share)];
+        int place = shares.size();
+        while (place > 0 && stepOf(shares.getInt(place - 1)) > stepOf(share)) {
+            place--;
+        }
+        shares.addInt(place, share);
         if (holds.shareBatch(share) != NO_HOLD) {
             byBatch.put(holds.shareBatch(share), share);
         }

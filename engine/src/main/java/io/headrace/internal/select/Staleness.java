@@ -62,11 +62,10 @@ public final class Staleness {
         push(from, to);
         for (int start = from, end; takesGroups && start < to; start = end) {
             end = groupOf.stretchEnd(start, to);
-            if (end - start < partition.groupSize
-                    && groups.isCompletedBy(partition, groupOf.get(start), slots.id(end - 1))) {
+            if (end - start < partition.groupSize && groups.isCompletedBy(partition, end - 1)) {
                 // The earlier members may have come up while the group was incomplete, and been passed over.
                 unit.clear();
-                admission.addUnit(partition, start, unit);
+                admission.addUnit(partition, end - 1, unit);
                 for (int run = 0; run < unit.runs(); run++) {
                     int first = slots.slotOf(unit.firstId(run));
                     push(first, first + unit.count(run));
@@ -78,8 +77,10 @@ public final class Staleness {
     /**
      * Finds some stale samples that the consumer has neither finished nor lent out: a run, or a whole group. Returns
      * false if there are none. The caller must finish them before it asks again. Between commands only.
+     *
+     * @param inIncompleteGroups gains the stale samples that are passed over, since their groups are not whole
      */
-    public boolean next(IdRuns stale, int mostRows) {
+    public boolean next(IdRuns stale, int mostRows, IdRuns inIncompleteGroups) {
         if (idsLeft == 0 && runs.size() > 2L * slotsWatched + SLACK) {
             watchAfresh();
         }
@@ -92,7 +93,7 @@ public final class Staleness {
             }
             long firstId = nextId;
             int count = 0;
-            while (count < Math.min(idsLeft, takesGroups ? 1 : mostRows) && isStale(firstId + count, least)) {
+            while (count < Math.min(idsLeft, takesGroups ? 1 : mostRows) && isStale(firstId + count)) {
                 count++;
             }
             nextId += Math.max(1, count);
@@ -106,28 +107,30 @@ public final class Staleness {
                 if (!takesGroups || admission.addUnit(partitions.of(slot), slot, stale)) {
                     return true;
                 }
+                inIncompleteGroups.add(firstId, 1);
             }
         }
         return false;
     }
 
-    private boolean isStale(long id, long least) {
+    /** Whether a live sample is too old for the consumer, whatever has become of it. */
+    public boolean isTooOld(int slot) {
+        return versionOf.get(slot) != Fact.NONE && versionOf.get(slot) < catalog.version() - maxStaleness;
+    }
+
+    private boolean isStale(long id) {
         int slot = slots.slotOf(id);
-        return slots.isLive(id) && isOlderThan(slot, least) && !table.done().get(slot) && !states.isLent(slot);
+        return slots.isLive(id) && isTooOld(slot) && !table.done().get(slot) && !states.isLent(slot);
     }
 
     /** Whether any of a run of live samples is too far behind, lent or not. */
     public boolean anyIsTooOld(int from, int to) {
         for (int slot = from; versionOf.isInUse() && slot < to; slot = versionOf.stretchEnd(slot, to)) {
-            if (isOlderThan(slot, catalog.version() - maxStaleness)) {
+            if (isTooOld(slot)) {
                 return true;
             }
         }
         return false;
-    }
-
-    private boolean isOlderThan(int slot, long version) {
-        return versionOf.get(slot) != Fact.NONE && versionOf.get(slot) < version;
     }
 
     private void push(int from, int to) {

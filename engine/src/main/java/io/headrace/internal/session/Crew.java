@@ -22,7 +22,7 @@ public final class Crew {
         waiting += beganToWait;
     }
 
-    int members() {
+    public int members() {
         return members;
     }
 

@@ -38,7 +38,7 @@ public final class Session {
         command = noCommand;
     }
 
-    /** @param arrivedNs by the machine's own timer, or 0 if nobody asks */
+    /** The time of arrival is by the machine's own timer, or 0 if nobody asks for it. */
     public void begin(long number, Region command, int lengthBytes, long arrivedNs) {
         this.number = number;
         this.command = command;
@@ -47,7 +47,7 @@ public final class Session {
         isCancelled = false;
         isInterrupted = false;
         choreFailure = null;
-        take.begin();
+
         room.begin();
     }
 

@@ -8,21 +8,11 @@ public final class TakeRequest {
     private int consumer;
     private int rank;
     private @Nullable String partition;
-    private boolean hasMissedTheEnd;
-
-    void begin() {
-        hasMissedTheEnd = false;
-    }
 
     public void ask(int consumer, int rank, @Nullable String partition) {
         this.consumer = consumer;
         this.rank = rank;
         this.partition = partition;
-    }
-
-    /** Call when the sealed partition that it waits on is cleared, and so can no longer be seen to have ended. */
-    public void missTheEnd() {
-        hasMissedTheEnd = true;
     }
 
     public int consumer() {
@@ -37,9 +27,5 @@ public final class TakeRequest {
     /** Null for any. */
     public @Nullable String partition() {
         return partition;
-    }
-
-    public boolean hasMissedTheEnd() {
-        return hasMissedTheEnd;
     }
 }

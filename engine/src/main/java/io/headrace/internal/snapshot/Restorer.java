@@ -12,7 +12,6 @@ import io.headrace.internal.os.Region;
 import io.headrace.internal.table.ConsumerTable;
 import io.headrace.internal.table.FieldTable;
 import io.headrace.internal.table.SlotColumn;
-import io.headrace.internal.table.SlotColumns;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.ConsumerSpec;
@@ -121,7 +120,7 @@ public final class Restorer {
             fillConsumer(tables, newIndex[i], snapshot.consumers().get(i));
         }
         for (Map.Entry<ColumnName, IntToLongFunction> saved : snapshot.columns().entrySet()) {
-            fillColumn(tables.columns(), saved.getKey(), saved.getValue());
+            fillColumn(tables, saved.getKey(), saved.getValue());
         }
         if (tables.priorities().areKept() && snapshot.samples() > 0) {
             // Samples that were saved with no priority have the default, which then counts as seen.
@@ -171,9 +170,14 @@ public final class Restorer {
     }
 
     /** Every column comes back, whether or not the new spec needs it: a later restore may. */
-    private void fillColumn(SlotColumns columns, ColumnName saved, IntToLongFunction values) throws IOException {
-        SlotColumn column = columns.require(
-                saved.fact().isPerConsumer() ? new ColumnName(saved.fact(), newIndex[saved.consumer()]) : saved);
+    private void fillColumn(Tables tables, ColumnName saved, IntToLongFunction values) throws IOException {
+        int owner = switch (saved.fact().scope()) {
+            case SAMPLE -> Fact.SHARED;
+            case CONSUMER -> newIndex[saved.owner()];
+            case FIELD ->
+                tables.fields().idOf(List.copyOf(snapshot.fields().keySet()).get(saved.owner()));
+        };
+        SlotColumn column = tables.columns().require(new ColumnName(saved.fact(), owner));
         for (int slot = 0; slot < snapshot.samples(); slot++) {
             column.stage(slot, slot + 1, values.applyAsLong(slot));
         }

@@ -33,7 +33,7 @@ public record Snapshot(
         Map<ColumnName, IntToLongFunction> columns) {
 
     /**
-     * One consumer's progress.
+     * One consumer, and how far it had got.
      *
      * @param words by their offsets in {@link ConsumerLayout}
      * @param states for each sample, one of those in {@link SnapshotLayout}
@@ -45,7 +45,7 @@ public record Snapshot(
         }
     }
 
-    /** One field. {@code writers} has a bit for each consumer whose acks have written it. */
+    /** One field's arrays. {@code writers} has a bit for each consumer whose acks have written it. */
     public record Values(Field field, long writers, long hasAt, long sizesAt, long valuesAt, long valueBytes) {}
 
     public record DroppedGroup(int partition, int membersPut, long group) {}

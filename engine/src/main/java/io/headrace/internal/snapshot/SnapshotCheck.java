@@ -11,6 +11,7 @@ import io.headrace.internal.layout.MalformedException;
 import io.headrace.internal.layout.SnapshotLayout;
 import io.headrace.internal.select.Partition;
 import io.headrace.internal.table.Quota;
+import io.headrace.internal.table.Versions;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -34,6 +35,7 @@ final class SnapshotCheck {
     private final int samples;
     private final IntToLongFunction partitionOf;
     private final IntToLongFunction groupOf;
+    private final IntToLongFunction leftGroupOf;
     /** By number. */
     private final List<String> partitions;
 
@@ -42,6 +44,7 @@ final class SnapshotCheck {
         samples = snapshot.samples();
         partitionOf = snapshot.column(Fact.PARTITION);
         groupOf = snapshot.column(Fact.GROUP);
+        leftGroupOf = snapshot.column(Fact.LEFT_GROUP);
         partitions = Stream.concat(Stream.of(""), snapshot.sealedByPartition().keySet().stream())
                 .toList();
     }
@@ -54,6 +57,7 @@ final class SnapshotCheck {
         checkWords(SnapshotLayout.STORE_WORDS, snapshot::word);
         snapshot.columns().forEach(this::checkColumn);
         checkSamples();
+        checkVersions();
         for (int index = 0; index < consumers.size(); index++) {
             checkTotals(consumers.get(index), snapshot.column(Fact.DRAWS, index));
             checkProgress(index);
@@ -72,9 +76,13 @@ final class SnapshotCheck {
     }
 
     private void checkColumn(ColumnName name, IntToLongFunction values) {
-        boolean hasConsumer =
-                name.consumer() >= 0 && name.consumer() < snapshot.consumers().size();
-        require(name.fact().isPerConsumer() ? hasConsumer : name.consumer() == Fact.SHARED, "a column of nobody's");
+        int owner = name.owner();
+        boolean hasOwner = switch (name.fact().scope()) {
+            case SAMPLE -> owner == Fact.SHARED;
+            case CONSUMER -> owner >= 0 && owner < snapshot.consumers().size();
+            case FIELD -> owner >= 0 && owner < snapshot.fields().size();
+        };
+        require(hasOwner, "a column of nobody's");
         require(IntStream.range(0, samples).mapToLong(values).allMatch(name.fact()::isValid), "a wrong " + name.fact());
     }
 
@@ -92,6 +100,21 @@ final class SnapshotCheck {
                 isWanted |= consumer.states().applyAsInt(sample) != SnapshotLayout.DONE;
             }
             require(isWanted, "a sample that every consumer is done with");
+        }
+    }
+
+    private void checkVersions() {
+        List<IntToLongFunction> ofWrites = snapshot.columns().entrySet().stream()
+                .filter(column -> column.getKey().fact().isVersionOfAWrite())
+                .map(Map.Entry::getValue)
+                .toList();
+        IntToLongFunction versionOf = snapshot.column(Fact.VERSION);
+        for (int sample = 0; sample < samples; sample++) {
+            long lowest = Fact.NONE;
+            for (IntToLongFunction write : ofWrites) {
+                lowest = Versions.lower(lowest, write.applyAsLong(sample));
+            }
+            require(versionOf.applyAsLong(sample) == lowest, "a version that none of its writes gave");
         }
     }
 
@@ -135,6 +158,8 @@ final class SnapshotCheck {
             int state = consumer.states().applyAsInt(sample);
             if (!reads.get((int) partitionOf.applyAsLong(sample))) {
                 require(state == SnapshotLayout.DONE, "a sample for a consumer that does not read its partition");
+            } else if (consumer.groupSize() > 1 && hasLeftGroup(sample)) {
+                require(state == SnapshotLayout.DONE, "a sample that is wanted without its group");
             } else if (consumer.groupSize() > 1) {
                 long returns = state == SnapshotLayout.CAME_BACK ? returnsOf.applyAsLong(sample) : 0;
                 long draws = drawsOf.applyAsLong(sample);
@@ -162,14 +187,16 @@ final class SnapshotCheck {
                             && dropped.add(new Group(group.partition(), group.group())),
                     "a wrong dropped group");
         }
-        boolean hasGroups = snapshot.columns().containsKey(ColumnName.of(Fact.GROUP));
+        boolean hasGroups = Fact.OF_MEMBERS.stream().map(ColumnName::of).allMatch(snapshot.columns()::containsKey);
         for (int sample = 0; sample < samples; sample++) {
             int groupSize = groupSizes[(int) partitionOf.applyAsLong(sample)];
             require(
                     groupSize == 1
                             || (groupSize > 1
                                     && hasGroups
-                                    && (dropped.isEmpty() || !dropped.contains(groupOf(sample)))),
+                                    && (dropped.isEmpty()
+                                            || hasLeftGroup(sample)
+                                            || !dropped.contains(groupOf(sample)))),
                     "a sample with no group, or with a dropped one");
         }
     }
@@ -180,6 +207,10 @@ final class SnapshotCheck {
                 .toList();
         require(partition.isEmpty() || !readers.isEmpty(), "a partition that nobody reads");
         return readers.stream().mapToInt(Snapshot.Consumer::groupSize).reduce(1, Partition::agreedGroupSize);
+    }
+
+    private boolean hasLeftGroup(int sample) {
+        return leftGroupOf.applyAsLong(sample) != 0;
     }
 
     private Group groupOf(int sample) {

@@ -163,10 +163,13 @@ public final class SnapshotWriter {
     }
 
     private void writeColumns(int[] numberOfRow) throws IOException {
+        List<Integer> fieldIds =
+                image.fields().values().stream().map(FieldTable::id).toList();
         out.putInt(image.columns().size());
         for (SlotColumn column : image.columns()) {
             out.putText(column.name().fact().toString());
-            out.putInt(column.name().consumer());
+            int owner = column.name().owner();
+            out.putInt(column.name().fact().scope() == Fact.Scope.FIELD ? fieldIds.indexOf(owner) : owner);
             writeLongs(
                     column.name().fact() == Fact.PARTITION ? slot -> numberOfRow[(int) column.get(slot)] : column::get);
         }

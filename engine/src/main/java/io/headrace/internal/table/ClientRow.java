@@ -7,6 +7,8 @@ import static io.headrace.internal.layout.CatalogLayout.CLIENT_PID;
 import static io.headrace.internal.layout.CatalogLayout.CLIENT_WRITTEN;
 
 import io.headrace.internal.layout.CatalogLayout;
+import io.headrace.spec.Limits;
+import java.util.stream.IntStream;
 
 /** What a new host must know about the client in one place. */
 public final class ClientRow {
@@ -53,11 +55,27 @@ public final class ClientRow {
         catalog.setBit(row + CLIENT_CONSUMERS, consumer);
     }
 
-    /** Forgets the consumers that it has worked for, and the fields that it has written. */
+    /** Forgets the consumers that it has worked for, its puts, and the fields that it has written. */
     public void forgetWork() {
         for (int word = CLIENT_CONSUMERS; word < CatalogLayout.CLIENT_BYTES; word += Long.BYTES) {
             catalog.set(row + word, 0);
         }
+    }
+
+    public boolean worksForAny() {
+        return catalog.get(row + CLIENT_CONSUMERS) != 0;
+    }
+
+    public boolean hasPut() {
+        return catalog.get(row + CatalogLayout.CLIENT_HAS_PUT) != 0;
+    }
+
+    public void notePut() {
+        catalog.set(row + CatalogLayout.CLIENT_HAS_PUT, 1);
+    }
+
+    public boolean hasWrittenAny() {
+        return IntStream.range(0, Limits.FIELDS).anyMatch(this::hasWritten);
     }
 
     public boolean hasWritten(int field) {

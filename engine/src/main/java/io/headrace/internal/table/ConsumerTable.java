@@ -99,6 +99,15 @@ public final class ConsumerTable {
         }
     }
 
+    /** Those of some bits of one word whose samples it has acked at least once, or is done with. */
+    public long passed(int word, long wanted) {
+        long bits = done.word(word);
+        for (long rest = draws.isInUse() ? wanted & ~bits : 0; rest != 0; rest &= rest - 1) {
+            bits |= draws.get((word << 6) + Long.numberOfTrailingZeros(rest)) > 0 ? Long.lowestOneBit(rest) : 0;
+        }
+        return wanted & bits;
+    }
+
     /** Returns the sample's new count of acked draws. */
     public long countDraw(int slot) {
         long count = draws.get(slot) + 1;

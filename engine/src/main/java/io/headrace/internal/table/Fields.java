@@ -6,6 +6,7 @@ import static io.headrace.internal.layout.JournalLayout.FIRST_FIELD_TABLE;
 
 import io.headrace.internal.layout.CatalogCodec;
 import io.headrace.internal.layout.CatalogLayout;
+import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.JournalLayout;
 import io.headrace.internal.layout.SlotLayout;
 import io.headrace.internal.os.Region;
@@ -17,7 +18,10 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The store's fields. One that the spec names has an id from the start, and gets its table when its type is fixed. */
+/**
+ * The store's fields. One that the spec names has an id from the start, and gets its table with its type. That type is
+ * tentative until a write lands, so that one which is refused fixes nothing.
+ */
 public final class Fields {
     public static final int UNKNOWN = -1;
 
@@ -65,12 +69,13 @@ public final class Fields {
         int id = idOf(name) == UNKNOWN ? count() : idOf(name);
         if (byId[id] == null) {
             define(id, name, field, createFile(id, field));
+            fix(id);
             journal.commit();
         }
         return Objects.requireNonNull(byId[id]);
     }
 
-    /** Fixes a field's type. A name that is new must take the next id. */
+    /** Gives a field a tentative type. A name that is new must take the next id. */
     public void define(int id, String name, Field field, Region file) {
         if (id == names.size() && !name.equals(KEYS)) {
             CatalogCodec.writeFieldName(catalog.memory(), id, name);
@@ -78,9 +83,43 @@ public final class Fields {
             names.add(name);
         }
         CatalogCodec.writeFieldShape(catalog.memory(), id, field);
+        catalog.set(CatalogLayout.field(id) + CatalogLayout.FIELD_IS_TENTATIVE, id == KEY_FIELD ? 0 : 1);
         catalog.set(
                 CatalogLayout.field(id) + CatalogLayout.FIELD_TYPE, field.type().code());
         add(id, field, file);
+    }
+
+    public void fix(int id) {
+        catalog.set(CatalogLayout.field(id) + CatalogLayout.FIELD_IS_TENTATIVE, 0);
+    }
+
+    /** Takes a tentative type away. Commit before the field's file is made again. */
+    public void undefine(int id) {
+        catalog.set(CatalogLayout.field(id) + CatalogLayout.FIELD_TYPE, 0);
+        catalog.add(CatalogLayout.field(id) + CatalogLayout.FIELD_EARLIER_TYPES, 1);
+        byId[id] = null;
+        tables = Arrays.stream(tables).filter(table -> table.id() != id).toArray(FieldTable[]::new);
+    }
+
+    /** How a write must name a field that has a table. */
+    public int token(int id) {
+        return isTentative(id) ? tentativeToken(id) : id;
+    }
+
+    /** Whether a write's name for a field that has a table stands for the type that it has now. */
+    public boolean isCurrent(int token) {
+        int id = token & CommandLayout.FIELD_ID_MASK;
+        return (token == id && !isTentative(id)) || (token | CommandLayout.TENTATIVE) == tentativeToken(id);
+    }
+
+    private int tentativeToken(int id) {
+        long earlierTypes = catalog.get(CatalogLayout.field(id) + CatalogLayout.FIELD_EARLIER_TYPES);
+        return CommandLayout.TENTATIVE
+                | (int) ((earlierTypes * (CommandLayout.FIELD_ID_MASK + 1) + id) % CommandLayout.TENTATIVE);
+    }
+
+    private boolean isTentative(int id) {
+        return catalog.get(CatalogLayout.field(id) + CatalogLayout.FIELD_IS_TENTATIVE) != 0;
     }
 
     private void add(int id, Field field, Region file) {
@@ -104,9 +143,14 @@ public final class Fields {
         return id == KEY_FIELD ? KEYS : names.get(id);
     }
 
-    /** Null until the field's type is fixed, and for any number that is no field. */
+    /** Null while it has no type, and for any number that is no field. */
     public @Nullable FieldTable table(int id) {
         return id >= 0 && id <= KEY_FIELD ? byId[id] : null;
+    }
+
+    /** The same, and null while its type is tentative. */
+    public @Nullable FieldTable fixedTable(int id) {
+        return table(id) == null || isTentative(id) ? null : table(id);
     }
 
     /** Every table, that of the keys included. Read only. */

@@ -53,6 +53,12 @@ public final class Journal {
         return bytesFor(words) <= log.size();
     }
 
+    /** For a store that is not serving yet. */
+    void grow(long words) throws IOException {
+        mapping.grow(bytesFor(words));
+        log = mapping.region();
+    }
+
     public boolean isOpen() {
         return count != 0;
     }

@@ -26,8 +26,14 @@ public final class PartitionTable {
         return layout.partitionRows();
     }
 
-    public boolean hasEverHadAny() {
-        return table.get(PartitionLayout.PARTITIONS_MADE) != 0;
+    /** How many partitions have ever been made. */
+    public long made() {
+        return table.get(PartitionLayout.PARTITIONS_MADE);
+    }
+
+    /** How many had been made before this one. */
+    public long serial(int row) {
+        return table.get(partition(row) + PARTITION_SERIAL);
     }
 
     /** The rows that are in use, oldest first, without the default partition's. */
@@ -35,7 +41,7 @@ public final class PartitionTable {
         return IntStream.range(1, layout.partitionRows())
                 .filter(row -> state(row) != PartitionLayout.FREE)
                 .boxed()
-                .sorted(Comparator.comparingLong(row -> table.get(partition(row) + PARTITION_SERIAL)))
+                .sorted(Comparator.comparingLong(this::serial))
                 .mapToInt(Integer::intValue)
                 .toArray();
     }

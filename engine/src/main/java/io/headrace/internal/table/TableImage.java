@@ -4,6 +4,7 @@ import static io.headrace.internal.layout.CommandLayout.NO_HOLD;
 
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.ConsumerLayout;
+import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.FieldSet;
 import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.layout.PartitionLayout;
@@ -59,12 +60,18 @@ public final class TableImage implements AutoCloseable {
         droppedGroups = new DroppedGroups(partitionsCopy, partitionLayout);
 
         for (FieldTable field : tables.fields().tables()) {
+            if (tables.fields().fixedTable(field.id()) == null) {
+                continue;
+            }
             Table copy = blank(layout.fieldFileBytes(field.field().sizesPerValue()));
             field.copyTo(copy.memory(), slotCount);
             fields.put(tables.fields().name(field.id()), new FieldTable(field.id(), field.field(), copy, layout));
         }
         for (SlotColumn column : tables.columns().inUse()) {
-            columns.add(column.copy(slotCount, blank(layout.columnFileBytes())));
+            if (column.name().fact().scope() != Fact.Scope.FIELD
+                    || tables.fields().fixedTable(column.name().owner()) != null) {
+                columns.add(column.copy(slotCount, blank(layout.columnFileBytes())));
+            }
         }
         for (int index = 0; index < spec.consumers().size(); index++) {
             ConsumerTable live = tables.consumer(index);

@@ -46,6 +46,7 @@ public final class Tables {
     private final Fields fields;
     private final SlotColumns columns;
     private final Priorities priorities;
+    private final Versions versions;
     private final Holds holds;
     private final Table partitionsTable;
     private final PartitionTable partitions;
@@ -65,17 +66,12 @@ public final class Tables {
         format(storage, fileName(HOLDS_TABLE), HoldLayout.STAMP, INITIAL_HOLDS_BYTES, maxHoldsBytes(spec));
         long partitionsBytes = new PartitionLayout(spec.capacity()).fileBytes();
         format(storage, fileName(PARTITIONS_TABLE), PartitionLayout.STAMP, partitionsBytes, 0);
-        long largestBatch = 0;
+
         for (int index = 0; index < spec.consumers().size(); index++) {
             String name = fileName(FIRST_CONSUMER_TABLE + index);
             format(storage, name, SlotLayout.CONSUMER_STAMP, layout.consumerFileBytes(), 0);
-            ConsumerSpec consumer = spec.consumers().get(index);
-            boolean hasWholeGroups = consumer.groupSize() > 1;
-            largestBatch = Math.max(
-                    largestBatch, hasWholeGroups ? consumer.batch() : samplesInGroupsOf(consumer.batch(), spec));
         }
-        long journalBytes = Journal.bytesFor(largestBatch * JOURNAL_WORDS_PER_BATCH_ROW);
-        format(storage, JournalLayout.NAME, JournalLayout.STAMP, journalBytes, MAX_JOURNAL_BYTES);
+        format(storage, JournalLayout.NAME, JournalLayout.STAMP, Journal.bytesFor(0), MAX_JOURNAL_BYTES);
         Region catalog = storage.create(CatalogLayout.NAME, CatalogCodec.bytesFor(spec), 0)
                 .region();
         CatalogCodec.format(catalog, spec);
@@ -84,13 +80,6 @@ public final class Tables {
         Tables tables = new Tables(storage);
         for (Map.Entry<String, Field> declared : spec.fields().entrySet()) {
             tables.fields.require(declared.getKey(), declared.getValue());
-        }
-        for (int index = 0; index < spec.consumers().size(); index++) {
-            for (Fact fact : Fact.values()) {
-                if (fact.isNeededBy(spec.consumers().get(index))) {
-                    tables.columns.require(ColumnName.of(fact, index));
-                }
-            }
         }
         return tables;
     }
@@ -132,6 +121,7 @@ public final class Tables {
         slots = new Slots(open(SLOTS_TABLE, SlotLayout.SLOTS_STAMP, layout.slotsFileBytes()), layout);
         fields = new Fields(storage, catalogTable, journal, layout);
         columns = new SlotColumns(storage, catalogTable, journal, layout);
+        versions = new Versions(columns);
         priorities = new Priorities(columns.of(Fact.PRIORITY), catalog.words());
         PartitionLayout partitionLayout = new PartitionLayout(spec.capacity());
         partitionsTable = open(PARTITIONS_TABLE, PartitionLayout.STAMP, partitionLayout.fileBytes());
@@ -142,7 +132,22 @@ public final class Tables {
         for (int index = 0; index < spec.consumers().size(); index++) {
             Table table = open(FIRST_CONSUMER_TABLE + index, SlotLayout.CONSUMER_STAMP, layout.consumerFileBytes());
             consumers.add(new ConsumerTable(index, spec.consumers().get(index), table, catalogTable, columns, layout));
+            provideFor(index);
         }
+    }
+
+    /** Adds whatever the consumer needs and the files lack, as those of a new or a migrated store do. */
+    private void provideFor(int index) throws IOException {
+        ConsumerSpec consumer = spec.consumers().get(index);
+        for (Fact fact : Fact.values()) {
+            if (fact.isNeededBy(consumer)) {
+                columns.require(ColumnName.of(fact, index));
+            }
+        }
+        long batchRows = consumer.groupSize() > 1 ? consumer.batch() : samplesInGroupsOf(consumer.batch(), spec);
+        // A group is given up for all consumers in one commit.
+        journal.grow(batchRows * JOURNAL_WORDS_PER_BATCH_ROW
+                + (long) consumer.groupSize() * spec.consumers().size());
     }
 
     private Table open(int number, FileStamp stamp, long leastBytes) throws IOException {
@@ -186,6 +191,10 @@ public final class Tables {
 
     public SlotColumns columns() {
         return columns;
+    }
+
+    public Versions versions() {
+        return versions;
     }
 
     public Priorities priorities() {
