@@ -1,15 +1,17 @@
 """Ties a store's attachment, and its host if this process created it, to the process."""
 
+import contextlib
 import functools
 import os
 import sys
 import threading
+import traceback
 import weakref
-from multiprocessing.util import Finalize, is_exiting
+from multiprocessing.util import Finalize, is_exiting, register_after_fork
 from pathlib import Path
 from types import TracebackType
 
-from headrace._errors import BadInput
+from headrace._errors import BadInput, Error
 from headrace._host._child import Host
 from headrace._transport._attachment import Attachment, attach_to
 from headrace._transport._failures import reason_of
@@ -17,6 +19,7 @@ from headrace._transport._failures import reason_of
 ATTACH_TIMEOUT_S = 30
 # Below zero, a finalizer runs after multiprocessing has waited for the children, which may be using the store.
 _EXIT_PRIORITY = -1
+_LAST_ATTACH_TIMEOUT_S = 2
 
 _lifetimes: weakref.WeakSet["Lifetime"] = weakref.WeakSet()
 
@@ -55,6 +58,7 @@ class Lifetime:
     def __init__(self, directory: Path, host: Host | None = None) -> None:
         self.directory = directory
         self.attachment: Attachment | None = None
+        self.owner_id: int | None = None
         self._host = host
         self._is_closed = False
         self._lock = threading.RLock()
@@ -96,6 +100,12 @@ class Lifetime:
                 if host is not None:
                     host.close(drain=drain and reason_of(error) is None)
 
+    def abort_if_unused(self, error: BaseException) -> None:
+        if self.attachment is None:
+            with contextlib.suppress(Error):
+                self.attach(self, _LAST_ATTACH_TIMEOUT_S)
+            self.close(error)
+
     def forget(self) -> None:
         self.attachment = self._host = self._finalizer = None
         self._lock = threading.RLock()
@@ -112,3 +122,24 @@ def _fatal_error() -> BaseException | None:
     if not is_exiting() or hasattr(sys, "ps1"):
         return None
     return sys.exception() or getattr(sys, "last_value", None)
+
+
+def _abort_unused_copies() -> None:
+    """A child that dies before its first call is lost to the stores that its code names, not to all it inherited."""
+    error = _fatal_error()
+    if error is None or reason_of(error) is None:
+        return
+    named: set[int] = set()
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        named.update(map(id, [*frame.f_locals.values(), *map(frame.f_globals.get, frame.f_code.co_names)]))
+    for lifetime in list(_lifetimes):
+        if lifetime.owner_id in named:
+            lifetime.abort_if_unused(error)
+
+
+def _watch_unused_copies(_: object = None) -> None:
+    Finalize(None, _abort_unused_copies, exitpriority=0)
+
+
+_watch_unused_copies()
+register_after_fork(Lifetime, _watch_unused_copies)  # A forked child starts with no finalizers.

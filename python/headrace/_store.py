@@ -89,6 +89,7 @@ class Store:
 
     def __init__(self, lifetime: Lifetime) -> None:
         self._lifetime = lifetime
+        lifetime.owner_id = id(self)
 
     def put(
         self,

@@ -1,5 +1,6 @@
 """Stores across fork and spawn, and what is left when a process ends."""
 
+import contextlib
 import multiprocessing
 import os
 import signal
@@ -33,6 +34,34 @@ def test_a_store_can_be_given_to_a_child(create, caplog, method):
     assert drain(store) == [[0, 1, 2, 3]]
     store.close()
     assert caplog.messages == []
+
+
+def fail_at_once(_store):
+    raise FileNotFoundError("no prompts")
+
+
+def fail_in_a_block(store):
+    with contextlib.suppress(FileNotFoundError), store:
+        fail_at_once(store)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize(
+    ("method", "work"), [("fork", fail_at_once), ("spawn", fail_at_once), ("fork", fail_in_a_block)]
+)
+def test_a_child_that_raises_before_its_first_call_is_lost(create, method, work):
+    store = create(grace=0.1)
+    bystander = multiprocessing.get_context("fork").Process(target=fail_at_once, args=[None])
+    bystander.start()
+    bystander.join()
+    with pytest.raises(hr.Timeout):
+        store.take("c", timeout=0.3)
+
+    child = multiprocessing.get_context(method).Process(target=work, args=[store])
+    child.start()
+    child.join()
+    with pytest.raises(hr.UpstreamLost, match="FileNotFoundError: no prompts"):
+        store.take("c", timeout=PATIENCE_S)
 
 
 def test_a_forked_child_neither_uses_nor_closes_its_parents_store(script):
