@@ -63,6 +63,10 @@ class LockFile:
     def is_held(self, index: int) -> bool:
         return self._fcntl(fcntl.F_OFD_GETLK, index) != fcntl.F_UNLCK
 
+    def is_marked(self) -> bool:
+        """Whether a Ray actor has written its id here, and so will be restarted to resume the store."""
+        return os.fstat(self._descriptor).st_size > 0
+
     def is_removed(self) -> bool:
         """Whether the store has been removed, or replaced by another of its name."""
         return os.fstat(self._descriptor).st_nlink == 0

@@ -72,7 +72,7 @@ class Watch:
         fate = self._about_host("has closed" if files.has_host_stopped() else "has died")
         # A host that takes over is the supervisor only until it is alive, so that is looked at again.
         is_supervised = files.locks.is_held(Control.SUPERVISOR_LOCK) or files.is_host_alive()
-        if files.locks.is_removed() or not (is_supervised or files.spec["keep"]):
+        if files.locks.is_removed() or not (is_supervised or files.spec["keep"] or files.locks.is_marked()):
             raise self._lost(f"{fate}, and the store has gone with it")
         if self._host_gone_epoch != files.epoch():
             self._host_gone_epoch, self._host_gone_since = files.epoch(), time.monotonic()

@@ -154,7 +154,10 @@ def test_a_restarted_actor_resumes_the_store_and_not_its_snapshot(create, name, 
         held, host = store.take("c"), store.stats()["host_pid"]
         store.put({"x": [6]})
         taking = in_thread(lambda: store.take("c")["x"].tolist(), waits=True)
-        kill_on_first(pid_of(ray.get_actor(f"headrace:{name}")))
+        actor = pid_of(ray.get_actor(f"headrace:{name}"))
+        on_first(pause, actor)  # So that the host is dead, and nobody replaces it, until Ray has restarted the actor.
+        kill_on_first(host)
+        kill_on_first(actor)
         wait_until(lambda: store.stats()["host_pid"] != host)
         headrace.ray.attach(name, PATIENCE_S).put({"x": [7]})
         assert taking.result(PATIENCE_S) == [4, 5, 6, 7]

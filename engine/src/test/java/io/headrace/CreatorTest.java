@@ -96,7 +96,8 @@ class CreatorTest extends StoreFixture {
     void anOrphanIsRemovedOnlyWithNobodyAttached() throws Exception {
         Client client = host(spec());
         var serving = orphan();
-        assertBadInput(() -> Stores.remove(name()), "[" + ProcessHandle.current().pid() + "] are still attached");
+        assertBadInput(
+                () -> Stores.remove(name()), "[" + ProcessHandle.current().pid() + "] are still attached");
         client.close();
 
         Stores.remove(name());
