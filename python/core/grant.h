@@ -9,6 +9,29 @@ typedef struct {
     long long sample;
     int64_t total_bytes;
     int64_t deadline_ns;
+    bool may_evict;
 } Request;
 
-Hold *grant_with_room(Connection *connection, const Request *request, int64_t bytes, int64_t *offset);
+/* How a column divides into values. */
+typedef struct {
+    int64_t bytes;
+    int32_t rows;
+    const char *sizes;
+    Py_ssize_t sizes_bytes;
+} Shape;
+
+typedef struct {
+    int64_t offset, bytes;
+} Piece;
+
+/* Returns NULL with no exception set if the host would have to evict, and the request does not allow that. */
+Hold *grant_with_room(Connection *connection, const Request *request, const Shape *column, int64_t *offset);
+
+/* A grant of several pieces is all for one column, whose bytes fill them in turn. */
+typedef struct {
+    const char *first; /* In the grant's reply. */
+    Py_ssize_t count;
+} Pieces;
+
+Pieces grant_pieces(const Hold *grant);
+Piece piece_at(Pieces pieces, Py_ssize_t index);

@@ -191,7 +191,9 @@ bool await_answer(Connection *connection, Call *call, int64_t deadline_ns) {
     if (!require_open(connection)) {
         return false;
     }
-    if (deadline_ns != FOREVER && deadline_ns <= now_ns()) {
+    if (deadline_ns == FOREVER) {
+        put_i32(call->command, call_head(call) | COMMAND_UNTIMED);
+    } else if (deadline_ns <= now_ns()) {
         call_hurry(connection, call, ENVELOPE_CANCEL);
     }
     call_submit(connection, call);

@@ -5,20 +5,28 @@
 
 #define COLUMN_HEAD_BYTES (2 * sizeof(int32_t) + sizeof(int64_t))
 
-/* Python gives one as (field id, buffer or list of buffers to lay end to end, the bytes of its sizes). */
+/* Python gives one as (field id, buffer or list of buffers to lay end to end, the bytes of its sizes, its rows). */
 typedef struct {
     int32_t field;
-    const char *sizes;
-    Py_ssize_t sizes_bytes;
-    Py_buffer *pieces;
-    Py_ssize_t piece_count;
-    int64_t bytes;
+    Shape shape;
+    Py_buffer *buffers;
+    Py_ssize_t buffer_count;
     int64_t offset;
-    int32_t hold;
+    const Hold *grant; /* NULL if it has no bytes, or no room yet. */
+    Pieces pieces;
 } Column;
 
 typedef struct {
+    const char *start;
+    Py_ssize_t bytes;
+} Part;
+
+#define OPENING_PARTS 3
+
+typedef struct {
     Connection *connection;
+    Part opening[OPENING_PARTS]; /* The command, up to the columns. */
+    Hold *batch;                 /* Of an ack. */
     Request request;
     Column *columns;
     Py_ssize_t column_count;
@@ -27,22 +35,22 @@ typedef struct {
 
 static bool open_column(Column *column, PyObject *tuple) {
     PyObject *values;
-    if (!PyArg_ParseTuple(tuple, "iOy#", &column->field, &values, &column->sizes, &column->sizes_bytes)) {
+    if (!PyArg_ParseTuple(tuple, "iOy#i", &column->field, &values, &column->shape.sizes, &column->shape.sizes_bytes, &column->shape.rows)) {
         return false;
     }
     bool is_list = PyList_CheckExact(values);
     Py_ssize_t count = is_list ? PyList_Size(values) : 1;
-    column->pieces = PyMem_New(Py_buffer, (size_t)count);
-    if (column->pieces == NULL) {
+    column->buffers = PyMem_New(Py_buffer, (size_t)count);
+    if (column->buffers == NULL) {
         PyErr_NoMemory();
         return false;
     }
-    for (; column->piece_count < count; column->piece_count++) {
-        Py_buffer *piece = &column->pieces[column->piece_count];
-        if (PyObject_GetBuffer(is_list ? PyList_GetItem(values, column->piece_count) : values, piece, PyBUF_SIMPLE)) {
+    for (; column->buffer_count < count; column->buffer_count++) {
+        Py_buffer *buffer = &column->buffers[column->buffer_count];
+        if (PyObject_GetBuffer(is_list ? PyList_GetItem(values, column->buffer_count) : values, buffer, PyBUF_SIMPLE)) {
             return false;
         }
-        column->bytes += piece->len;
+        column->shape.bytes += buffer->len;
     }
     return true;
 }
@@ -61,7 +69,7 @@ static bool open_columns(Write *write, PyObject *tuples) {
         if (!open_column(column, PyList_GetItem(tuples, i))) {
             return false;
         }
-        write->request.total_bytes += column->bytes;
+        write->request.total_bytes += column->shape.bytes;
         const int id = column->field & COMMAND_FIELD_ID_MASK;
         if (id < LIMITS_FIELDS) {
             write->request.fields[id / 8] |= (uint8_t)(1 << id % 8);
@@ -73,39 +81,71 @@ static bool open_columns(Write *write, PyObject *tuples) {
 /* A grant that the command did not give up is released as its last reference goes. */
 static void close_write(Write *write) {
     for (Py_ssize_t i = 0; i < write->column_count; i++) {
-        for (Py_ssize_t piece = 0; piece < write->columns[i].piece_count; piece++) {
-            PyBuffer_Release(&write->columns[i].pieces[piece]);
+        for (Py_ssize_t buffer = 0; buffer < write->columns[i].buffer_count; buffer++) {
+            PyBuffer_Release(&write->columns[i].buffers[buffer]);
         }
-        PyMem_Free(write->columns[i].pieces);
+        PyMem_Free(write->columns[i].buffers);
     }
     PyMem_Free(write->columns);
     Py_XDECREF(write->grants);
 }
 
+static bool lacks_room(const Column *column) { return column->grant == NULL && column->shape.bytes > 0; }
+
+static Piece piece_of(const Column *column, Py_ssize_t index) {
+    return column->pieces.count == 1 ? (Piece){column->offset, column->shape.bytes}
+                                                 : piece_at(column->pieces, index);
+}
+
+/* Leaves the column without room if that would take an eviction, and none is allowed yet. */
 static bool place(Write *write, Column *column) {
-    column->hold = COMMAND_NO_HOLD;
-    if (column->bytes == 0) {
-        return true;
-    }
-    Hold *grant = grant_with_room(write->connection, &write->request, column->bytes, &column->offset);
+    Hold *grant = grant_with_room(write->connection, &write->request, &column->shape, &column->offset);
     if (grant == NULL) {
-        return false;
+        return !PyErr_Occurred();
     }
-    column->hold = grant->id;
-    bool is_listed = PySequence_Contains(write->grants, (PyObject *)grant) == 1 ||
+    bool is_usable = PySequence_Contains(write->grants, (PyObject *)grant) == 1 ||
                      PyList_Append(write->grants, (PyObject *)grant) == 0;
+    column->grant = grant;
+    column->pieces = grant_pieces(grant);
+    for (Py_ssize_t i = 0; is_usable && i < column->pieces.count; i++) {
+        Piece piece = piece_of(column, i);
+        is_usable = slab_contains(write->connection->slab, piece.offset, piece.bytes);
+    }
     Py_DECREF(grant);
-    return is_listed && slab_contains(write->connection->slab, column->offset, column->bytes);
+    return is_usable;
+}
+
+/* Returns how many columns still lack room, or -1. */
+static int place_columns(Write *write) {
+    int unplaced = 0;
+    for (Column *column = write->columns; column < write->columns + write->column_count; column++) {
+        if (lacks_room(column) && !place(write, column)) {
+            return -1;
+        }
+        unplaced += lacks_room(column);
+    }
+    return unplaced;
+}
+
+static void copy_column(const Column *column, char *values) {
+    Piece piece = {0, 0};
+    Py_ssize_t next_piece = 0;
+    for (const Py_buffer *buffer = column->buffers; buffer < column->buffers + column->buffer_count; buffer++) {
+        for (int64_t copied = 0, step; copied < buffer->len; copied += step) {
+            if (piece.bytes == 0) {
+                piece = piece_of(column, next_piece++);
+            }
+            step = Py_MIN(piece.bytes, buffer->len - copied);
+            memcpy(values + piece.offset, (const char *)buffer->buf + copied, (size_t)step);
+            piece = (Piece){piece.offset + step, piece.bytes - step};
+        }
+    }
 }
 
 static void copy_columns(const Write *write) {
     PyThreadState *thread = write->request.total_bytes >= GIL_FREE_COPY_BYTES ? PyEval_SaveThread() : NULL;
-    for (const Column *column = write->columns; column < write->columns + write->column_count; column++) {
-        char *target = write->connection->slab->values + column->offset;
-        for (const Py_buffer *piece = column->pieces; piece < column->pieces + column->piece_count; piece++) {
-            memcpy(target, piece->buf, (size_t)piece->len);
-            target += piece->len;
-        }
+    for (Py_ssize_t i = 0; i < write->column_count; i++) {
+        copy_column(&write->columns[i], write->connection->slab->values);
     }
     if (thread != NULL) {
         PyEval_RestoreThread(thread);
@@ -124,16 +164,25 @@ static PyObject *spent_grants(const Write *write) {
     return spent;
 }
 
-/* Returns a call whose command has room for its opening, followed by the write. */
-static Call *encode(const Write *write, size_t opening_bytes) {
-    PyObject *spent = spent_grants(write);
+/* A rehearsal carries its keys, which may not be in the slab yet. */
+static bool is_inline(const Column *column, bool is_rehearsal) {
+    return is_rehearsal && (column->field & COMMAND_FIELD_ID_MASK) == LIMITS_FIELDS;
+}
+
+static Call *encode(const Write *write, bool is_rehearsal) {
+    PyObject *spent = is_rehearsal ? PyList_New(0) : spent_grants(write);
     if (spent == NULL) {
         return NULL;
     }
+    const Column *end = write->columns + write->column_count;
     Py_ssize_t spent_count = PyList_Size(spent);
-    size_t length = opening_bytes + (2 + (size_t)spent_count) * sizeof(int32_t);
-    for (Py_ssize_t i = 0; i < write->column_count; i++) {
-        length += COLUMN_HEAD_BYTES + (size_t)write->columns[i].sizes_bytes;
+    size_t length = (2 + (size_t)spent_count) * sizeof(int32_t);
+    for (int i = 0; i < OPENING_PARTS; i++) {
+        length += (size_t)write->opening[i].bytes;
+    }
+    for (const Column *column = write->columns; column < end; column++) {
+        length += COLUMN_HEAD_BYTES + (size_t)column->shape.sizes_bytes;
+        length += is_inline(column, is_rehearsal) ? (size_t)column->shape.bytes : 0;
     }
     Call *call = call_new(length);
     if (call == NULL) {
@@ -141,14 +190,21 @@ static Call *encode(const Write *write, size_t opening_bytes) {
         return NULL;
     }
     call->spent = spent;
-    char *at = call->command + opening_bytes;
+    char *at = call->command;
+    for (int i = 0; i < OPENING_PARTS && write->opening[i].start != NULL; i++) {
+        at = mempcpy(at, write->opening[i].start, (size_t)write->opening[i].bytes);
+    }
+    put_i32(call->command, call_head(call) | (is_rehearsal ? COMMAND_REHEARSAL : 0));
     put_i32(at, (int32_t)write->column_count);
     at += sizeof(int32_t);
-    for (const Column *column = write->columns; column < write->columns + write->column_count; column++) {
+    for (const Column *column = write->columns; column < end; column++) {
         put_i32(at, column->field);
-        put_i32(at + sizeof(int32_t), column->hold);
+        put_i32(at + sizeof(int32_t), column->grant == NULL ? COMMAND_NO_HOLD : column->grant->id);
         put_i64(at + 2 * sizeof(int32_t), column->offset);
-        at = mempcpy(at + COLUMN_HEAD_BYTES, column->sizes, (size_t)column->sizes_bytes);
+        at = mempcpy(at + COLUMN_HEAD_BYTES, column->shape.sizes, (size_t)column->shape.sizes_bytes);
+        for (Py_ssize_t i = 0; is_inline(column, is_rehearsal) && i < column->buffer_count; i++) {
+            at = mempcpy(at, column->buffers[i].buf, (size_t)column->buffers[i].len);
+        }
     }
     put_i32(at, (int32_t)spent_count);
     for (Py_ssize_t i = 0; i < spent_count; i++) {
@@ -157,65 +213,74 @@ static Call *encode(const Write *write, size_t opening_bytes) {
     return call;
 }
 
-/* Room is found for every column before any is copied, so a write that is refused has wasted no time. */
-static Call *prepare(Write *write, PyObject *tuples, size_t opening_bytes) {
-    if (!require_open(write->connection) || !open_columns(write, tuples)) {
+/* Returns the reply. */
+static PyObject *send_write(Write *write, bool is_rehearsal) {
+    Call *call = encode(write, is_rehearsal);
+    if (call == NULL) {
         return NULL;
     }
-    for (Py_ssize_t i = 0; i < write->column_count; i++) {
-        if (!place(write, &write->columns[i])) {
-            return NULL;
-        }
+    bool succeeded = (write->batch == NULL || hold_begin_ending(write->batch, call)) &&
+                     perform(write->connection, call, write->request.deadline_ns);
+    PyObject *reply = succeeded ? Py_NewRef(call->reply) : NULL;
+    call_drop(write->connection, call);
+    return reply;
+}
+
+/* Room is found for every column before any is copied, so a write that is refused has wasted no time. Nor has it cost
+ * any samples: the host evicts for it only once it has passed a rehearsal. */
+static PyObject *carry_out(Write *write, PyObject *tuples) {
+    int unplaced = require_open(write->connection) && open_columns(write, tuples) ? place_columns(write) : -1;
+    if (unplaced > 0) {
+        PyObject *nothing = send_write(write, true);
+        write->request.may_evict = true;
+        unplaced = nothing == NULL ? -1 : place_columns(write);
+        Py_XDECREF(nothing);
     }
-    copy_columns(write);
-    return encode(write, opening_bytes);
+    PyObject *reply = NULL;
+    if (unplaced == 0) {
+        copy_columns(write);
+        reply = send_write(write, false);
+    }
+    close_write(write);
+    return reply;
 }
 
 PyObject *connection_write(PyObject *self, PyObject *args) {
     Write write = {.connection = (Connection *)self};
-    const char *opening;
-    Py_ssize_t opening_bytes;
-    PyObject *tuples, *reply = NULL;
-    if (!PyArg_ParseTuple(args, "y#O!LO&", &opening, &opening_bytes, &PyList_Type, &tuples, &write.request.sample,
-                          to_deadline, &write.request.deadline_ns)) {
+    PyObject *tuples;
+    if (!PyArg_ParseTuple(args, "y#O!LO&", &write.opening[0].start, &write.opening[0].bytes, &PyList_Type, &tuples,
+                          &write.request.sample, to_deadline, &write.request.deadline_ns)) {
         return NULL;
     }
-    Call *call = prepare(&write, tuples, (size_t)opening_bytes);
-    if (call != NULL) {
-        memcpy(call->command, opening, (size_t)opening_bytes);
-        reply = perform(write.connection, call, write.request.deadline_ns) ? Py_NewRef(call->reply) : NULL;
-        call_drop(write.connection, call);
-    }
-    close_write(&write);
-    return reply;
+    return carry_out(&write, tuples);
 }
 
 PyObject *hold_ack(PyObject *self, PyObject *args) {
     Hold *batch = (Hold *)self;
-    Write write = {.connection = batch->connection, .request.deadline_ns = FOREVER};
-    const char *verdicts, *version, *fields;
-    Py_ssize_t verdicts_bytes, version_bytes, fields_bytes;
+    char ending[ENDING_BYTES] = {0};
+    Write write = {.connection = batch->connection,
+                   .opening = {{ending, sizeof ending}},
+                   .batch = batch,
+                   .request.deadline_ns = FOREVER};
+    Part *verdicts = &write.opening[1], *version = &write.opening[2];
+    const char *fields;
+    Py_ssize_t fields_bytes;
     PyObject *tuples;
     hold_settle(batch);
-    if (!PyArg_ParseTuple(args, "O!y#y#y#", &PyList_Type, &tuples, &verdicts, &verdicts_bytes, &version, &version_bytes,
-                          &fields, &fields_bytes) ||
+    if (!PyArg_ParseTuple(args, "O!y#y#y#", &PyList_Type, &tuples, &verdicts->start, &verdicts->bytes, &version->start,
+                          &version->bytes, &fields, &fields_bytes) ||
         !require_held(batch)) {
         return NULL;
     }
     memcpy(write.request.fields, fields, Py_MIN((size_t)fields_bytes, sizeof write.request.fields));
     write.request.sample = batch->rows == 0 ? 0 : get_i64(PyBytes_AsString(batch->reply) + 2 * sizeof(int32_t));
-    Call *call = prepare(&write, tuples, ENDING_BYTES + (size_t)verdicts_bytes + (size_t)version_bytes);
-    bool succeeded = false;
-    if (call != NULL) {
-        int32_t flags =
-            (verdicts_bytes == 0 ? 0 : COMMAND_HAS_VERDICTS) | (version_bytes == 0 ? 0 : COMMAND_HAS_VERSION);
-        put_i32(call->command, COMMAND_ACK | flags);
-        put_i32(call->command + sizeof(int32_t), batch->id);
-        char *at = mempcpy(call->command + ENDING_BYTES, verdicts, (size_t)verdicts_bytes);
-        memcpy(at, version, (size_t)version_bytes);
-        succeeded = hold_begin_ending(batch, call) && perform(write.connection, call, FOREVER);
-        call_drop(write.connection, call);
+    put_i32(ending, COMMAND_ACK | (verdicts->bytes == 0 ? 0 : COMMAND_HAS_VERDICTS) |
+                        (version->bytes == 0 ? 0 : COMMAND_HAS_VERSION));
+    put_i32(ending + sizeof(int32_t), batch->id);
+    PyObject *reply = carry_out(&write, tuples);
+    if (reply == NULL) {
+        return NULL;
     }
-    close_write(&write);
-    return succeeded ? Py_NewRef(Py_None) : NULL;
+    Py_DECREF(reply);
+    Py_RETURN_NONE;
 }

@@ -4,7 +4,7 @@ from typing import Any, Protocol, final
 from numpy.typing import NDArray
 
 # A field's id; its values, whole or in pieces to lay end to end; and their sizes as int32.
-_Column = tuple[int, NDArray[Any] | list[NDArray[Any]] | list[bytes], bytes]
+_Column = tuple[int, NDArray[Any] | list[NDArray[Any]] | list[bytes], bytes, int]
 
 class _Watch(Protocol):
     def patrol(self, opcode: int, argument: int, overdue_s: float, is_timed: int, is_dismissed: int, /) -> bool: ...

@@ -48,7 +48,7 @@ class Writer:
                 count = shape[0]
             if shape != (count, *row_shape) or values.dtype != dtype or not values.flags.c_contiguous:
                 return self._prepare_any(connection, columns, rows, keys)
-            prepared.append((field_id, values, b""))
+            prepared.append((field_id, values, b"", shape[0]))
         if count is None or count > Limits.BATCH:
             return self._prepare_any(connection, columns, rows, keys)
         return count, prepared
@@ -73,7 +73,7 @@ class Writer:
             return 0, []
         self._require_ever_fits(sum(column.total_bytes for column in columns.values()))
         ids = self._define(connection, {name: column.field for name, column in columns.items()})
-        return rows, [(ids[name], column.buffers(), column.sizes) for name, column in columns.items()]
+        return rows, [(ids[name], column.buffers(), column.sizes, rows) for name, column in columns.items()]
 
     def _column_of(self, name: str, values: Any) -> _columns.Column:
         known = self._defined[name][1] if name in self._defined else self._description.type_of(name)

@@ -18,22 +18,22 @@ INLINE_BYTES = 8 << 20
 # Ray moves any larger argument to the object store.
 _SLICE_BYTES = 96 << 10
 
-# A field's id, the number of its parts, and its sizes.
-Head = tuple[int, int, bytes]
+# A field's id, the number of its parts, its sizes and its rows.
+Head = tuple[int, int, bytes, int]
 
 
 def split(columns: list[Any]) -> tuple[list[Head], list[Any]]:
     """What `Writer.prepare` returns, as heads and parts. Each part must be an argument of its own."""
-    arrays = [_joined(values) for _, values, _ in columns]
+    arrays = [_joined(values) for _, values, *_ in columns]
     is_inline = sum(map(len, arrays)) <= INLINE_BYTES
     parts = [_slices_of(array) if is_inline else [array] for array in arrays]
-    heads = [(field_id, len(own), sizes) for (field_id, _, sizes), own in zip(columns, parts, strict=True)]
+    heads = [(field_id, len(own), sizes, rows) for (field_id, _, sizes, rows), own in zip(columns, parts, strict=True)]
     return heads, [part for own in parts for part in own]
 
 
 def assemble(heads: list[Head], parts: Iterable[Any]) -> list[Any]:
     remaining = iter(parts)
-    return [(field_id, list(islice(remaining, count)), sizes) for field_id, count, sizes in heads]
+    return [(field_id, list(islice(remaining, count)), sizes, rows) for field_id, count, sizes, rows in heads]
 
 
 def outbound(column: Any) -> Any:

@@ -39,14 +39,14 @@ public final class ColumnWriter {
 
     /** The whole column, to write in place. */
     public synchronized MemorySegment values() {
-        extents.clean(slab(), extents.rows());
-        return write.view(extents.firstOffset(), extents.totalBytes());
+        extents.clean(memory(), extents.rows());
+        return write.view(extents, extents.firstOffset(), extents.totalBytes());
     }
 
     /** One row's value, to write in place. */
     public synchronized MemorySegment value(int row) {
-        extents.clean(slab(), Objects.checkIndex(row, extents.rows()) + 1);
-        return write.view(extents.offset(row), extents.byteSize(row));
+        extents.clean(memory(), Objects.checkIndex(row, extents.rows()) + 1);
+        return write.view(extents, extents.offset(row), extents.byteSize(row));
     }
 
     /** Copies bytes as they are, whatever the field's type. */
@@ -54,45 +54,45 @@ public final class ColumnWriter {
         if (source.byteSize() != extents.totalBytes()) {
             throw wrongLength(extents.totalBytes(), source.byteSize(), "bytes");
         }
-        MemorySegment.copy(source, 0, slab(), extents.firstOffset(), source.byteSize());
+        MemorySegment.copy(source, 0, memory(), extents.firstOffset(), source.byteSize());
         extents.markFilled();
     }
 
     public void copyFrom(boolean[] source) {
         long offset = start(source.length, type() == DataType.BOOL, "boolean");
         for (int i = 0; i < source.length; i++) {
-            slab().set(JAVA_BOOLEAN, offset + i, source[i]);
+            memory().set(JAVA_BOOLEAN, offset + i, source[i]);
         }
     }
 
     public void copyFrom(byte[] source) {
         long offset = start(source.length, type().elementBytes() == 1, "byte");
-        MemorySegment.copy(source, 0, slab(), JAVA_BYTE, offset, source.length);
+        MemorySegment.copy(source, 0, memory(), JAVA_BYTE, offset, source.length);
     }
 
     public void copyFrom(short[] source) {
         long offset = start(source.length, type().elementBytes() == 2, "short");
-        MemorySegment.copy(source, 0, slab(), JAVA_SHORT, offset, source.length);
+        MemorySegment.copy(source, 0, memory(), JAVA_SHORT, offset, source.length);
     }
 
     public void copyFrom(int[] source) {
         long offset = start(source.length, type() == DataType.INT32 || type() == DataType.UINT32, "int");
-        MemorySegment.copy(source, 0, slab(), JAVA_INT, offset, source.length);
+        MemorySegment.copy(source, 0, memory(), JAVA_INT, offset, source.length);
     }
 
     public void copyFrom(long[] source) {
         long offset = start(source.length, type() == DataType.INT64 || type() == DataType.UINT64, "long");
-        MemorySegment.copy(source, 0, slab(), JAVA_LONG, offset, source.length);
+        MemorySegment.copy(source, 0, memory(), JAVA_LONG, offset, source.length);
     }
 
     public void copyFrom(float[] source) {
         long offset = start(source.length, type() == DataType.FLOAT32, "float");
-        MemorySegment.copy(source, 0, slab(), JAVA_FLOAT, offset, source.length);
+        MemorySegment.copy(source, 0, memory(), JAVA_FLOAT, offset, source.length);
     }
 
     public void copyFrom(double[] source) {
         long offset = start(source.length, type() == DataType.FLOAT64, "double");
-        MemorySegment.copy(source, 0, slab(), JAVA_DOUBLE, offset, source.length);
+        MemorySegment.copy(source, 0, memory(), JAVA_DOUBLE, offset, source.length);
     }
 
     private long start(int elements, boolean typeMatches, String javaType) {
@@ -116,7 +116,7 @@ public final class ColumnWriter {
         return extents.field().type();
     }
 
-    private MemorySegment slab() {
-        return write.attachment().slab();
+    private MemorySegment memory() {
+        return extents.memory(write.attachment().slab());
     }
 }

@@ -74,9 +74,9 @@ public sealed class Columns permits Draft, Amendment {
         Extents extents = write.add(
                 name, field, values.stream().mapToInt(value -> value.length).toArray());
         long offset = extents.firstOffset();
-        MemorySegment slab = write.attachment().slab();
+        MemorySegment memory = extents.memory(write.attachment().slab());
         for (byte[] value : values) {
-            MemorySegment.copy(value, 0, slab, JAVA_BYTE, offset, value.length);
+            MemorySegment.copy(value, 0, memory, JAVA_BYTE, offset, value.length);
             offset += value.length;
         }
         extents.markFilled();

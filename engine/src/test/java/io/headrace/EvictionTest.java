@@ -4,10 +4,12 @@ import static io.headrace.spec.Select.UNIFORM;
 import static io.headrace.spec.WhenFull.EVICT;
 import static io.headrace.testing.Eventually.PATIENCE;
 import static io.headrace.testing.Numbers.ackWith;
+import static io.headrace.testing.Numbers.amend;
 import static io.headrace.testing.Numbers.next;
 import static io.headrace.testing.Numbers.put;
 import static io.headrace.testing.Numbers.putGrouped;
 import static io.headrace.testing.Numbers.read;
+import static io.headrace.testing.Numbers.write;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.time.Duration.ZERO;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -18,6 +20,7 @@ import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import io.headrace.testing.Background;
+import io.headrace.testing.Blobs;
 import io.headrace.testing.OnBothLanes;
 import java.time.Duration;
 import java.util.Arrays;
@@ -141,14 +144,98 @@ class EvictionTest extends OnBothLanes {
         putPages(client, 0, 256, ZERO);
         Batch held = client.take("train");
 
-        assertThatThrownBy(() -> putPages(client, 256, 100, ZERO)).isInstanceOf(StoreFullException.class);
+        assertThatThrownBy(() -> putPages(client, 256, 220, ZERO)).isInstanceOf(StoreFullException.class);
         assertThat(client.stats().size()).isEqualTo(256);
 
         Background<Void> putting =
-                Background.run(() -> putPages(client(), 256, 100, PATIENCE)).parked();
+                Background.run(() -> putPages(client(), 256, 220, PATIENCE)).parked();
         held.ack();
         putting.result();
         assertThat(client.stats().size()).isEqualTo(256);
+    }
+
+    @Test
+    void aLongValueTakesNeighboursWhenTheOldestAreScattered() {
+        Client client = host(small(train(1)).memory("1MiB").whenFull(EVICT));
+        for (int page = 0; page < 256; page++) {
+            try (Draft draft = client.draft(1, ZERO)) {
+                draft.column("x", PAGE);
+                draft.births(new long[] {page % 8 * 1000L + page});
+                draft.put();
+            }
+        }
+
+        try (Draft draft = client.draft(1, ZERO)) {
+            draft.column("long", Field.of(DataType.INT32, 16 * 1024));
+            draft.put();
+        }
+
+        assertThat(client.stats().consumer("train").evicted()).isEqualTo(16);
+    }
+
+    @Test
+    void aColumnGoesAroundAHeldBatchAndEvictsAboutItsOwnSize() {
+        Client client = host(small(train(64).select(UNIFORM).reuseUntilEvicted().seed(3))
+                .memory("1MiB")
+                .whenFull(EVICT));
+        putPages(client, 0, 256, ZERO);
+        Batch held = client.take("train");
+        int[] before = pagesOf(held);
+
+        putPages(client, 256, 60, ZERO);
+
+        assertThat(client.stats().consumer("train").evicted()).isBetween(60L, 90L);
+        assertThat(pagesOf(held)).isEqualTo(before);
+    }
+
+    @Test
+    void aPutThatIsRefusedForWhatItSaysAfterItsColumnsEvictsNoMemory() {
+        Client client = host(small(train(1).partitions("a")).memory("1MiB").whenFull(EVICT));
+        put(client, draft -> {
+            Blobs.write(draft, "blob", 1_000_000, 0);
+            draft.partition("a");
+            draft.keys(List.of("taken"));
+        }, 0);
+
+        try (Draft draft = client.draft(1, ZERO)) {
+            write(draft, "x", 1);
+            Blobs.write(draft, "blob", 1_000_000, 1);
+            assertBadInput(draft::put, "no consumer reads");
+            draft.partition("a");
+            draft.keys(List.of("taken"));
+            assertBadInput(draft::put, "already live");
+        }
+
+        assertThat(client.stats().consumer("train").evicted()).isZero();
+    }
+
+    @Test
+    void aWriteWhoseColumnsOnlyFitApartEvictsNothing() {
+        Client client = host(small(train(100)).memory("1MiB").whenFull(EVICT));
+        putPages(client, 0, 256, ZERO);
+        client.take("train");
+
+        try (Draft draft = client.draft(100, ZERO)) {
+            draft.column("x", PAGE);
+            draft.column("y", PAGE);
+            assertThatThrownBy(draft::put).isInstanceOf(StoreFullException.class);
+        }
+
+        assertThat(client.stats().size()).isEqualTo(256);
+    }
+
+    @Test
+    void anAmendIsNotGivenTheRoomOfItsOwnSamples() {
+        Client client = host(small(train(1)).memory("1MiB").whenFull(EVICT));
+        putPages(client, 0, 256, ZERO);
+        Batch oldest = client.take("train");
+        long[] ids = oldest.ids();
+        oldest.release();
+
+        amend(client, ids, "y", 7);
+
+        assertThat(read(client.get(ids, "y"), "y")).containsExactly(7);
+        assertThat(client.stats().size()).isEqualTo(255);
     }
 
     @Test

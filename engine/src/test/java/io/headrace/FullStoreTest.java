@@ -1,5 +1,6 @@
 package io.headrace;
 
+import static io.headrace.testing.Numbers.concat;
 import static io.headrace.testing.Numbers.next;
 import static io.headrace.testing.Numbers.put;
 import static io.headrace.testing.Numbers.range;
@@ -14,6 +15,8 @@ import io.headrace.testing.Background;
 import io.headrace.testing.Blobs;
 import io.headrace.testing.OnBothLanes;
 import java.time.Duration;
+import java.util.List;
+import java.util.stream.LongStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -54,6 +57,83 @@ class FullStoreTest extends OnBothLanes {
 
         waiting.result();
         assertThat(client.stats().put()).isEqualTo(4);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"8, 8, capacity", "100, 131072, memory"})
+    void aSmallPutLeavesFreeRoomToALargeOneThatCameFirst(int capacity, int bytes, String setting) throws Exception {
+        Client worker = host(small().capacity(capacity).memoryBytes(8 * 131_072 + 65_536).consumer("train", 1, "x"));
+        LongStream.range(0, 7).forEach(x -> Blobs.put(worker, bytes, x));
+        Client large = client();
+        var waiting = new Background<>(() -> Blobs.put(large, bytes, 7, 8, 9, 10)).parked();
+        Client small = client();
+
+        assertFull(() -> Blobs.put(small, bytes, BRIEF, 11), "Raise `" + setting + "`");
+        next(worker, "train");
+        assertFull(() -> Blobs.put(small, bytes, BRIEF, 11), "an earlier put");
+        next(worker, "train");
+        next(worker, "train");
+
+        assertThat(waiting.result()).hasSize(4);
+    }
+
+    @Test
+    void aSmallPutGoesFirstIfNoBatchCanFormWithoutIt() throws Exception {
+        Client client = host(small().capacity(4).consumer("train", 4, "x"));
+        put(client, 0, 1, 2);
+        Client large = client();
+        var waiting = new Background<>(() -> put(large, 4, 5)).parked();
+
+        Blobs.put(client, 1, Duration.ZERO, 3);
+
+        assertThat(next(client, "train")).containsExactly(0, 1, 2, 3);
+        assertThat(waiting.result()).hasSize(2);
+    }
+
+    @Test
+    void theOnlyWorkerIsNotKeptWaitingBehindAPutThatNeedsItsAcks() throws Exception {
+        Client client = host(small().capacity(4).consumer("train", 1, "x"));
+        put(client, 0, 1, 2);
+        next(client, "train");
+        Client large = client();
+        var waiting = new Background<>(() -> put(large, 4, 5, 6)).parked();
+
+        put(client, 3);
+
+        assertThat(concat(List.of(next(client, "train"), next(client, "train")))).containsExactly(1, 2);
+        assertThat(waiting.result()).hasSize(3);
+    }
+
+    @Test
+    void maxPendingGivesWayUntilAnEarlierStageHasABatch() {
+        Client client = host(small().consumer(ConsumerSpec.builder("score", 4, "x").outputs("y").build())
+                .consumer(ConsumerSpec.builder("train", 2, "y").maxPending(2).build()));
+
+        LongStream.range(0, 4).forEach(x -> Blobs.put(client, 1, Duration.ZERO, x));
+
+        assertFull(() -> Blobs.put(client, 1, Duration.ZERO, 4), "train has 4 samples pending");
+    }
+
+    @Test
+    void aColumnWithNoRoomInOnePieceIsWrittenInSeveral() {
+        int bytes = 10_000;
+        Client client = host(small().memory("1MiB").consumer("train", 1, "x", "blob"));
+        for (long x = 0; x < 64; x++) {
+            Blobs.put(client, bytes, x);
+        }
+        for (int x = 0; x < 64; x++) {
+            Batch batch = client.take("train");
+            if (x % 8 == 0) {
+                client.get(batch.ids(), "blob");
+            }
+            batch.ack();
+        }
+
+        long[] ids = Blobs.put(client, bytes, Duration.ZERO, range(100, 150));
+
+        Samples samples = client.get(ids, "x", "blob");
+        assertThat(Blobs.check(samples, "blob")).isEqualTo(range(100, 150));
+        assertThat(samples.column("blob").offset(49) - samples.column("blob").offset(0)).isNotEqualTo(49L * bytes);
     }
 
     @Test

@@ -456,19 +456,21 @@ public final class Model {
         dropFor(consumer, id);
     }
 
-    /** Removes the oldest sample and returns its id. Those that are lent oldest first go last. */
-    public long evict() {
-        long id = samples().stream()
+    /** The oldest sample. Those that are lent oldest first go last. */
+    public long nextToEvict() {
+        return samples().stream()
                 .map(Row::id)
                 .filter(each -> consumers.stream()
                         .allMatch(consumer -> consumer.replay.isRandom() || consumer.replay.lentOf(each) == 0))
                 .findFirst()
                 .orElseGet(() -> samples().iterator().next().id());
+    }
+
+    public void evict(long id) {
         remove(id, true, (consumer, member) -> {
             consumer.evicted++;
             evictedIds.add(member);
         });
-        return id;
     }
 
     /** Call when a client dies, sends garbage or gives up. */

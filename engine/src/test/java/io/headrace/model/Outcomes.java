@@ -26,7 +26,8 @@ public final class Outcomes {
     private final Model store;
     private final PacingOutcomes pacing;
     private final Map<Integer, Call> calling = new HashMap<>();
-
+    private List<Integer> awaitingSlots = List.of();
+    private List<Integer> idle = List.of();
     private long graceStartNs = Long.MAX_VALUE;
 
     Outcomes(Model store) {
@@ -42,6 +43,16 @@ public final class Outcomes {
     /** Call when a client is lost. A wait may end in UPSTREAM_LOST only a whole grace after that, or after the seal. */
     void startGrace() {
         graceStartNs = Math.min(graceStartNs, store.nowNs());
+    }
+
+    /** The clients whose puts the host knows to lack slots, and those with no call under way, before the next call. */
+    public void setTurns(List<Integer> awaitingSlots, List<Integer> idle) {
+        this.awaitingSlots = awaitingSlots;
+        this.idle = idle;
+    }
+
+    public boolean allows(int client, Call call, Status status) {
+        return of(client, call).contains(status);
     }
 
     public boolean mayWait(int client, Call call) {
@@ -105,7 +116,7 @@ public final class Outcomes {
         // A put that waits for room need not notice at once that another has taken its key or filled its group.
         Set<Status> refusals = EnumSet.noneOf(Status.class);
         Set<Status> atTheGate =
-                put.size() == 0 || onlyAddsToGroups ? Set.of(OK) : pacing.ofPut(put, anotherPuts(client));
+                put.size() == 0 || onlyAddsToGroups ? Set.of(OK) : inTurn(client, pacing.ofPut(put, anotherPuts(client)));
         int staying =
                 store.spec().whenFull() == WhenFull.EVICT ? 0 : store.samples().size();
         if (staying + put.size() > store.spec().capacity() || !atTheGate.contains(OK)) {
@@ -122,6 +133,30 @@ public final class Outcomes {
             refusals.addAll(refusals.isEmpty() ? atTheGate : Set.of(STORE_FULL));
         }
         return refusals;
+    }
+
+    /**
+     * A put must leave free slots to an earlier one while another client has a batch to finish, and must not once no
+     * consumer can go on without more samples.
+     */
+    private Set<Status> inTurn(int client, Set<Status> atTheGate) {
+        if (store.spec().whenFull() == WhenFull.EVICT || !anotherPuts(client)) {
+            return atTheGate;
+        }
+        boolean isBehind = idle.contains(client)
+                && awaitingSlots.stream().anyMatch(other -> calling.get(other) instanceof Call.Put first
+                        && pacing.ofPut(first, true).equals(Set.of(OK)));
+        boolean isBatchUnderWay = store.holds().stream()
+                .anyMatch(hold -> hold.kind() == Hold.Kind.BATCH && hold.client() != client && idle.contains(hold.client()));
+        if (isBehind && isBatchUnderWay) {
+            return Set.of(STORE_FULL);
+        }
+        Set<Status> outcomes = EnumSet.copyOf(atTheGate);
+        if (store.holds().stream().anyMatch(hold -> hold.kind() == Hold.Kind.BATCH)
+                || store.consumers().stream().anyMatch(consumer -> consumer.hasBatch() || consumer.lacking() > 0)) {
+            outcomes.add(STORE_FULL);
+        }
+        return outcomes;
     }
 
     private boolean anotherPuts(int client) {

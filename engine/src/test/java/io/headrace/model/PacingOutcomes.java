@@ -10,7 +10,7 @@ import java.util.EnumSet;
 import java.util.Set;
 
 /**
- * When a consumer holds producers back. Its ratio or its plan must while it has a batch, and must not once it cannot go
+ * When a consumer holds producers back. Each of its limits must while it has a batch, and must not once it cannot go
  * on without them: that would be a deadlock. In between, while samples are on their way to it, the store may choose.
  */
 record PacingOutcomes(Model store) {
@@ -22,7 +22,12 @@ record PacingOutcomes(Model store) {
                 continue;
             }
             if (consumer.remaining() >= consumer.spec.maxPending().orElse(Integer.MAX_VALUE)) {
-                return Set.of(STORE_FULL);
+                if (isBusy(consumer)) {
+                    return Set.of(STORE_FULL);
+                }
+                if (consumer.lacking() > 0 || consumer.spec.groupSize() > 1) {
+                    outcomes.add(STORE_FULL);
+                }
             }
             ReplayModel replay = consumer.replay;
             if (replay.plan == null && replay.spec.samplesPerInsert().isEmpty()) {

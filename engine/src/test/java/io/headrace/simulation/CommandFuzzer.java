@@ -262,10 +262,11 @@ public final class CommandFuzzer {
 
     private static void reserve(Encoder out, long sample) {
         new FieldSet()
-                .encode(out.putInt(CommandLayout.RESERVE)
+                .encode(out.putInt(CommandLayout.RESERVE | CommandLayout.MAY_EVICT)
                         .putLong(16_384)
                         .putLong(0)
                         .putLong(sample));
+        out.putInt(4).putInt(0);
     }
 
     private Wire.Placed column(String field, int grant, long offset, int rows, Integer... sizes) {

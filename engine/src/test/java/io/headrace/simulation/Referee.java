@@ -85,9 +85,19 @@ record Referee(Model model, Map<Integer, SimulatedClient> clients, Tally tally) 
                     clients.values().stream().anyMatch(SimulatedClient::wantsRoom),
                     "more was evicted than any write needed",
                     tables.evicted());
-            boolean isForMemory = clients.values().stream().anyMatch(SimulatedClient::isReserving);
+            boolean isForMemory = clients.values().stream().anyMatch(SimulatedClient::isEvictingForPages);
             tally.count(isForMemory ? "evicted for memory" : "evicted for a slot");
-            Expect.same("what is left of the sample to evict", tables.sample(model.evict()), null);
+            long id = model.nextToEvict();
+            if (isForMemory && tables.sample(id) != null) {
+                tally.count("neighbour evicted");
+                id = model.samples().stream()
+                        .map(Row::id)
+                        .filter(each -> tables.sample(each) == null)
+                        .findFirst()
+                        .orElse(id);
+            }
+            Expect.same("what is left of the sample to evict", tables.sample(id), null);
+            model.evict(id);
         }
     }
 
@@ -157,6 +167,23 @@ record Referee(Model model, Map<Integer, SimulatedClient> clients, Tally tally) 
         if (consumer.spec().maxDeliveries().isPresent() && !consumer.isDoneWith(id)) {
             Expect.same("a sample's returns", tables.returnsOf(index, id), consumer.returnsOf(id));
         }
+    }
+
+    /** Tells the model who is known to be in line for slots, and who is free to finish a batch. */
+    void noteTurns(boolean isSettled) {
+        List<SimulatedClient> known = clients.values().stream()
+                .filter(client -> isSettled && !client.hasSentGarbage())
+                .toList();
+        model.outcomes()
+                .setTurns(
+                        known.stream()
+                                .filter(client -> client.lacksSlots() && !client.line.isIdle())
+                                .map(client -> client.line.place)
+                                .toList(),
+                        known.stream()
+                                .filter(client -> client.line.isIdle())
+                                .map(client -> client.line.place)
+                                .toList());
     }
 
     /** Holds once the host has heard everything and has no chore running: nothing that is due may be left undone. */

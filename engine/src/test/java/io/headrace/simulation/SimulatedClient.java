@@ -48,6 +48,8 @@ final class SimulatedClient {
     private long runEnd;
     private Call sent;
     private boolean reserving;
+    private boolean isRehearsing;
+    private boolean mayEvict;
     private boolean sentGarbage;
 
     SimulatedClient(Line line, Model model, ByteBuffer slab, RandomGenerator random, Tally tally) {
@@ -82,10 +84,12 @@ final class SimulatedClient {
                     put.keys().stream().map(SimulatedClient::text).toList());
         }
         placed.clear();
+        mayEvict = false;
         if (!fieldIds.keySet().containsAll(columns.keySet())) {
             plan.add(() -> define(List.copyOf(columns.keySet())));
         }
         columns.forEach((field, values) -> plan.add(() -> place(call, field, values)));
+        plan.add(() -> rehearse(call, columns));
         plan.add(() -> send(call));
         carryOn();
     }
@@ -101,15 +105,18 @@ final class SimulatedClient {
         return sentGarbage;
     }
 
-    /** Whether the host has been asked for pages, or for more slots than are free. */
+    /** Whether the host has been asked to evict for pages, or for more slots than are free. */
     boolean wantsRoom() {
-        return reserving
-                || (sent instanceof Call.Put put
-                        && model.samples().size() + put.size() > model.spec().capacity());
+        return isEvictingForPages() || (!isRehearsing && lacksSlots());
     }
 
-    boolean isReserving() {
-        return reserving;
+    boolean isEvictingForPages() {
+        return reserving && mayEvict;
+    }
+
+    boolean lacksSlots() {
+        return sent instanceof Call.Put put
+                && model.samples().size() + put.size() > model.spec().capacity();
     }
 
     /** The call that the host has yet to answer, or null. */
@@ -124,7 +131,7 @@ final class SimulatedClient {
 
     boolean mayBeKeptWaiting() {
         return !line.isImpatient()
-                && (reserving || (sent != null && model.outcomes().mayWait(line.place, sent)));
+                && (reserving || isRehearsing || (sent != null && model.outcomes().mayWait(line.place, sent)));
     }
 
     private void define(List<String> fields) {
@@ -145,7 +152,8 @@ final class SimulatedClient {
     private void reserve(Call call, String field, List<Value> values, int bytes) {
         FieldSet fields = new FieldSet();
         call.columns().keySet().forEach(name -> fields.add(fieldIds.get(name) & CommandLayout.FIELD_ID_MASK));
-        long soFar = placed.stream()
+        long otherBytes = placed.stream()
+                .filter(column -> column.field() != fieldIds.get(field))
                 .flatMap(column -> column.values().stream())
                 .mapToLong(Value::length)
                 .sum();
@@ -154,12 +162,74 @@ final class SimulatedClient {
             case Call.Ack ack -> views.get(ack.hold()).getFirst().id();
             default -> CommandLayout.NO_SAMPLE;
         };
-        int head = CommandLayout.RESERVE | (bytes <= SMALL_COLUMN_BYTES ? CommandLayout.WANTS_RUN : 0);
+        int head = CommandLayout.RESERVE | (bytes <= SMALL_COLUMN_BYTES ? CommandLayout.WANTS_RUN : 0) | (mayEvict ? CommandLayout.MAY_EVICT : 0);
+        List<Integer> sizes = values.stream().flatMap(value -> value.sizes().stream()).toList();
         reserving = true;
         prepare(
-                out -> fields.encode(
-                        out.putInt(head).putLong(bytes).putLong(soFar).putLong(sample)),
-                reply -> onGrant(reply, field, values, bytes));
+                out -> {
+                    fields.encode(out.putInt(head).putLong(bytes).putLong(otherBytes).putLong(sample));
+                    out.putInt(values.size()).putInt(sizes.size());
+                    sizes.forEach(out::putInt);
+                },
+                reply -> {
+                    if (reply.isAtEnd()) {
+                        placed.add(new Wire.Placed(fieldIds.get(field), CommandLayout.NO_HOLD, 0, values));
+                    } else {
+                        onGrant(reply, field, values, bytes);
+                    }
+                });
+    }
+
+    /** If the host would have to evict for a column, it is first shown the whole write. Nothing may change by that. */
+    private void rehearse(Call call, Map<String, List<Value>> columns) {
+        List<Wire.Placed> unplaced = placed.stream().filter(Wire.Placed::lacksRoom).toList();
+        if (unplaced.isEmpty()) {
+            return;
+        }
+        isRehearsing = true;
+        setSent(call);
+        line.send(out -> wire.encode(call, placed, List.of(), out), random.nextInt(3) == 0, (status, _) -> {
+            tally.count("Rehearsal " + status);
+            Expect.that(
+                    status == Status.STORE_FULL
+                            || (status == Status.UPSTREAM_LOST && model.outcomes().hasGracePassed())
+                            || line.excuses(status)
+                            || model.outcomes().allows(line.place, call, status),
+                    "a rehearsal did not end as its call would",
+                    status);
+            isRehearsing = false;
+            setSent(null);
+            if (status != Status.OK) {
+                giveUp();
+                return;
+            }
+            mayEvict = true;
+            placed.removeAll(unplaced);
+            columns.forEach((field, values) -> {
+                if (unplaced.stream().anyMatch(column -> column.field() == fieldIds.get(field))) {
+                    plan.addFirst(() -> place(call, field, values));
+                }
+            });
+        });
+    }
+
+    /** Each piece must end with a value, and together they must have them all. */
+    private void writeInPieces(String field, List<Value> values, int grant, long offset, int length, Decoder more) {
+        tally.count("column in pieces");
+        placed.add(new Wire.Placed(fieldIds.get(field), grant, offset, values));
+        spent.add(grant);
+        int next = (int) offset;
+        int end = next + length;
+        for (Value value : values) {
+            if (next == end && value.length() > 0) {
+                next = (int) more.getLong();
+                end = next + (int) more.getLong();
+            }
+            Expect.that(next + value.length() <= end, "a piece ends inside a value", field);
+            slab.put(next, value.bytes(), 0, value.length());
+            next += value.length();
+        }
+        Expect.that(next == end && more.isAtEnd(), "the pieces are longer than their column", field);
     }
 
     private void onGrant(Decoder reply, String field, List<Value> values, int bytes) {
@@ -167,6 +237,10 @@ final class SimulatedClient {
         boolean isRun = reply.getInt() != 0;
         long offset = reply.getLong();
         int length = (int) reply.getLong();
+        if (!reply.isAtEnd()) {
+            writeInPieces(field, values, grant, offset, length, reply);
+            return;
+        }
         Expect.that(length >= bytes, "a grant is too short", length);
         // If anyone else still needs these pages, this shows it.
         slab.put((int) offset, new byte[length]);
@@ -198,7 +272,7 @@ final class SimulatedClient {
     private void prepare(Consumer<Encoder> command, Consumer<Decoder> onSuccess) {
         line.send(command, random.nextInt(4) == 0, (status, reply) -> {
             tally.count((reserving ? "Reserve " : "Define ") + status);
-            if (status == Status.OK) {
+            if (status == Status.OK || (status == Status.ENDED && reserving && !mayEvict)) {
                 onSuccess.accept(reply);
             } else {
                 boolean hasCause = switch (status) {

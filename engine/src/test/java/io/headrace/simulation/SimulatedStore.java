@@ -132,6 +132,7 @@ final class SimulatedStore implements AutoCloseable {
 
     void killHost() throws IOException {
         host = null;
+        referee.noteTurns(false);
         environment.abandonChores();
         clients.values().forEach(client -> client.line.onHostDeath());
         settings.sabotage().apply(storage);
@@ -163,6 +164,7 @@ final class SimulatedStore implements AutoCloseable {
         if (environment.choreCount() == 0) {
             referee.requireSettled();
         }
+        referee.noteTurns(environment.choreCount() == 0);
     }
 
     private void recover() throws IOException {

@@ -45,6 +45,7 @@ class SimulationTest {
                     .containsKeys("Release OK", "Drop OK", "Get OK", "Find OK", "Join OK", "Fail OK", "Snapshot OK")
                     .containsKeys("stale group given up", "orphaned group dropped", "step repeated")
                     .containsKeys("evicted for a slot", "evicted for memory", "sample past a new quota")
+                    .containsKeys("column in pieces", "neighbour evicted", "Rehearsal OK", "Rehearsal BAD_INPUT")
                     .containsKeys("Prioritize OK", "Prioritize BAD_INPUT", "Pace OK", "Pace BAD_INPUT")
                     .containsKeys("Describe OK", "Renew OK", "Abort OK", "Advance BAD_INPUT")
                     .containsKeys("Refill OK", "Refill TIMED_OUT", "Refill SEALED");

@@ -37,8 +37,12 @@ import java.util.stream.Stream;
 
 /** The model's calls and replies, to and from {@link CommandLayout}. Values that are read stay views of the slab. */
 final class Wire {
-    /** A column that has been written to the slab. */
-    record Placed(int field, int grant, long offset, List<Value> values) {}
+    /** A column of a write. One that lacks room makes the write a rehearsal. */
+    record Placed(int field, int grant, long offset, List<Value> values) {
+        boolean lacksRoom() {
+            return grant == CommandLayout.NO_HOLD && values.stream().anyMatch(value -> value.length() > 0);
+        }
+    }
 
     /** The columns that end a manifest. */
     private static final class Facts {
@@ -288,6 +292,7 @@ final class Wire {
     }
 
     private static void putWrite(Call call, List<Placed> columns, List<Integer> spent, Encoder out) {
+        addFlag(flag(columns.stream().anyMatch(Placed::lacksRoom), CommandLayout.REHEARSAL), out);
         if (call.version() != Row.NONE) {
             addFlag(CommandLayout.HAS_VERSION, out.putLong(call.version()));
         }
@@ -295,6 +300,9 @@ final class Wire {
         for (Placed column : columns) {
             out.putInt(column.field).putInt(column.grant).putLong(column.offset);
             column.values.forEach(value -> value.sizes().forEach(out::putInt));
+            if ((out.memory().getInt(0) & CommandLayout.REHEARSAL) != 0 && (column.field & CommandLayout.FIELD_ID_MASK) == CatalogLayout.KEY_FIELD) {
+                column.values.forEach(key -> IntStream.range(0, key.length()).forEach(i -> out.putByte(key.bytes().get(i))));
+            }
         }
         out.putInt(spent.size());
         spent.forEach(out::putInt);

@@ -54,6 +54,7 @@ public final class Attachment {
     final Grants grants;
     final KnownFields knownFields = new KnownFields();
     final Views.Scopes scopes = new Views.Scopes();
+    final Stagings stagings = new Stagings(scopes);
     /** Drafts, amendments and batches, each of which has one. */
     int openWrites;
 
@@ -159,18 +160,37 @@ public final class Attachment {
 
     /** The ids are valid until the next call. */
     public IdRuns put(PendingWrite write, PutOptions options) {
+        if (write.needsRehearsal()) {
+            sendPut(write, options);
+            write.placeTheRest();
+        }
+        sendPut(write, options);
+        return ids;
+    }
+
+    private void sendPut(PendingWrite write, PutOptions options) {
         calls.enter();
         try {
             write.define();
             Encoder out = calls.command(CommandLayout.PUT | options.flags() | write.flags());
-            write.send(options.encode(out, write.rows())).getIds(ids);
-            return ids;
+            Decoder reply = write.send(options.encode(out, write.rows()));
+            if (!write.isOpen()) {
+                reply.getIds(ids);
+            }
         } finally {
             calls.leave();
         }
     }
 
     public void amend(PendingWrite write, IdRuns samples) {
+        if (write.needsRehearsal()) {
+            sendAmend(write, samples);
+            write.placeTheRest();
+        }
+        sendAmend(write, samples);
+    }
+
+    private void sendAmend(PendingWrite write, IdRuns samples) {
         calls.enter();
         try {
             write.define();
@@ -234,6 +254,14 @@ public final class Attachment {
     }
 
     public void ack(Manifest batch, PendingWrite results, byte @Nullable [] verdicts) {
+        if (results.needsRehearsal()) {
+            sendAck(batch, results, verdicts);
+            results.placeTheRest();
+        }
+        sendAck(batch, results, verdicts);
+    }
+
+    private void sendAck(Manifest batch, PendingWrite results, byte @Nullable [] verdicts) {
         calls.enter();
         try {
             results.define();
@@ -244,7 +272,9 @@ public final class Attachment {
                 out.putByte(verdicts[row]);
             }
             results.send(out);
-            batch.forget();
+            if (!results.isOpen()) {
+                batch.forget();
+            }
         } finally {
             calls.leave();
         }

@@ -95,6 +95,15 @@ public final class Calls {
         return in;
     }
 
+    /** Like {@link #call}, for a command whose status may be ENDED. Returns false if it is. */
+    boolean callUnlessEnded(long timeoutNs) {
+        int status = send(timeoutNs, null);
+        if (status > ENDED) {
+            throw ErrorKind.of(status).exception(refusal);
+        }
+        return status == OK;
+    }
+
     /**
      * For a take or a join: these keep to their timeout even while there is no host. Returns OK, ENDED or TIMED_OUT.
      *
@@ -174,6 +183,8 @@ public final class Calls {
     private int send(long timeoutNs, @Nullable BooleanSupplier isOver) {
         if (timeoutNs == 0) {
             out.memory().putInt(0, head | CommandLayout.POLL);
+        } else if (timeoutNs == FOREVER) {
+            out.memory().putInt(0, head | CommandLayout.UNTIMED);
         }
         try {
             while (true) {

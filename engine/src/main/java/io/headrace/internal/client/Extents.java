@@ -5,6 +5,7 @@ import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Where in the slab each value of one column lies, and its shape. Reusable. */
 public final class Extents {
@@ -19,6 +20,8 @@ public final class Extents {
     private long totalBytes;
     /** Of a column being written: the rows from here on still have whatever was in their pages. */
     private int cleanRows;
+    /** Of a column being written: the buffer that its offsets refer to, if not the slab. */
+    private Stagings.@Nullable Staging staging;
 
     public Field field() {
         return field;
@@ -72,6 +75,21 @@ public final class Extents {
         }
     }
 
+    /** The memory that the offsets refer to. */
+    public MemorySegment memory(MemorySegment slab) {
+        return staging == null ? slab : staging.memory();
+    }
+
+    Stagings.@Nullable Staging staging() {
+        return staging;
+    }
+
+    /** Puts the values at the start of a private buffer. */
+    void stageIn(Stagings.Staging staging) {
+        this.staging = staging;
+        firstOffset = 0;
+    }
+
     /** Zeroes those of the first {@code rowCount} values that have been neither filled nor zeroed yet. */
     public void clean(MemorySegment slab, int rowCount) {
         while (cleanRows < rowCount) {
@@ -103,6 +121,7 @@ public final class Extents {
         this.rows = rows;
         this.packed = packed;
         cleanRows = 0;
+        staging = null;
         if (sizes.length < sizeCount()) {
             sizes = new int[sizeCount()];
         }

@@ -3,8 +3,10 @@ package io.headrace.internal.client;
 import io.headrace.error.StoreFullException;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
+import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.FieldSet;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
 
@@ -19,13 +21,18 @@ final class Grants {
         long next;
         long end;
         int openWrites;
+        /** The offset and the bytes of each, if there are several. They are then all for one column. */
+        long[] pieces = {};
+
+        int pieceCount;
     }
 
     /** What the sequencer needs to know of a write, to tell how deep into the store it may go. */
     static final class Request {
         final FieldSet fields = new FieldSet();
         long sample;
-        long bytesSoFar;
+        long bytes;
+        boolean mayEvict;
         long timeoutNs;
     }
 
@@ -37,8 +44,10 @@ final class Grants {
         this.calls = calls;
     }
 
-    /** A grant with room for the bytes at its {@code next}. */
-    Grant withRoomFor(long bytes, Request request) {
+    /** A grant with room for the column at its {@code next}, or in pieces. Null if that needs an eviction, unasked. */
+    @Nullable
+    Grant withRoomFor(Extents column, Request request) {
+        long bytes = column.totalBytes();
         if (run != null) {
             long alignment = bytes < CACHE_LINE_ALIGNED_FROM_BYTES ? Long.BYTES : 64;
             long start = (run.next + alignment - 1) & -alignment;
@@ -50,13 +59,13 @@ final class Grants {
         boolean isSmall = bytes <= SMALL_COLUMN_BYTES;
         if (run != null && !isSmall) {
             try {
-                return reserve(bytes, 0, request, 0);
+                return reserve(column, 0, request, 0);
             } catch (StoreFullException _) {
                 // The client's own run may be what is in the way, and must not be held through a wait.
             }
         }
         endRun();
-        return reserve(bytes, isSmall ? CommandLayout.WANTS_RUN : 0, request, request.timeoutNs);
+        return reserve(column, isSmall ? CommandLayout.WANTS_RUN : 0, request, request.timeoutNs);
     }
 
     /** Whether the grant is of no more use once one write has ended. */
@@ -85,21 +94,36 @@ final class Grants {
         }
     }
 
-    private Grant reserve(long bytes, int flags, Request request, long timeoutNs) {
+    private @Nullable Grant reserve(Extents column, int flags, Request request, long timeoutNs) {
         calls.enter();
         try {
-            request.fields.encode(calls.command(CommandLayout.RESERVE | flags)
-                    .putLong(bytes)
-                    .putLong(request.bytesSoFar)
-                    .putLong(request.sample));
-            Decoder reply = calls.call(timeoutNs);
+            Encoder out = calls.command(CommandLayout.RESERVE | flags | (request.mayEvict ? CommandLayout.MAY_EVICT : 0))
+                    .putLong(column.totalBytes())
+                    .putLong(request.bytes - column.totalBytes())
+                    .putLong(request.sample);
+            request.fields.encode(out);
+            out.putInt(column.rows()).putInt(column.sizeCount());
+            if (column.sizeCount() > 0) {
+                out.putInts(column.sizes(), column.sizeCount());
+            }
+            if (!calls.callUnlessEnded(timeoutNs)) {
+                return null;
+            }
+            Decoder reply = calls.reply();
             Grant grant = spares.isEmpty() ? new Grant() : spares.pop();
             grant.hold = reply.getInt();
             if (reply.getInt() != 0) {
                 run = grant;
             }
-            grant.next = reply.getLong();
-            grant.end = grant.next + reply.getLong();
+            for (grant.pieceCount = 0; !reply.isAtEnd(); grant.pieceCount++) {
+                if (grant.pieces.length == 2 * grant.pieceCount) {
+                    grant.pieces = Arrays.copyOf(grant.pieces, 4 * grant.pieceCount + 2);
+                }
+                grant.pieces[2 * grant.pieceCount] = reply.getLong();
+                grant.pieces[2 * grant.pieceCount + 1] = reply.getLong();
+            }
+            grant.next = grant.pieces[0];
+            grant.end = grant.next + grant.pieces[1];
             return grant;
         } finally {
             calls.leave();

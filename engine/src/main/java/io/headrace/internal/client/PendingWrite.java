@@ -12,14 +12,22 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The columns of a put, amend or ack that has not been sent, and the grants that they lie in. Reusable. */
+/**
+ * The columns of a put, amend or ack that has not been sent, and the grants that they lie in. Reusable.
+ *
+ * <p>A column whose grant is in pieces is filled in a private buffer, and copied when the write is sent. So is one that
+ * needs an eviction: that is put off until the host has seen the whole write, in a rehearsal.
+ */
 public final class PendingWrite {
     private static final class Column {
         final Extents extents = new Extents();
         String name = "";
         int id;
         boolean isDefined;
-        int hold;
+        /** Null if it has no bytes, or has yet to be given room. */
+        Grants.@Nullable Grant grant;
+
+        long offset;
     }
 
     private final List<Column> columns = new ArrayList<>();
@@ -28,6 +36,7 @@ public final class PendingWrite {
     private final Views views = new Views();
     private @Nullable Attachment attachment;
     private int columnCount;
+    private int unplacedCount;
     private int rows;
     private boolean hasVersion;
     private long version;
@@ -52,7 +61,8 @@ public final class PendingWrite {
         hasVersion = false;
         request.fields.clear();
         request.sample = sample;
-        request.bytesSoFar = 0;
+        unplacedCount = 0;
+        request.bytes = 0;
         request.timeoutNs = timeoutNs;
     }
 
@@ -72,9 +82,11 @@ public final class PendingWrite {
         return attachment;
     }
 
-    /** Part of the slab, which can be written until this ends. */
-    public MemorySegment view(long offset, long bytes) {
-        return views.slab(attachment()).asSlice(offset, bytes);
+    /** Part of a column's memory, which can be written until this ends. */
+    public MemorySegment view(Extents column, long offset, long bytes) {
+        Stagings.Staging staging = column.staging();
+        return (staging == null ? views.slab(attachment()) : views.of(attachment(), staging.memory()))
+                .asSlice(offset, bytes);
     }
 
     public int rows() {
@@ -97,7 +109,7 @@ public final class PendingWrite {
 
     /** For the command that {@link #send} will end. */
     int flags() {
-        return hasVersion ? CommandLayout.HAS_VERSION : 0;
+        return (hasVersion ? CommandLayout.HAS_VERSION : 0) | (needsRehearsal() ? CommandLayout.REHEARSAL : 0);
     }
 
     /** Finds room for a column, waiting if need be. What it returns belongs to this write until it ends. */
@@ -128,7 +140,7 @@ public final class PendingWrite {
         if (known.id() != KnownFields.NO_ID && known.id() < Limits.FIELDS) {
             request.fields.add(known.id());
         }
-        place(column);
+        findRoom(column);
         columnCount++;
         return column.extents;
     }
@@ -158,22 +170,54 @@ public final class PendingWrite {
         }
     }
 
-    private void place(Column column) {
-        long bytes = column.extents.totalBytes();
-        if (bytes == 0) {
-            column.hold = CommandLayout.NO_HOLD;
-            column.extents.placeAt(0);
-            return;
+    private void findRoom(Column column) {
+        Extents extents = column.extents;
+        column.grant = null;
+        column.offset = 0;
+        request.mayEvict = false;
+        request.bytes += extents.totalBytes();
+        Grants.Grant grant;
+        try {
+            grant = extents.totalBytes() == 0 ? null : place(column);
+        } catch (RuntimeException refusal) {
+            request.bytes -= extents.totalBytes();
+            throw refusal;
         }
-        Grants.Grant grant = attachment().grants.withRoomFor(bytes, request);
-        if (!grants.contains(grant)) {
-            grants.add(grant);
-            grant.openWrites++;
+        extents.placeAt(column.offset);
+        if (extents.totalBytes() > 0 && (grant == null || grant.pieceCount > 1)) {
+            extents.stageIn(attachment().stagings.take(extents.totalBytes()));
+            unplacedCount += grant == null ? 1 : 0;
         }
-        column.hold = grant.hold;
-        column.extents.placeAt(grant.next);
-        grant.next += bytes;
-        request.bytesSoFar += bytes;
+    }
+
+    private Grants.@Nullable Grant place(Column column) {
+        Grants.Grant grant = attachment().grants.withRoomFor(column.extents, request);
+        if (grant != null) {
+            if (!grants.contains(grant)) {
+                grants.add(grant);
+                grant.openWrites++;
+            }
+            column.grant = grant;
+            column.offset = grant.next;
+            grant.next += column.extents.totalBytes();
+        }
+        return grant;
+    }
+
+    /** If so, {@link #send} only rehearses the command. Follow it with {@link #placeTheRest}, and send again. */
+    boolean needsRehearsal() {
+        return unplacedCount > 0;
+    }
+
+    void placeTheRest() {
+        request.mayEvict = true;
+        for (int i = 0; i < columnCount; i++) {
+            Column column = columns.get(i);
+            if (column.grant == null && column.extents.totalBytes() > 0) {
+                place(column);
+                unplacedCount--;
+            }
+        }
     }
 
     /** Learns the ids of fields that this client has not written before. Between enter and leave. */
@@ -216,11 +260,25 @@ public final class PendingWrite {
         out.putInt(sent);
         for (int i = 0; i < sent; i++) {
             Column column = columns.get(i);
-            column.extents.clean(owner.slab(), rows);
-            out.putInt(column.id).putInt(column.hold).putLong(column.extents.firstOffset());
+            Grants.Grant grant = column.grant;
+            MemorySegment memory = column.extents.memory(owner.slab());
+            column.extents.clean(memory, rows);
+            if (column.extents.staging() != null && grant != null && !needsRehearsal()) {
+                copyToSlab(column, grant, memory);
+            }
+            out.putInt(column.id).putInt(grant == null ? CommandLayout.NO_HOLD : grant.hold).putLong(column.offset);
             if (column.extents.sizeCount() > 0) {
                 out.putInts(column.extents.sizes(), column.extents.sizeCount());
             }
+            if (needsRehearsal() && column.name.equals(CommandLayout.KEYS)) {
+                long at = out.skip(column.extents.totalBytes());
+                MemorySegment.copy(
+                        memory, column.extents.firstOffset(), out.memory().asSegment(), at, column.extents.totalBytes());
+            }
+        }
+        if (needsRehearsal()) {
+            out.putInt(0);
+            return owner.calls.call(request.timeoutNs);
         }
         long countAt = out.skip(Integer.BYTES);
         int spent = 0;
@@ -236,6 +294,16 @@ public final class PendingWrite {
         return reply;
     }
 
+    private void copyToSlab(Column column, Grants.Grant grant, MemorySegment staged) {
+        long copied = 0;
+        for (int piece = 0; piece < grant.pieceCount; piece++) {
+            long bytes = Math.min(grant.pieces[2 * piece + 1], column.extents.totalBytes() - copied);
+            MemorySegment.copy(
+                    staged, copied, attachment().slab(), piece == 0 ? column.offset : grant.pieces[2 * piece], bytes);
+            copied += bytes;
+        }
+    }
+
     /** Gives back the pages of a write that was not sent. */
     public void abandon() {
         if (isOpen()) {
@@ -246,8 +314,15 @@ public final class PendingWrite {
     private void end(boolean succeeded) {
         Grants owner = attachment().grants;
         attachment().openWrites--;
+        Stagings stagings = attachment().stagings;
         attachment = null;
         views.end();
+        for (int i = columnCount - 1; i >= 0; i--) {
+            Stagings.Staging staging = columns.get(i).extents.staging();
+            if (staging != null) {
+                stagings.giveBack(staging);
+            }
+        }
         while (!grants.isEmpty()) {
             owner.onWriteEnd(grants.removeLast(), succeeded);
         }

@@ -18,7 +18,7 @@ final class Views {
         private boolean isClosed;
 
         @SuppressWarnings("MustBeClosedChecker") // By end or close.
-        private synchronized Arena open() {
+        synchronized Arena open() {
             if (isClosed) {
                 throw new IllegalStateException("this client is closed");
             }
@@ -27,7 +27,7 @@ final class Views {
             return scope;
         }
 
-        private synchronized void end(Arena scope) {
+        synchronized void end(Arena scope) {
             try {
                 if (open.contains(scope)) {
                     scope.close();

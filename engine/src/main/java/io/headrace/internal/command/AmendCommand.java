@@ -1,5 +1,6 @@
 package io.headrace.internal.command;
 
+import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.IdRuns;
@@ -27,7 +28,11 @@ public final class AmendCommand implements Command, Step {
         write.decode(session, in, ids.rows(), false);
         LookupCommands.requireLive(slots, ids);
         chunks.ofRows(ids, _ -> true);
-        return Step.unless(write.makeRoom(session, (long) ids.rows() * write.journalWordsPerRow()), this);
+        Outcome obstacle = write.makeRoom(session, (long) ids.rows() * write.journalWordsPerRow());
+        if (session.has(CommandLayout.REHEARSAL)) {
+            session.room.setAmended(ids);
+        }
+        return Step.unless(obstacle, this);
     }
 
     @Override

@@ -14,9 +14,9 @@ import io.headrace.internal.select.Partitions;
 import io.headrace.internal.session.Crews;
 import io.headrace.internal.session.Outcome;
 import io.headrace.internal.session.RefusalException;
-import io.headrace.internal.session.RoomRequest;
 import io.headrace.internal.session.Session;
 import io.headrace.internal.session.Step;
+import io.headrace.internal.session.Turns;
 import io.headrace.internal.table.Catalog;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
@@ -83,10 +83,12 @@ public final class PutCommand implements Command, Step {
         if (partitions.isSealed(partition)) {
             throw new RefusalException(CommandLayout.SEALED, partition + " is sealed, and takes no more puts");
         }
-        // A put that only adds to groups may pass the gate: the consumer could be waiting for just those.
-        ConsumerState gatekeeper =
-                samples.checkGroups(partition) || rows == 0 ? null : gate.shutBy(session, partition, rows);
-        boolean fits = gatekeeper == null && (evictor != null || rows <= occupancy.freeSlots());
+        // A put that only adds to groups may pass the gate and other puts: the consumer could be waiting for just those.
+        boolean isUrgent = samples.checkGroups(partition) || rows == 0;
+        ConsumerState gatekeeper = isUrgent ? null : gate.shutBy(session, partition, rows);
+        boolean fits = gatekeeper == null
+                && (evictor != null
+                        || (rows <= occupancy.freeSlots() && (isUrgent || !gate.mustLeaveRoom(session, Turns.SLOTS))));
         if (!fits && session.waiting() == Outcome.AWAIT_ROOM) {
             return await(session, rows, gatekeeper);
         }
@@ -125,18 +127,18 @@ public final class PutCommand implements Command, Step {
     }
 
     private Outcome await(Session session, int rows, @Nullable ConsumerState gatekeeper) {
-        session.room.waitAt(gatekeeper == null ? RoomRequest.NO_GATE : gatekeeper.index);
         if (gatekeeper == null) {
             warning.checkSlots((long) occupancy.size() + rows, slots.capacity());
         }
-        if (stall.mayWait(session)) {
+        if (stall.mayWait(session, gatekeeper == null ? Turns.SLOTS : gatekeeper.index)) {
             return Outcome.AWAIT_ROOM;
         }
         if (gatekeeper != null) {
             throw gate.refusal(gatekeeper, rows);
         }
         throw stall.full(
-                "this put has " + rows + " samples, and " + occupancy.size() + " of " + slots.capacity() + " are live",
+                "this put has " + rows + " samples, and " + occupancy.size() + " of " + slots.capacity() + " are live"
+                        + (rows <= occupancy.freeSlots() ? ", with an earlier put waiting for the rest" : ""),
                 "capacity");
     }
 }

@@ -34,19 +34,25 @@ import org.jspecify.annotations.Nullable;
 public final class Write {
     private static final int MAX_COLUMNS = Limits.FIELDS + 1;
 
-    /** One column. A ragged one has its rows' offsets, and then its end, worked out in the scratch memory. */
+    /** One column. One that is ragged or in pieces has its rows' offsets, and then its end, in the scratch memory. */
     private static final class Column {
         FieldTable table;
         long offset;
         long sizesAt;
         long offsetsAt;
+        boolean isInPieces;
 
         Column(FieldTable table) {
             this.table = table;
         }
+
+        boolean hasOffsets() {
+            return isInPieces || table.sizeRowBytes() != 0;
+        }
     }
 
     private final TableRoom room;
+    private final Rehearsal rehearsal;
     private final Slots slots;
     private final Fields fieldTables;
     private final Pages pages;
@@ -66,12 +72,17 @@ public final class Write {
     private @Nullable Column keyColumn;
     private Region scratch = scratchMemory.atLeast(0);
     private Region command = scratch;
+    private boolean isRehearsal;
+    /** Where the keys of a rehearsal lie, in the command. */
+    private long keysAt;
+
     private long scratchUsed;
     private int columnCount;
     private int spentCount;
     private int rows;
 
-    public Write(Tables tables, Ledger ledger, UpstreamWatch upstream, TableRoom room) {
+    public Write(Tables tables, Ledger ledger, UpstreamWatch upstream, TableRoom room, Rehearsal rehearsal) {
+        this.rehearsal = rehearsal;
         this.room = room;
         this.ledger = ledger;
         this.upstream = upstream;
@@ -91,6 +102,8 @@ public final class Write {
         fields.clear();
         keyColumn = null;
         scratchUsed = 0;
+        isRehearsal = session.has(CommandLayout.REHEARSAL);
+        rehearsal.begin();
         version.decode(session, in);
         columnCount = in.getCount(MAX_COLUMNS);
         for (int i = 0; i < columnCount; i++) {
@@ -135,21 +148,55 @@ public final class Write {
         int grant = in.getInt();
         column.offset = in.getLong();
         column.sizesAt = in.skip((long) rows * table.sizeRowBytes());
-        if (table.sizeRowBytes() != 0) {
+        column.isInPieces = grant != CommandLayout.NO_HOLD && holds.rangeCount(requireGrant(session, grant)) > 1;
+        if (column.hasOffsets()) {
             addUpSizes(column);
         }
-        requireInside(session, column, grant);
+        if (isRehearsal) {
+            rehearse(column, grant, in);
+        } else if (column.isInPieces) {
+            layOutInPieces(column, grant);
+        } else {
+            requireInside(session, column, grant);
+        }
+    }
+
+    private void rehearse(Column column, int grant, Decoder in) {
+        long bytes = offsetOf(column, rows) - column.offset;
+        if (column.table.id() == KEY_FIELD) {
+            keysAt = in.skip(bytes);
+        }
+        if (grant == CommandLayout.NO_HOLD && bytes > 0) {
+            rehearsal.addUnplaced(rows, bytes, command, column.sizesAt, column.table.field().sizesPerValue());
+        }
+    }
+
+    /** Each piece has as many of the next values as fit in it. */
+    private void layOutInPieces(Column column, int grant) {
+        long offset = 0;
+        long end = 0;
+        for (int row = 0, piece = 0; row < rows; row++) {
+            long bytes = bytesOf(column, row);
+            while (bytes > end - offset) {
+                if (piece == holds.rangeCount(grant)) {
+                    throw new MalformedException("a column that is longer than the pieces of its grant");
+                }
+                offset = pages.bytes(holds.firstPage(grant, piece));
+                end = pages.bytes(holds.endPage(grant, piece++));
+            }
+            scratch.putLong(column.offsetsAt + (long) row * Long.BYTES, offset);
+            offset += bytes;
+        }
     }
 
     private void addUpSizes(Column column) {
-        FieldTable table = column.table;
         column.offsetsAt = scratchUsed;
         scratchUsed += (rows + 1L) * Long.BYTES;
         scratch = scratchMemory.atLeast(scratchUsed);
         long offset = column.offset;
         for (int row = 0; row < rows; row++) {
             scratch.putLong(column.offsetsAt + (long) row * Long.BYTES, offset);
-            long bytes = FieldTable.valueBytes(table.field(), command, sizesAt(column, row));
+            long bytes = bytesOf(column, row);
             if (bytes > Limits.VALUE_BYTES) {
                 throw new MalformedException("a value of " + bytes + " bytes");
             }
@@ -189,9 +236,12 @@ public final class Write {
         return version;
     }
 
-    /** What must happen before the command can change the tables, logging so many words; null if nothing. */
+    /** What must happen before the command can change the tables, logging so many words; null if nothing. A rehearsal ends here. */
     @Nullable
     Outcome makeRoom(Session session, long journalWords) {
+        if (isRehearsal) {
+            return rehearsal.check(session, fields);
+        }
         Outcome obstacle = room.inJournal(session, journalWords);
         return obstacle != null ? obstacle : version.makeRoom(session);
     }
@@ -218,7 +268,10 @@ public final class Write {
         byte[][] keys = new byte[keyColumn == null ? 0 : rows][];
         for (int row = 0; keyColumn != null && row < rows; row++) {
             long offset = offsetOf(keyColumn, row);
-            keys[row] = Arguments.key(slab, offset, (int) (offsetOf(keyColumn, row + 1) - offset));
+            int length = (int) bytesOf(keyColumn, row);
+            keys[row] = isRehearsal
+                    ? Arguments.key(command, keysAt + offset - keyColumn.offset, length)
+                    : Arguments.key(slab, offset, length);
         }
         return keys;
     }
@@ -307,7 +360,7 @@ public final class Write {
     }
 
     private void enter(Column column, int row, int slot, int count) {
-        if (column.table.sizeRowBytes() == 0) {
+        if (!column.hasOffsets()) {
             column.table.writeDense(slot, count, offsetOf(column, row));
         } else {
             long offsetsFrom = column.offsetsAt + (long) row * Long.BYTES;
@@ -335,17 +388,28 @@ public final class Write {
     }
 
     private void weigh(Column column, int row, int count) {
-        long start = offsetOf(column, row);
-        long bytes = offsetOf(column, row + count) - start;
+        if (!column.isInPieces) {
+            weigh(offsetOf(column, row), offsetOf(column, row + count) - offsetOf(column, row));
+        }
+        for (int each = row; column.isInPieces && each < row + count; each++) {
+            weigh(offsetOf(column, each), bytesOf(column, each));
+        }
+    }
+
+    private void weigh(long start, long bytes) {
         if (bytes > 0) {
             pages.addValues(start, bytes);
         }
     }
 
     private long offsetOf(Column column, int row) {
-        return column.table.sizeRowBytes() == 0
-                ? column.offset + row * column.table.field().unitBytes()
-                : scratch.getLong(column.offsetsAt + (long) row * Long.BYTES);
+        return column.hasOffsets()
+                ? scratch.getLong(column.offsetsAt + (long) row * Long.BYTES)
+                : column.offset + row * column.table.field().unitBytes();
+    }
+
+    private long bytesOf(Column column, int row) {
+        return FieldTable.valueBytes(column.table.field(), command, sizesAt(column, row));
     }
 
     private static long sizesAt(Column column, int row) {

@@ -1,10 +1,5 @@
 package io.headrace.internal.flow;
 
-import static io.headrace.internal.layout.CommandLayout.NO_HOLD;
-
-import io.headrace.internal.delivery.Loans;
-import io.headrace.internal.env.Clock;
-import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.samples.ConsumerState;
 import io.headrace.internal.samples.Consumers;
@@ -12,26 +7,29 @@ import io.headrace.internal.samples.Ledger;
 import io.headrace.internal.samples.LiveRuns;
 import io.headrace.internal.samples.Occupancy;
 import io.headrace.internal.select.ReadyQueue;
-import io.headrace.internal.session.Session;
 import io.headrace.internal.slab.Bitset;
 import io.headrace.internal.slab.FreeSet;
+import io.headrace.internal.slab.PageRanges;
 import io.headrace.internal.slab.Pages;
-import io.headrace.internal.table.Holds;
+import io.headrace.internal.slab.ValueSizes;
 import io.headrace.internal.table.Journal;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 
 /**
- * Makes room, in a store that evicts, by removing the oldest samples. It commits as it goes, so it is called before a
- * command changes anything else.
+ * Makes room, in a store that evicts, by removing the oldest samples. If that would cost a write much more than its own
+ * size, it removes {@link Neighbours} instead. It commits as it goes, so it is called before a command changes anything
+ * else.
  *
  * <p>Samples that are lent oldest first go last: a stage that lags always holds the oldest, and would otherwise never
  * land a result. Samples that were drawn at random go in their turn, and their batch's hold keeps the values.
  */
 public final class Evictor {
     private static final int MOST_ROWS_PER_COMMIT = 1 << 11;
-    /** A write waits for readers, briefly, before it evicts much over one sample in this many. */
-    private static final int SAMPLES_PER_SPARE = 16;
+    /** Eviction looks for room each time that it has freed this part of what a column needs. */
+    private static final int LOOKS_PER_COLUMN = 8;
+    /** A search for neighbours reads the whole store, and so is made for no less than this part of it. */
+    private static final int SEARCHES_PER_STORE = 4096;
 
     private final Consumers consumers;
     private final Occupancy occupancy;
@@ -39,36 +37,31 @@ public final class Evictor {
     private final Journal journal;
     private final Ledger ledger;
     private final ReadyQueue byAge;
-    private final Loans loans;
-    private final Clock clock;
     private final Pages pages;
-    private final Holds holds;
-    private final Bitset heldPages;
+    private final HeldPages held;
+    private final EvictionTrial trial;
+    private final Neighbours neighbours;
+    private final Bitset amended;
     private final int mostAtOnce;
     private final IdRuns oldest = new IdRuns();
-    private final IdRuns spared = new IdRuns();
+    private final IdRuns dequeued = new IdRuns();
+    private final PageRanges pieces = new PageRanges();
     private final LiveRuns live;
-    private boolean sparesLent = true;
+    private boolean spares = true;
 
     public Evictor(
-            Tables tables,
-            ReadyQueue byAge,
-            Consumers consumers,
-            Occupancy occupancy,
-            Ledger ledger,
-            Loans loans,
-            Clock clock) {
+            Tables tables, ReadyQueue byAge, Consumers consumers, Occupancy occupancy, Ledger ledger, HeldPages held) {
         this.consumers = consumers;
         this.occupancy = occupancy;
         this.ledger = ledger;
         this.byAge = byAge;
-        this.loans = loans;
-        this.clock = clock;
+        this.held = held;
         slots = tables.slots();
         journal = tables.journal();
         pages = tables.pages();
-        holds = tables.holds();
-        heldPages = new Bitset(tables.storage().zeroes(Bitset.bytesFor(pages.count())), 0, pages.count());
+        amended = new Bitset(tables.storage().zeroes(Bitset.bytesFor(slots.capacity())), 0, slots.capacity());
+        trial = new EvictionTrial(tables);
+        neighbours = new Neighbours(tables, occupancy, held, this::isSpared);
         // Each sample takes its group with it, which may be room enough.
         mostAtOnce = Tables.samplesInGroupsOf(1, tables.spec()) > 1 ? 1 : MOST_ROWS_PER_COMMIT;
         live = new LiveRuns(slots);
@@ -83,51 +76,129 @@ public final class Evictor {
         finish();
     }
 
-    /** Tries to free so many pages in one piece, and evicts nothing if holds leave no such piece. */
-    public void freePages(Session session, int length) {
-        if (occupancy.size() == 0 || !holdsLeaveRoomFor(length)) {
-            return;
+    /** Whether evicting could. The column must be measured. */
+    public boolean canMakeRoomFor(ValueSizes column) {
+        return held.leaveRoomFor(column);
+    }
+
+    /**
+     * Frees pages for a column that it {@linkplain #canMakeRoomFor can make room for}.
+     *
+     * @param writeBytes the size of the write that the column is part of
+     * @param targets the samples that the write is for
+     */
+    public void freePages(ValueSizes column, long writeBytes, IdRuns targets) {
+        for (live.of(targets); live.next(); ) {
+            amended.set(live.from(), live.to());
         }
-        long likelyRows = Math.ceilDiv((long) length * occupancy.size(), Math.max(1, pages.usedCount()));
-        long allowance = 2 * likelyRows + occupancy.size() / SAMPLES_PER_SPARE;
-        while (pages.find(length, 0, pages.count()) == FreeSet.NONE
-                && occupancy.size() > 0
-                && !(session.room.evicted() >= allowance && shouldWaitForReaders(session))) {
-            int sizeBefore = occupancy.size();
-            evict(Math.clamp(likelyRows / 4, 1, mostAtOnce));
-            session.room.countEvicted(sizeBefore - occupancy.size());
+        int leastPages = pages.usedCount() / SEARCHES_PER_STORE;
+        // Values rarely start or end with a page.
+        long mostBytes = Math.max(writeBytes + writeBytes / 2 + pages.bytes(3), pages.bytes(leastPages));
+        if (!evictOldest(column, mostBytes)) {
+            evictNeighbours(column, leastPages);
+        }
+        requeue();
+        // Values of uneven size may be laid out otherwise than planned, now that more is free.
+        while (occupancy.size() > 0 && !hasGapFor(column) && !hasPiecesFor(column)) {
+            evict(1);
+        }
+        for (int run = 0; run < targets.runs(); run++) {
+            int from = slots.slotOf(targets.firstId(run));
+            amended.clear(from, from + targets.count(run));
         }
         finish();
     }
 
-    /** A random batch pins pages all over the slab, and a large write could cost most of the store to get past them. */
-    private boolean shouldWaitForReaders(Session session) {
-        session.room.pauseEviction(clock.nowNs());
-        if (!session.mayWait() || clock.hasPassed(Clock.TICK_NS, session.room.evictionPausedNs())) {
-            return false;
-        }
-        for (ConsumerState consumer : consumers.all()) {
-            if (consumer.selector.sharesSamples()
-                    && consumer.lent() > 0
-                    && !loans.holdsBatchOf(session.place, consumer)) {
-                return true;
+    /** Evicts nothing, and returns false, unless the oldest samples make room within so many bytes. */
+    private boolean evictOldest(ValueSizes column, long mostBytes) {
+        long stepBytes = pages.bytes(pages.lengthOf(column.totalBytes())) / LOOKS_PER_COLUMN;
+        trial.begin();
+        boolean inOnePiece = liftOldest(column, mostBytes, stepBytes);
+        boolean fits = inOnePiece || hasPiecesFor(column);
+        long unseenBytes = 0;
+        for (live.of(trial.end()); fits && live.next(); ) {
+            for (int from = live.from(), to; from < live.to(); from = to) {
+                to = trial.endWithin(from, Math.min(live.to(), from + mostAtOnce), stepBytes);
+                unseenBytes += trial.bytesOf(from, to);
+                ledger.evict(from, to);
+                journal.commit();
+                if (2 * unseenBytes >= stepBytes) {
+                    unseenBytes = 0;
+                    if (inOnePiece ? hasGapFor(column) : hasPiecesFor(column)) {
+                        return true;
+                    }
+                }
             }
         }
-        return false;
+        return fits;
+    }
+
+    /** Returns whether it has come to a gap for the whole column. */
+    private boolean liftOldest(ValueSizes column, long mostBytes, long stepBytes) {
+        long liftedBytes = 0;
+        long seenBytes = 0;
+        for (int count = 1; liftedBytes < mostBytes; count = Math.min(4 * count, MOST_ROWS_PER_COMMIT)) {
+            oldest.clear();
+            byAge.take(count, oldest);
+            if (oldest.rows() == 0) {
+                break;
+            }
+            for (int run = 0; run < oldest.runs(); run++) {
+                dequeued.add(oldest.firstId(run), oldest.count(run));
+            }
+            for (live.of(oldest); liftedBytes < mostBytes && live.next(); ) {
+                for (int from = live.from(), to; liftedBytes < mostBytes && from < live.to(); from = to) {
+                    to = trial.endWithin(from, firstSpared(from, live.to()), stepBytes);
+                    if (from == to) {
+                        to++;
+                        continue;
+                    }
+                    liftedBytes += trial.bytesOf(from, to);
+                    trial.lift(from, to);
+                    if (2 * (liftedBytes - seenBytes) >= stepBytes) {
+                        seenBytes = liftedBytes;
+                        if (hasGapFor(column)) {
+                            return true;
+                        }
+                    }
+                }
+            }
+        }
+        return hasGapFor(column);
+    }
+
+    private void evictNeighbours(ValueSizes column, int leastPages) {
+        spares = neighbours.choose(column, leastPages);
+        int end = occupancy.slotsEverUsed();
+        for (int slot = slots.live().nextSet(0, end); slot < end; slot = slots.live().nextSet(slot + 1, end)) {
+            if (neighbours.isInTheWay(slot) && !isSpared(slot)) {
+                ledger.evict(slot, slot + 1);
+                journal.commit();
+            }
+        }
+    }
+
+    private boolean hasGapFor(ValueSizes column) {
+        int length = pages.lengthOf(column.totalBytes());
+        return length <= pages.count() - pages.usedCount() && pages.find(length, 0, pages.count()) != FreeSet.NONE;
+    }
+
+    private boolean hasPiecesFor(ValueSizes column) {
+        return pages.findPieces(column, 0, pages.count(), pieces);
     }
 
     private void evict(int most) {
         oldest.clear();
         byAge.take(Math.min(most, mostAtOnce), oldest);
         if (oldest.rows() == 0) {
-            requeueSpared();
-            sparesLent = false;
+            requeue();
+            spares = false;
         }
         for (live.of(oldest); live.next(); ) {
             for (int from = live.from(), to; from < live.to(); from = to) {
-                to = firstLent(from, live.to());
+                to = firstSpared(from, live.to());
                 if (from == to) {
-                    spared.add(slots.id(to++), 1);
+                    dequeued.add(slots.id(to++), 1);
                 } else {
                     ledger.evict(from, to);
                 }
@@ -136,10 +207,14 @@ public final class Evictor {
         journal.commit();
     }
 
-    private int firstLent(int from, int to) {
-        int first = to;
+    private boolean isSpared(int slot) {
+        return firstSpared(slot, slot + 1) == slot;
+    }
+
+    private int firstSpared(int from, int to) {
+        int first = spares ? amended.nextSet(from, to) : to;
         for (ConsumerState consumer : consumers.all()) {
-            if (sparesLent && consumer.lent() > 0 && !consumer.selector.sharesSamples()) {
+            if (spares && consumer.lent() > 0 && !consumer.selector.sharesSamples()) {
                 first = consumer.selector.states().nextLent(from, first);
             }
         }
@@ -147,36 +222,14 @@ public final class Evictor {
     }
 
     private void finish() {
-        requeueSpared();
-        sparesLent = true;
+        requeue();
+        spares = true;
     }
 
-    private void requeueSpared() {
-        for (live.of(spared); live.next(); ) {
+    private void requeue() {
+        for (live.of(dequeued); live.next(); ) {
             byAge.add(live.from(), live.to(), occupancy.size());
         }
-        spared.clear();
-    }
-
-    private boolean holdsLeaveRoomFor(int length) {
-        if (pages.count() - pages.heldPages() >= (pages.heldRanges() + 1) * length) {
-            return true;
-        }
-        heldPages.clear(0, pages.count());
-        for (int place = 0; place <= CatalogLayout.HOST_PLACE; place++) {
-            for (int hold = holds.first(place); hold != NO_HOLD; hold = holds.next(hold)) {
-                for (int range = 0; range < holds.rangeCount(hold); range++) {
-                    heldPages.set(holds.firstPage(hold, range), holds.endPage(hold, range));
-                }
-            }
-        }
-        for (int from = heldPages.nextClear(0, pages.count()); length <= pages.count() - from; ) {
-            int to = heldPages.nextSet(from, from + length);
-            if (to - from == length) {
-                return true;
-            }
-            from = heldPages.nextClear(to, pages.count());
-        }
-        return false;
+        dequeued.clear();
     }
 }

@@ -3,17 +3,20 @@ package io.headrace.internal.flow;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.samples.Consumers;
+import io.headrace.internal.session.RefusalException;
 import io.headrace.internal.session.Session;
 import io.headrace.internal.slab.Bands;
 import io.headrace.internal.slab.FreeSet;
 import io.headrace.internal.slab.PageRanges;
 import io.headrace.internal.slab.Pages;
+import io.headrace.internal.slab.ValueSizes;
 import io.headrace.internal.table.Catalog;
 import io.headrace.internal.table.FieldTable;
 import io.headrace.internal.table.Fields;
 import io.headrace.internal.table.Holds;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
+import io.headrace.spec.ByteSize;
 import io.headrace.spec.WhenFull;
 
 /** Chooses the pages that a write gets: a run to pack, or just what it needs from the band that it has earned. */
@@ -55,6 +58,19 @@ public final class Placement {
         return bands.putLimit(!evicts && (consumers.declareOutputs() || catalog.hasLaterStages()));
     }
 
+    /** Refuses a write that is larger than all that it may use. */
+    public void requireEverFits(long bytes, boolean isPut) {
+        int most = isPut ? putLimit() : pages.count();
+        if (bytes > pages.bytes(most)) {
+            throw new RefusalException(
+                    CommandLayout.STORE_FULL,
+                    "this write needs " + bytes + " bytes and can never fit: it may use "
+                            + ByteSize.format(pages.bytes(most))
+                            + (most < pages.count() ? ", since half of the memory is kept for later stages" : "")
+                            + ". Raise `memory` or write fewer samples at a time");
+        }
+    }
+
     /** Long runs lie in the lowest band, so that any write may use one and an idle client blocks no later stage. */
     public boolean findRun(Session writer, int length) {
         return writer.has(CommandLayout.WANTS_RUN)
@@ -64,7 +80,8 @@ public final class Placement {
     }
 
     /** For a later stage, the sample is one of those that it writes to. */
-    public boolean findExactly(Session writer, int length, long sample) {
+    public boolean findExactly(Session writer, ValueSizes values, long sample) {
+        int length = pages.lengthOf(values.totalBytes());
         boolean hasOwnBand = writer.room.writesLater() && !evicts;
         int lacking = hasOwnBand ? lackingAfter(writer, sample) : 0;
         int start = hasOwnBand ? bands.laterStart(lacking) : 0;
@@ -72,12 +89,14 @@ public final class Placement {
         // Even a full store lets a client pack a single page, or each tiny value would cost a whole one.
         int wanted = length == 1 && writer.has(CommandLayout.WANTS_RUN) ? HoldLayout.RUN : HoldLayout.GRANT;
         return find(wanted, length, start, limit)
+                || findPieces(values, start, limit)
                 || (writer.room.writesLater()
+                        && limit < pages.count()
                         && stall.allowsAnyBand(writer)
-                        && find(wanted, length, start, pages.count()));
+                        && (find(wanted, length, start, pages.count()) || findPieces(values, start, pages.count())));
     }
 
-    /** The one range that was last found. */
+    /** The pieces that were last found. */
     public PageRanges found() {
         return found;
     }
@@ -101,6 +120,12 @@ public final class Placement {
         found.clear();
         found.add(first, first + length);
         return true;
+    }
+
+    private boolean findPieces(ValueSizes values, int start, int end) {
+        values.measure();
+        kind = HoldLayout.GRANT;
+        return pages.findPieces(values, start, end, found);
     }
 
     private int lackingAfter(Session writer, long sample) {

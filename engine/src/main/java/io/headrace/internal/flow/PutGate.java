@@ -1,31 +1,45 @@
 package io.headrace.internal.flow;
 
+import static io.headrace.internal.env.Clock.NEVER;
+
+import io.headrace.internal.env.Clock;
+import io.headrace.internal.layout.ConsumerLayout;
+import io.headrace.internal.samples.Changes;
 import io.headrace.internal.samples.ConsumerState;
 import io.headrace.internal.samples.Consumers;
 import io.headrace.internal.select.Limiter;
 import io.headrace.internal.select.Partition;
-import io.headrace.internal.session.Outcome;
 import io.headrace.internal.session.RefusalException;
 import io.headrace.internal.session.Session;
-import io.headrace.internal.session.Sessions;
+import io.headrace.internal.session.Turns;
 import java.util.Arrays;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Holds puts back for a consumer that would read them: by its {@code max_pending}, its {@code samples_per_insert}, or
- * its plan. The last two give way when the consumer cannot go on without the put, so neither can stop a job.
+ * its plan. Each gives way when the consumer cannot go on without the put, so none can stop a job.
+ *
+ * <p>Puts that wait for the same limit go in turn, or small ones would keep a large one out for good.
  */
 public final class PutGate {
-    private final Consumers consumers;
-    private final Sessions sessions;
-    private final StallWatch stall;
-    private ConsumerState[] limited = {};
+    private static final long NO_WORKER_NS = 1_000_000_000;
 
-    public PutGate(Consumers consumers, Sessions sessions, StallWatch stall) {
+    private final Consumers consumers;
+    private final Turns turns;
+    private final Activity activity;
+    private final StallWatch stall;
+    private final Changes changes;
+    private final Clock clock;
+    private ConsumerState[] limited = {};
+    private boolean anyAwaitsItsTurn;
+
+    public PutGate(Consumers consumers, Turns turns, Activity activity, StallWatch stall, Changes changes, Clock clock) {
         this.consumers = consumers;
-        this.sessions = sessions;
+        this.turns = turns;
+        this.activity = activity;
         this.stall = stall;
+        this.changes = changes;
+        this.clock = clock;
         refresh();
     }
 
@@ -36,16 +50,65 @@ public final class PutGate {
                 .toArray(ConsumerState[]::new);
     }
 
-    /** Whether puts can wait for a consumer, and not only for room. */
-    public boolean hasLimits() {
-        return limited.length > 0;
+    /** Whether a put that waits could be let in by any change, and not only by room that is freed. */
+    public boolean watchesConsumers() {
+        anyAwaitsItsTurn &= turns.size() > 1;
+        return limited.length > 0 || anyAwaitsItsTurn;
+    }
+
+    /**
+     * Whether a put must leave the slots or pages that are free to an earlier one, which waits for more. It need not if
+     * it may take a later put to free any: one that fills a batch or a group, or whose client is the only worker.
+     */
+    public boolean mustLeaveRoom(Session session, int limit) {
+        Turns.Turn first = turns.ahead(session, limit);
+        if (first == null || stall.isDesperate()) {
+            return false;
+        }
+        long patienceNs = patienceNs(session);
+        if (patienceNs == 0 || (patienceNs != NEVER && first.isStuck())) {
+            return false;
+        }
+        if (clock.hasPassed(patienceNs, turns.idleSinceNs(session, changes.openings()))) {
+            turns.markStuck(first);
+            return false;
+        }
+        anyAwaitsItsTurn = true;
+        return true;
+    }
+
+    /** How long a put waits behind another while no sample is freed. The likelier that is without it, the longer. */
+    private long patienceNs(Session session) {
+        if (activity.isBatchUnderWay(session)) {
+            return NEVER;
+        }
+        boolean isWorker = false;
+        boolean anyWillTake = false;
+        long patienceNs = 0;
+        for (ConsumerState consumer : consumers.all()) {
+            isWorker |= session.row.worksFor(consumer.index);
+            if (consumer.hasBatch()) {
+                Activity.Workers workers = activity.workersOf(consumer, session);
+                anyWillTake |= workers == Activity.Workers.ACTIVE;
+                boolean hasWorker = workers == Activity.Workers.ACTIVE || workers == Activity.Workers.TAKING;
+                patienceNs = Math.max(patienceNs, hasWorker ? stall.graceNs() : NO_WORKER_NS);
+            }
+        }
+        if (patienceNs == 0) {
+            for (ConsumerState consumer : consumers.all()) {
+                patienceNs = isStarved(consumer) ? patienceNs : stall.graceNs();
+            }
+        }
+        return anyWillTake && !isWorker ? NEVER : patienceNs;
     }
 
     /** The consumer that a put must wait for, or null. */
     public @Nullable ConsumerState shutBy(Session session, Partition partition, int rows) {
         for (ConsumerState consumer : limited) {
             if (partition.isReadBy(consumer.index)
-                    && (isAtMaxPending(consumer) || (paces(consumer) && isEarly(session, consumer, rows)))) {
+                    && (turns.ahead(session, consumer.index) != null
+                            || (isAtMaxPending(consumer) && !needsMoreForABatch(consumer))
+                            || isEarly(consumer, rows))) {
                 return consumer;
             }
         }
@@ -55,7 +118,7 @@ public final class PutGate {
     /** For a put that may wait no longer. */
     public RefusalException refusal(ConsumerState consumer, int rows) {
         String name = consumer.spec.name();
-        if (isAtMaxPending(consumer)) {
+        if (isAtMaxPending(consumer) || !paces(consumer)) {
             return stall.full(name + " has " + consumer.remaining() + " samples pending", "max_pending");
         }
         if (consumer.selector.limiter() != null && !wouldPassPlan(consumer, rows)) {
@@ -86,22 +149,47 @@ public final class PutGate {
         return consumer.lacking() <= mayBeStuck;
     }
 
-    private boolean isEarly(Session session, ConsumerState consumer, int rows) {
+    private boolean isEarly(ConsumerState consumer, int rows) {
         Limiter limiter = consumer.selector.limiter();
-        return isBehindAnother(session, consumer)
-                || (limiter != null && !limiter.permitsPut(rows) && !isStarved(consumer))
+        return (limiter != null && !limiter.permitsPut(rows) && !isStarved(consumer))
                 || (wouldPassPlan(consumer, rows) && !(consumer.lent() == 0 && isStarved(consumer)));
     }
 
-    /** Puts go in turn, or small ones would keep a large one out for good. */
-    private boolean isBehindAnother(Session session, ConsumerState consumer) {
-        List<Session> waiting = sessions.queue(Outcome.AWAIT_ROOM);
-        for (int i = 0; i < waiting.size() && !waiting.get(i).equals(session); i++) {
-            if (waiting.get(i).room.gate() == consumer.index) {
+    /**
+     * Whether nothing can move until more is put: its samples are too few for a batch of an earlier stage, or are spread
+     * over partitions. Groups that have begun come first, since their members are let in anyway.
+     */
+    private boolean needsMoreForABatch(ConsumerState consumer) {
+        if (isBusy(consumer) || consumer.incompleteGroups() > 0) {
+            return false;
+        }
+        if (consumer.lacking() == 0) {
+            return true;
+        }
+        boolean anyIsShort = false;
+        for (ConsumerState stage : consumers.all()) {
+            if (stage.index != consumer.index && mayWriteFields(stage)) {
+                if (isBusy(stage)) {
+                    return false;
+                }
+                anyIsShort |= stage.ready() > 0;
+            }
+        }
+        return anyIsShort;
+    }
+
+    /** Outputs that are not declared show only with the first ack. */
+    private boolean mayWriteFields(ConsumerState stage) {
+        for (int field : consumers.neededFields()) {
+            if (stage.outputs(field)) {
                 return true;
             }
         }
-        return false;
+        return stage.table.words().get(ConsumerLayout.ACKED) == 0;
+    }
+
+    private static boolean isBusy(ConsumerState consumer) {
+        return consumer.lent() > 0 || consumer.hasBatch();
     }
 
     private static boolean paces(ConsumerState consumer) {

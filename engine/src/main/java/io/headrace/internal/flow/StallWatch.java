@@ -5,7 +5,6 @@ import static io.headrace.internal.layout.CommandLayout.NO_HOLD;
 
 import io.headrace.internal.diagnose.Explanations;
 import io.headrace.internal.env.Clock;
-import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.samples.Changes;
@@ -13,9 +12,9 @@ import io.headrace.internal.samples.ConsumerState;
 import io.headrace.internal.samples.Consumers;
 import io.headrace.internal.session.Outcome;
 import io.headrace.internal.session.RefusalException;
-import io.headrace.internal.session.RoomRequest;
 import io.headrace.internal.session.Session;
 import io.headrace.internal.session.Sessions;
+import io.headrace.internal.session.Turns;
 import io.headrace.internal.table.Holds;
 import io.headrace.internal.table.Tables;
 import java.util.List;
@@ -25,6 +24,9 @@ import org.jspecify.annotations.Nullable;
  * Tells a full store that will drain from one that never can. It is stalled when no consumer can use a batch and every
  * hold that could free room belongs to a client that is itself waiting. Even then an amend can get it going, and the
  * store cannot see an amend coming; so the likelier one is, the longer it waits before it fails the waiting writes.
+ *
+ * <p>A store can also be stuck with batches ready, whose workers all wait, or with its memory in views that an idle
+ * client keeps. It is given {@code grace} to get out of that.
  */
 public final class StallWatch {
     private static final long EVERYONE_BLOCKED_NS = 1_000_000_000;
@@ -42,6 +44,8 @@ public final class StallWatch {
     private final Changes changes;
     private final Holds holds;
     private final Sessions sessions;
+    private final Turns turns;
+    private final Activity activity;
     private final Clock clock;
     private final Explanations explanations;
     private final long graceNs;
@@ -53,16 +57,20 @@ public final class StallWatch {
             Tables tables,
             Consumers consumers,
             Sessions sessions,
+            Turns turns,
+            Activity activity,
             Changes changes,
             Clock clock,
             Explanations explanations) {
         this.consumers = consumers;
         this.changes = changes;
         this.sessions = sessions;
+        this.turns = turns;
+        this.activity = activity;
         this.clock = clock;
         this.explanations = explanations;
         holds = tables.holds();
-        graceNs = tables.spec().grace().toNanos();
+        graceNs = Math.max(tables.spec().grace().toNanos(), SOME_IDLE_NS);
     }
 
     public void setMode(Mode mode) {
@@ -71,11 +79,26 @@ public final class StallWatch {
 
     /** Whether a later stage's write, which does not fit in its band, can harm nobody by going past it. */
     public boolean allowsAnyBand(Session writer) {
-        return mode != Mode.WAIT || (isStalled(writer) && !awaitsAmend(writer));
+        return isDesperate() || (isStalled(writer) && !awaitsAmend(writer));
     }
 
-    public boolean mayWait(Session writer) {
-        return mode != Mode.FAIL && writer.mayWait();
+    /** Whether a write may wait for a limit, one of those of {@link Turns}. If so, it is given its turn. */
+    public boolean mayWait(Session writer, int limit) {
+        boolean mayWait = mode != Mode.FAIL && writer.mayWait();
+        if (mayWait) {
+            turns.await(writer, limit);
+        }
+        return mayWait;
+    }
+
+    /** Whether the writes that wait are having their last try. */
+    boolean isDesperate() {
+        return mode != Mode.WAIT;
+    }
+
+    /** How long to wait for a client that shows no sign of acting. */
+    long graceNs() {
+        return graceNs;
     }
 
     /** The refusal of a write that may not wait. */
@@ -85,7 +108,7 @@ public final class StallWatch {
 
     /** The same, for a write that finds no pages below this limit. */
     public RefusalException noPages(long bytes, int limitPages) {
-        return full("this write needs " + bytes + " bytes in one piece, " + explanations.memory(limitPages), "memory");
+        return full("this write needs " + bytes + " bytes, each value's in one piece. " + explanations.memory(limitPages), "memory");
     }
 
     /** The same, for a put that has room and is being paced. */
@@ -103,7 +126,8 @@ public final class StallWatch {
 
     /** Call at every tick. */
     public boolean hasLostHope() {
-        if (sessions.queue(Outcome.AWAIT_ROOM).isEmpty() || !isStalled(null)) {
+        boolean isStalled = turns.size() > 0 && isStalled(null);
+        if (!isStalled && (turns.size() == 0 || !isStuck())) {
             stalledSinceNs = NEVER;
             return false;
         }
@@ -111,7 +135,31 @@ public final class StallWatch {
             stalledSinceNs = clock.nowNs();
             changesWhenStalled = changes.count();
         }
-        return clock.hasPassed(patienceNs(), stalledSinceNs);
+        return clock.hasPassed(isStalled ? patienceNs() : graceNs, stalledSinceNs);
+    }
+
+    /** A consumer with no worker may yet get one. A put waits for that, and so does any write while a client is idle. */
+    private boolean isStuck() {
+        boolean laterWriteWaits = false;
+        for (int i = 0; i < sessions.count(); i++) {
+            laterWriteWaits |= turns.waitsFor(sessions.get(i), Turns.LATER_PAGES);
+        }
+        boolean anyIsActive = activity.anyIsActive();
+        if ((anyIsActive && !laterWriteWaits) || activity.isBatchUnderWay(null)) {
+            return false;
+        }
+        for (ConsumerState consumer : consumers.all()) {
+            boolean mayBeTaken = consumer.hasBatch()
+                    && switch (activity.workersOf(consumer, null)) {
+                        case NONE -> anyIsActive || !laterWriteWaits;
+                        case BLOCKED -> false;
+                        case TAKING, ACTIVE -> true;
+                    };
+            if (mayBeTaken) {
+                return false;
+            }
+        }
+        return true;
     }
 
     private long patienceNs() {
@@ -121,23 +169,20 @@ public final class StallWatch {
         for (int i = 0; i < sessions.count(); i++) {
             Session session = sessions.get(i);
             everyoneBlocked &= session.isBlocked();
-            laterWriteWaits |= session.waiting() == Outcome.AWAIT_ROOM && session.room.writesLater();
-            wantsRoom |= session.waiting() == Outcome.AWAIT_ROOM && session.room.gate() == RoomRequest.NO_GATE;
+            laterWriteWaits |= turns.waitsFor(session, Turns.LATER_PAGES);
+            wantsRoom |= laterWriteWaits || turns.waitsFor(session, Turns.SLOTS) || turns.waitsFor(session, Turns.PAGES);
         }
         if (!wantsRoom) {
             // Another producer may yet complete a group, or advance the version.
-            return everyoneBlocked ? Math.max(graceNs, SOME_IDLE_NS) : NEVER;
+            return everyoneBlocked ? graceNs : NEVER;
         }
         if (!awaitsAmend(null) || (everyoneBlocked && laterWriteWaits)) {
             return everyoneBlocked ? EVERYONE_BLOCKED_NS : SOME_IDLE_NS;
         }
-        return everyoneBlocked || laterWriteWaits ? Math.max(graceNs, SOME_IDLE_NS) : NEVER;
+        return everyoneBlocked || laterWriteWaits ? graceNs : NEVER;
     }
 
     private boolean isStalled(@Nullable Session aboutToWait) {
-        if (holds.first(CatalogLayout.HOST_PLACE) != NO_HOLD) {
-            return false;
-        }
         for (ConsumerState consumer : consumers.all()) {
             if (consumer.hasBatch() && !isHeldUp(consumer, aboutToWait)) {
                 return false;

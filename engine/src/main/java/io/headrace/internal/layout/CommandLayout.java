@@ -7,9 +7,10 @@ package io.headrace.internal.layout;
  * <pre>
  * command    arguments                                          reply
  * DEFINE     list of (name: text, type)                         an i32 field for each. The empty name is the keys
- * RESERVE    bytes i64, bytes that the draft already has i64,   hold i32, whether it is a run i32, offset i64,
- *            one of the samples to be written i64 (-1 for a     bytes i64
- *            put), fields that the draft gives them: 256 bits
+ * RESERVE    bytes i64, the draft's other bytes i64, one of     hold i32, whether it is a run i32, then to the end of
+ *            the samples to be written i64 (-1 for a put),      the reply its pieces: offset i64, bytes i64.
+ *            fields that the draft gives them: 256 bits,        Or the status ENDED: it would have to evict
+ *            rows i32, sizes: list of i32
  * PUT        rows i32, [births: i64 × rows], [groups: i64 ×     ids
  *            rows], [priorities: f64 × rows],
  *            [partition: text], write
@@ -48,7 +49,8 @@ package io.headrace.internal.layout;
  * manifest   see {@link ManifestLayout}
  * </pre>
  *
- * A written column lies end to end inside a hold granted to the client; one of no bytes needs no hold. Any status past
+ * A written column lies end to end inside a hold granted to the client; one of no bytes needs no hold. If the hold has
+ * several pieces, the column's bytes fill them in turn, and its offset is the first one's. Any status past
  * ENDED is a refusal: the body is a text, and nothing has changed.
  */
 public final class CommandLayout {
@@ -112,6 +114,16 @@ public final class CommandLayout {
     public static final int HAS_PRIORITIES = 1 << 20;
     /** TAKE, for a worker that has not asked yet: a batch if one is ready, and otherwise TIMED_OUT, never the end. */
     public static final int AHEAD = 1 << 30;
+
+    /** The call has no timeout. If it is cancelled, that is to hear why it waits, and it will be sent again. */
+    public static final int UNTIMED = 1 << 27;
+    /**
+     * PUT, AMEND and ACK: wait and refuse as the call would, but change nothing, and reply with nothing. A column that
+     * has no pages yet has no hold, the keys' sizes are followed by their bytes, and no hold is released.
+     */
+    public static final int REHEARSAL = 1 << 28;
+    /** RESERVE, for a write whose rehearsal has passed. */
+    public static final int MAY_EVICT = 1 << 29;
 
     public static final byte VERDICT_DONE = 0;
     public static final byte VERDICT_RETRY = 1;

@@ -56,7 +56,7 @@ public final class HoldLayout {
     public static final int BATCH = 3;
     /** A batch whose samples have gone to another worker. */
     public static final int EXPIRED = 4;
-    /** Pages that are only being read: after a get, past an ack, or by a snapshot. */
+    /** Pages that are only being read: after a get, or past an ack. */
     public static final int VIEW = 5;
     /** One rank's samples of a step, until they are acked. It holds no pages. */
     public static final int SHARE = 6;

@@ -18,6 +18,7 @@ import io.headrace.internal.session.RefusalException;
 import io.headrace.internal.session.Session;
 import io.headrace.internal.session.Sessions;
 import io.headrace.internal.session.Step;
+import io.headrace.internal.session.Turns;
 import io.headrace.internal.table.Catalog;
 import io.headrace.internal.table.Journal;
 import io.headrace.internal.table.Tables;
@@ -36,6 +37,7 @@ final class Dispatcher {
     private final Catalog catalog;
     private final IntFunction<Command> commands;
     private final Sessions sessions;
+    private final Turns turns;
     private final Sweeps sweeps;
     private final Ledger ledger;
     private final UpstreamWatch upstream;
@@ -51,6 +53,7 @@ final class Dispatcher {
         catalog = tables.catalog();
         commands = parts::command;
         sessions = parts.sessions;
+        turns = parts.turns;
         sweeps = parts.sweeps;
         ledger = parts.ledger;
         upstream = parts.upstream;
@@ -175,6 +178,7 @@ final class Dispatcher {
         ledger.showGauges();
         session.mailbox.publish(session.number());
         sessions.unpark(session);
+        turns.end(session, session.comesAgainAfter(status));
         answers++;
         if (probe != null && session.arrivedNs() != 0) {
             probe.onAnswer(session.opcode(), System.nanoTime() - session.arrivedNs());

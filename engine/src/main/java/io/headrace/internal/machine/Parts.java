@@ -16,6 +16,7 @@ import io.headrace.internal.command.PlanCommands;
 import io.headrace.internal.command.PriorityWrites;
 import io.headrace.internal.command.PutCommand;
 import io.headrace.internal.command.PutGroups;
+import io.headrace.internal.command.Rehearsal;
 import io.headrace.internal.command.ReleaseCommand;
 import io.headrace.internal.command.RenewCommand;
 import io.headrace.internal.command.ReserveCommand;
@@ -32,8 +33,10 @@ import io.headrace.internal.diagnose.Explanations;
 import io.headrace.internal.diagnose.FullnessWarning;
 import io.headrace.internal.env.Clock;
 import io.headrace.internal.env.Environment;
+import io.headrace.internal.flow.Activity;
 import io.headrace.internal.flow.Departures;
 import io.headrace.internal.flow.Evictor;
+import io.headrace.internal.flow.HeldPages;
 import io.headrace.internal.flow.Placement;
 import io.headrace.internal.flow.PutGate;
 import io.headrace.internal.flow.StallWatch;
@@ -54,6 +57,7 @@ import io.headrace.internal.session.Chores;
 import io.headrace.internal.session.Crews;
 import io.headrace.internal.session.Sessions;
 import io.headrace.internal.session.TableRoom;
+import io.headrace.internal.session.Turns;
 import io.headrace.internal.table.Tables;
 import org.jspecify.annotations.Nullable;
 
@@ -62,6 +66,7 @@ final class Parts {
     final Clock clock;
     final Chores chores;
     final Crews crews;
+    final Turns turns;
     final Sessions sessions;
     final Changes changes = new Changes();
     final Occupancy occupancy;
@@ -92,7 +97,8 @@ final class Parts {
         chores = new Chores(environment);
         room = new TableRoom(tables, chores);
         crews = new Crews(tables, clock);
-        sessions = new Sessions(tables.catalog(), crews);
+        turns = new Turns(clock);
+        sessions = new Sessions(tables.catalog(), crews, turns);
 
         occupancy = new Occupancy(tables);
         partitions = new Partitions(tables);
@@ -112,11 +118,12 @@ final class Parts {
         explanations = new Explanations(tables, groups, consumers, keys, clock);
         upstream = new UpstreamWatch(tables, consumers, sessions, crews, takers, ranks, changes, clock, explanations);
         departures = new Departures(tables.journal(), upstream, ranks, orphans);
-        stall = new StallWatch(tables, consumers, sessions, changes, clock, explanations);
-        gate = new PutGate(consumers, sessions, stall);
+        Activity activity = new Activity(tables.holds(), sessions, turns);
+        stall = new StallWatch(tables, consumers, sessions, turns, activity, changes, clock, explanations);
+        gate = new PutGate(consumers, turns, activity, stall, changes, clock);
 
         addWrites(tables, environment);
-        addReads(tables, environment);
+        addReads(tables);
         addControls(tables);
     }
 
@@ -131,18 +138,21 @@ final class Parts {
 
     private void addWrites(Tables tables, Environment environment) {
         ReadyQueue byAge = ledger.byAge();
-        Evictor evictor = byAge == null ? null : new Evictor(tables, byAge, consumers, occupancy, ledger, loans, clock);
+        HeldPages held = new HeldPages(tables);
+        Evictor evictor = byAge == null ? null : new Evictor(tables, byAge, consumers, occupancy, ledger, held);
         FullnessWarning warning = new FullnessWarning(environment, tables.spec().whenFull());
         Placement placement = new Placement(tables, consumers, stall);
-        Write write = new Write(tables, ledger, upstream, room);
+        Write write = new Write(tables, ledger, upstream, room, new Rehearsal(tables.pages(), held, placement, stall));
         ChunkCheck chunks = new ChunkCheck(tables, partitions, consumers, write);
         PriorityWrites priorities = new PriorityWrites(tables, consumers, room);
         PutGroups putGroups = new PutGroups(tables, groups, ledger, room);
         NewSamples samples = new NewSamples(
                 tables, ledger, consumers, occupancy, keys, write, chunks, putGroups, priorities, room, clock);
         PartitionCommands named = new PartitionCommands(tables, partitions, missedEnds, sweeps, changes);
+        SnapshotCommand snapshot = new SnapshotCommand(tables, ledger, occupancy, chores, environment);
+        commands[CommandLayout.SNAPSHOT] = snapshot;
         commands[CommandLayout.DEFINE] = new DefineCommand(tables, chores, environment);
-        commands[CommandLayout.RESERVE] = new ReserveCommand(tables, placement, evictor, room, stall, warning, changes);
+        commands[CommandLayout.RESERVE] = new ReserveCommand(tables, placement, evictor, gate, snapshot, room, stall, warning, changes);
         commands[CommandLayout.PUT] =
                 new PutCommand(tables, partitions, occupancy, samples, named, gate, evictor, stall, warning, crews);
         commands[CommandLayout.AMEND] = new AmendCommand(tables.slots(), write, chunks);
@@ -153,7 +163,7 @@ final class Parts {
         commands[CommandLayout.CLEAR] = named::clear;
     }
 
-    private void addReads(Tables tables, Environment environment) {
+    private void addReads(Tables tables) {
         ManifestWriter manifest = new ManifestWriter(tables, room);
         LookupCommands lookup = new LookupCommands(tables, keys, manifest);
         commands[CommandLayout.TAKE] = new TakeCommand(
@@ -174,7 +184,6 @@ final class Parts {
         commands[CommandLayout.DESCRIBE] = lookup::describe;
         commands[CommandLayout.FIND] = lookup::find;
         commands[CommandLayout.GET] = lookup::get;
-        commands[CommandLayout.SNAPSHOT] = new SnapshotCommand(tables, ledger, occupancy, room, chores, environment);
     }
 
     private void addControls(Tables tables) {

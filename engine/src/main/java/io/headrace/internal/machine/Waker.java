@@ -10,6 +10,7 @@ import io.headrace.internal.samples.Sweeps;
 import io.headrace.internal.session.Outcome;
 import io.headrace.internal.session.Session;
 import io.headrace.internal.session.Sessions;
+import io.headrace.internal.session.Turns;
 import io.headrace.internal.slab.Pages;
 import io.headrace.internal.table.Catalog;
 import io.headrace.internal.table.PartitionTable;
@@ -24,6 +25,7 @@ final class Waker {
     private final PartitionTable partitions;
     private final Dispatcher dispatcher;
     private final Sessions sessions;
+    private final Turns turns;
     private final Consumers consumers;
     private final Changes changes;
     private final Ledger ledger;
@@ -39,6 +41,7 @@ final class Waker {
         pages = tables.pages();
         partitions = tables.partitions();
         sessions = parts.sessions;
+        turns = parts.turns;
         consumers = parts.consumers;
         changes = parts.changes;
         ledger = parts.ledger;
@@ -67,6 +70,7 @@ final class Waker {
     }
 
     void onTick() {
+        turns.dropAbsent();
         wake(true);
         if (stall.hasLostHope()) {
             long before = changes.count();
@@ -98,7 +102,7 @@ final class Waker {
 
     /** Goes up whenever a write that waits might have a new answer. */
     private long roomVersion() {
-        return changes.openings() + pages.releases() + sessions.turnsEnded() + (gate.hasLimits() ? changes.count() : 0);
+        return changes.openings() + pages.releases() + turns.moves() + (gate.watchesConsumers() ? changes.count() : 0);
     }
 
     private void retryWrites(StallWatch.Mode mode) {

@@ -16,7 +16,9 @@ public final class Chores {
     public enum Kind {
         FILE,
         KEY_INDEX,
-        SNAPSHOT
+        SNAPSHOT,
+        /** Setting aside values that a snapshot has yet to write. */
+        RESCUE
     }
 
     private final Environment environment;

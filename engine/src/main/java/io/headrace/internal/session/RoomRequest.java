@@ -1,24 +1,17 @@
 package io.headrace.internal.session;
 
-import io.headrace.internal.env.Clock;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.FieldSet;
+import io.headrace.internal.layout.IdRuns;
 
-/** What a client's current write needs before it can go on, and what has been done to find it. */
+/** What a client's current write is for. */
 public final class RoomRequest {
-    public static final int NO_GATE = -1;
-
     private final FieldSet fields = new FieldSet();
+    private final IdRuns amended = new IdRuns();
     private boolean writesLater;
-    private int gate;
-    private long evicted;
-    private long evictionPausedNs;
 
     void begin() {
         writesLater = false;
-        gate = NO_GATE;
-        evicted = 0;
-        evictionPausedNs = Clock.NEVER;
     }
 
     /** Reads the fields that the pages are for. */
@@ -27,16 +20,20 @@ public final class RoomRequest {
         fields.decode(in);
     }
 
-    public void waitAt(int gate) {
-        this.gate = gate;
+    /** Like {@link #askForPages}, for a rehearsal. */
+    public void rehearse(boolean writesLater, FieldSet written) {
+        this.writesLater = writesLater;
+        fields.clear();
+        fields.addAll(written);
+        amended.clear();
     }
 
-    public void countEvicted(int samples) {
-        evicted += samples;
-    }
-
-    public void pauseEviction(long nowNs) {
-        evictionPausedNs = Math.min(evictionPausedNs, nowNs);
+    /** Follows {@link #rehearse}. */
+    public void setAmended(IdRuns ids) {
+        amended.clear();
+        for (int run = 0; run < ids.runs(); run++) {
+            amended.add(ids.firstId(run), ids.count(run));
+        }
     }
 
     /** Whether it is an amend or an ack, and not a put. */
@@ -48,17 +45,8 @@ public final class RoomRequest {
         return fields.contains(field);
     }
 
-    /** The consumer that a put waits for, or {@link #NO_GATE} if it waits for room. */
-    public int gate() {
-        return gate;
-    }
-
-    public long evicted() {
-        return evicted;
-    }
-
-    /** When eviction first stopped for readers. */
-    public long evictionPausedNs() {
-        return evictionPausedNs;
+    /** The samples of the amend that was last rehearsed, which must not be evicted for its sake. Read only. */
+    public IdRuns amended() {
+        return amended;
     }
 }

@@ -118,6 +118,12 @@ public final class Session {
         return !isCancelled && !has(CommandLayout.POLL);
     }
 
+    /** Whether the client will send the call again, once it has been answered with this status. */
+    public boolean comesAgainAfter(int status) {
+        return status == ChannelLayout.REPLY_TOO_LONG
+                || (isCancelled && !isInterrupted && status == CommandLayout.STORE_FULL && has(CommandLayout.UNTIMED));
+    }
+
     /** Whether the client can do nothing until another has acted. */
     public boolean isBlocked() {
         return waiting != null && waiting != Outcome.AWAIT_CHORE && !has(CommandLayout.BACKGROUND);

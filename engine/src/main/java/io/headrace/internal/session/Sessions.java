@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 public final class Sessions {
     private final Words gauges;
     private final Crews crews;
+    private final Turns turns;
 
     private final @Nullable Session[] byPlace = new Session[Limits.CLIENTS];
     private final List<Session> all = new ArrayList<>();
@@ -23,9 +24,9 @@ public final class Sessions {
     private final List<Session> awaitingProgress = new ArrayList<>();
     private final List<Session> awaitingChore = new ArrayList<>();
     private int parkedCount;
-    private long turnsEnded;
 
-    public Sessions(Catalog catalog, Crews crews) {
+    public Sessions(Catalog catalog, Crews crews, Turns turns) {
+        this.turns = turns;
         this.crews = crews;
         gauges = catalog.words();
         gauges.show(CatalogLayout.CLIENT_COUNT, 0);
@@ -52,15 +53,11 @@ public final class Sessions {
 
     public void remove(Session session) {
         unpark(session);
+        turns.end(session, false);
         byPlace[session.place] = null;
         all.remove(session);
         crews.count(session, -1);
         gauges.show(CatalogLayout.CLIENT_COUNT, count());
-    }
-
-    /** Goes up when a put stops waiting for a consumer, since others may have been waiting behind it. */
-    public long turnsEnded() {
-        return turnsEnded;
     }
 
     public boolean anyParked() {
@@ -102,7 +99,6 @@ public final class Sessions {
         if (reason != null) {
             queueOf(session, reason).remove(session);
             crews.countWait(session, reason, -1);
-            turnsEnded += reason == Outcome.AWAIT_ROOM && session.room.gate() != RoomRequest.NO_GATE ? 1 : 0;
             session.setWaiting(null);
             parkedCount--;
         }

@@ -5,7 +5,7 @@ import java.util.BitSet;
 /**
  * The graded reserve that lets a full store drain. Puts may use the lower half of the slab, a write that finishes its
  * samples may use all of it, and the stages between get even steps. The bands are ranges of addresses and not amounts,
- * so that an early stage cannot leave a later one with enough room but none of it in one piece.
+ * so that an early stage cannot leave a later one with enough room but no gap as long as a value.
  */
 public final class Bands {
     private final int pages;

@@ -48,6 +48,11 @@ public final class PageRanges {
             bounds[length - 1] = Math.max(to, bounds[length - 1]);
             return;
         }
+        addApart(from, to);
+    }
+
+    /** Adds a range of its own, even if it touches the one before. */
+    void addApart(int from, int to) {
         if (length == bounds.length) {
             bounds = Arrays.copyOf(bounds, length * 2);
             tags = Arrays.copyOf(tags, length);

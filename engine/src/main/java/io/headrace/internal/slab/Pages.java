@@ -54,6 +54,11 @@ public final class Pages {
         return (long) pages << shift;
     }
 
+    /** The pages that so many bytes need. They must be no more than the slab has. */
+    public int lengthOf(long bytes) {
+        return (int) Math.ceilDiv(bytes, bytes(1));
+    }
+
     public long weight(int page) {
         return weights.getLong((long) page * Long.BYTES);
     }
@@ -66,6 +71,18 @@ public final class Pages {
     public int find(int pages, int preferred, int limit) {
         int first = preferred == 0 ? FreeSet.NONE : free.findNear(preferred, pages, limit);
         return first == FreeSet.NONE ? free.find(pages, limit) : first;
+    }
+
+    /** Lists free {@link Pieces} for a column, and returns whether there are enough. */
+    public boolean findPieces(ValueSizes values, int preferred, int limit, PageRanges pieces) {
+        if (bytes(count() - usedCount()) < values.totalBytes()) {
+            return false;
+        }
+        boolean fits = Pieces.claim(free, shift, values, preferred, limit, pieces);
+        for (int piece = 0; piece < pieces.size(); piece++) {
+            free.release(pieces.from(piece), pieces.to(piece));
+        }
+        return fits;
     }
 
     public void listUsed(PageRanges ranges) {

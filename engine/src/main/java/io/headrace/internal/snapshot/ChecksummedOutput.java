@@ -12,6 +12,11 @@ import java.util.zip.CRC32C;
 
 /** Streams a snapshot's body to a file, and then puts the header in front of it. */
 final class ChecksummedOutput {
+    /** Bytes to copy from. */
+    interface Source {
+        void read(long offset, MemorySegment target, long targetOffset, long lengthBytes);
+    }
+
     private final FileChannel file;
     private final ByteBuffer buffer = ByteBuffer.allocateDirect(1 << 18).order(ByteOrder.LITTLE_ENDIAN);
     private final MemorySegment bufferMemory = MemorySegment.ofBuffer(buffer);
@@ -43,9 +48,13 @@ final class ChecksummedOutput {
     }
 
     void copy(MemorySegment source, long offset, long lengthBytes) throws IOException {
+        copy((from, target, to, bytes) -> MemorySegment.copy(source, from, target, to, bytes), offset, lengthBytes);
+    }
+
+    void copy(Source source, long offset, long lengthBytes) throws IOException {
         for (long done = 0; done < lengthBytes; ) {
             int step = (int) Math.min(lengthBytes - done, withRoom().remaining());
-            MemorySegment.copy(source, offset + done, bufferMemory, buffer.position(), step);
+            source.read(offset + done, bufferMemory, buffer.position(), step);
             buffer.position(buffer.position() + step);
             done += step;
         }

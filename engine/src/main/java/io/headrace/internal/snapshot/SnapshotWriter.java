@@ -110,6 +110,7 @@ public final class SnapshotWriter {
             out.putLong(stagesThatWrote(field.getValue().id()));
             writeValues(field.getValue());
         }
+        image.slab().close();
         int[] numberOfRow = writePartitions();
         writeDroppedGroups(numberOfRow);
         writeColumns(numberOfRow);
@@ -205,7 +206,7 @@ public final class SnapshotWriter {
                 out.copy(sizesOfRow, 0, table.sizeRowBytes());
             }
         }
-        MemorySegment slab = image.slab().asSegment();
+        ChecksummedOutput.Source slab = image.slab()::read;
         for (int i = 0; i < samples; i++) {
             if (table.has().get(slot(i))) {
                 out.copy(slab, table.offset(slot(i)), table.valueBytes(slot(i)));

@@ -22,7 +22,7 @@ import java.util.stream.IntStream;
 
 /**
  * A private copy of the tables between two commands, as they would be if every batch and share were given back. Read
- * only. The values stay in the slab, under a hold.
+ * only. The values stay in the slab until their pages are needed.
  */
 public final class TableImage implements AutoCloseable {
     /** One consumer's part. */
@@ -31,7 +31,7 @@ public final class TableImage implements AutoCloseable {
     private final Resources resources = new Resources();
     private final Journal journal;
     private final StoreSpec spec;
-    private final Region slab;
+    private final SlabImage slab;
     private final int slotCount;
     private final Catalog catalog;
     private final Slots slots;
@@ -45,7 +45,7 @@ public final class TableImage implements AutoCloseable {
         this.slotCount = slotCount;
         journal = tables.journal();
         spec = tables.spec();
-        slab = tables.slab();
+        slab = resources.add(new SlabImage(tables.slab()));
         SlotLayout layout = new SlotLayout(spec.capacity());
         Table catalogCopy = copy(liveCatalog, CatalogLayout.CLIENTS);
         catalog = new Catalog(catalogCopy);
@@ -120,7 +120,7 @@ public final class TableImage implements AutoCloseable {
         return spec;
     }
 
-    public Region slab() {
+    public SlabImage slab() {
         return slab;
     }
 

@@ -102,7 +102,7 @@ final class BareSequencer implements Mailbox, Environment {
         written.add(field);
         command.reset().putInt(CommandLayout.RESERVE | POLL).putLong(rows * VALUE.unitBytes());
         written.encode(command.putLong(0).putLong(sample));
-        call(command);
+        call(command.putInt(rows).putInt(0));
     }
 
     /** Ends a command with one column, in the pages that the last reply granted, and gives up the grant. */
