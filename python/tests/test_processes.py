@@ -129,6 +129,23 @@ def test_consumers_of_a_dead_creator_get_an_error_and_never_a_clean_end(script, 
             store.take("c")
 
 
+def test_a_dead_creator_is_missed_once_no_producer_lives_though_another_has_put_since(script, name):
+    creator = script("""
+        store = hr.create(name, consumers={"c": hr.Consumer(["x"], 2)}, capacity=16, memory="1MiB", grace=0.5)
+        store.put({"x": [0, 1]})
+        store.take("c").ack()
+        print("ready")
+        sys.stdin.read()
+    """)
+    creator.expect("ready")
+    with hr.attach(name) as worker:
+        creator.end(signal.SIGKILL)
+        with hr.attach(name) as producer:
+            producer.put({"x": [2]})
+        with pytest.raises(hr.UpstreamLost, match=f"process {creator.pid}, which may have had samples to put"):
+            worker.take("c", timeout=PATIENCE_S)
+
+
 def test_a_worker_sees_a_clean_end_after_a_finished_store_has_closed(create, name):
     with create() as creator:
         worker = hr.attach(name)

@@ -31,6 +31,6 @@ public final class Creator {
      * has gone, or once another creator has taken it over.
      */
     public void outlive() throws InterruptedException {
-        host.outliveCreator();
+        host.outliveCreator(pid);
     }
 }

@@ -44,6 +44,7 @@ public final class UpstreamWatch {
 
     private long lastChanges = -1;
     private long lastBusyNs;
+    private long lostCreator;
 
     public UpstreamWatch(
             Tables tables,
@@ -71,7 +72,7 @@ public final class UpstreamWatch {
 
     public void onPut(Session session) {
         session.row.notePut();
-        fields.setLostWriter(PUTS, 0);
+        fields.setLostWriter(PUTS, lostCreator);
         writers.set(PUTS, false);
     }
 
@@ -83,6 +84,13 @@ public final class UpstreamWatch {
         if (stage != null) {
             stage.table.noteOutput(field);
         }
+    }
+
+    /** Whatever else it did, a creator may have been the one to put or to seal, and no later put makes up for that. */
+    public void onCreatorLost(long pid) {
+        lostCreator = pid;
+        fields.setLostWriter(PUTS, pid);
+        writers.setFate(PUTS, "died");
     }
 
     public void onNewWorker(ConsumerState consumer) {
@@ -144,7 +152,11 @@ public final class UpstreamWatch {
             return;
         }
         if (!sealed && !missesAWriter && fields.lostWriter(PUTS) != 0 && writers.isOverdue(PUTS)) {
-            throw unreplaced(fields.lostWriter(PUTS), "may have had samples to put", writers.fate(PUTS), consumer);
+            throw unreplaced(
+                    fields.lostWriter(PUTS),
+                    "may have had samples to put or the store to seal",
+                    writers.fate(PUTS),
+                    consumer);
         }
         for (int input : consumer.inputs) {
             if (sealed && writers.isOverdue(input) && consumer.lacking(input) > 0) {

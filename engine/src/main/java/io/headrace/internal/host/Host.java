@@ -112,7 +112,12 @@ public final class Host implements AutoCloseable {
     }
 
     /** Serves until there has been no client for {@code grace}, or until another creator wants the name. */
-    public void outliveCreator() throws InterruptedException {
+    public void outliveCreator(long pid) throws InterruptedException {
+        synchronized (this) {
+            if (serving) {
+                agent.onCreatorLost(pid);
+            }
+        }
         do {
             reviewOrphan();
         } while (!thread.join(ORPHAN_POLL));

@@ -56,6 +56,11 @@ final class SequencerAgent implements Agent {
         switchboard.execute(() -> machine.onCreatorFailed(reason));
     }
 
+    /** Any thread. */
+    void onCreatorLost(long pid) {
+        switchboard.execute(() -> machine.onCreatorLost(pid));
+    }
+
     void run() {
         while (!stopping && (drain == null || !drain.isOver())) {
             if (doWork() > 0) {

@@ -105,6 +105,11 @@ public final class StateMachine implements CallHandler {
         return new Drain(tables, parts.consumers, sessions, parts.clock, creatorPid);
     }
 
+    public void onCreatorLost(long pid) {
+        parts.upstream.onCreatorLost(pid);
+        tables.journal().commit();
+    }
+
     /** Fails the job, until another creator resumes the store. */
     public void onCreatorFailed(String reason) {
         tables.catalog().failWithCreator(reason);
