@@ -156,7 +156,8 @@ static void finish_ending(Hold *batch, const Call *call, bool succeeded) {
 
 /* If memory runs out here, the call is left without a reply. */
 void update_holds(Connection *connection, Call *call) {
-    bool succeeded = call->state == CALL_ANSWERED && call->status == COMMAND_OK && !(call_head(call) & COMMAND_REHEARSAL);
+    bool succeeded =
+        call->state == CALL_ANSWERED && call->status == COMMAND_OK && !(call_head(call) & COMMAND_REHEARSAL);
     int opcode = succeeded && call->reply != NULL ? call_opcode(call) : 0;
     if (opcode == COMMAND_TAKE || opcode == COMMAND_GET || opcode == COMMAND_RESERVE) {
         call->hold = hold_new(connection, opcode, call->reply);

@@ -35,7 +35,8 @@ typedef struct {
 
 static bool open_column(Column *column, PyObject *tuple) {
     PyObject *values;
-    if (!PyArg_ParseTuple(tuple, "iOy#i", &column->field, &values, &column->shape.sizes, &column->shape.sizes_bytes, &column->shape.rows)) {
+    if (!PyArg_ParseTuple(tuple, "iOy#i", &column->field, &values, &column->shape.sizes, &column->shape.sizes_bytes,
+                          &column->shape.rows)) {
         return false;
     }
     bool is_list = PyList_CheckExact(values);
@@ -93,8 +94,7 @@ static void close_write(Write *write) {
 static bool lacks_room(const Column *column) { return column->grant == NULL && column->shape.bytes > 0; }
 
 static Piece piece_of(const Column *column, Py_ssize_t index) {
-    return column->pieces.count == 1 ? (Piece){column->offset, column->shape.bytes}
-                                                 : piece_at(column->pieces, index);
+    return column->pieces.count == 1 ? (Piece){column->offset, column->shape.bytes} : piece_at(column->pieces, index);
 }
 
 /* Leaves the column without room if that would take an eviction, and none is allowed yet. */

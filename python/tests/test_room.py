@@ -30,6 +30,17 @@ def test_columns_with_no_room_in_one_piece_are_written_in_several(create):
     assert np.array_equal(got["y"], dense)
 
 
+def test_many_puts_of_several_columns_share_a_store_that_has_room_for_one(create):
+    store = create(c=hr.Consumer(["x", "y"], 1), memory="1MiB")
+    column = np.zeros((1, 400_000), "uint8")
+
+    with concurrent.futures.ThreadPoolExecutor(6) as pool:
+        puts = [pool.submit(store.put, {"x": column, "y": column}) for _ in range(30)]
+        for _ in puts:
+            store.take("c", timeout=30).ack()
+        assert sum(len(put.result()) for put in puts) == 30
+
+
 def test_a_refused_write_evicts_nothing(create):
     store = create(c=hr.Consumer(["x"], 2, group_size=2, outputs=["y"]), memory="1MiB", when_full="evict")
     store.put({"x": np.zeros((20, 50_000), "uint8")}, groups=np.arange(20) // 2, keys=map(str, range(20)))

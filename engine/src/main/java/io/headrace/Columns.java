@@ -15,7 +15,8 @@ import java.util.List;
 
 /**
  * The fields being written for some samples: those of a {@link Draft}, an {@link Amendment} or a batch's
- * {@linkplain Batch#results results}. Each method finds room in the store for one column, waiting if need be.
+ * {@linkplain Batch#results results}. Each method finds room in the store for one column, waiting if need be. A
+ * column that needs an eviction gets its room only when the write is sent.
  */
 public sealed class Columns permits Draft, Amendment {
     private static final int[] NO_SIZES = {};

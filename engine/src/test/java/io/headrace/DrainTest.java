@@ -105,6 +105,22 @@ class DrainTest extends StoreFixture {
     }
 
     @Test
+    void anAckFailsWhenOnlyItsOwnClientCouldTakeTheBatchThatWouldMakeRoom() {
+        Client client = host(small().memoryBytes(MEMORY_BYTES)
+                .grace(Duration.ZERO)
+                .consumer("rollout", 1, "x")
+                .consumer("train", 1, "response"));
+        put(client, 0, 1);
+        Batch first = client.take("rollout");
+        Blobs.write(first.results(), "response", 600_000, 0);
+        first.ack();
+
+        assertThatThrownBy(() -> Blobs.write(client.take("rollout").results(), "response", 600_000, 1))
+                .isInstanceOf(StoreFullException.class)
+                .hasMessageContainingAll("cannot drain", "600000 bytes", "train has 1 of 1");
+    }
+
+    @Test
     void aMiddleStageMayPassItsShareWhenNothingElseCanMove() throws Exception {
         Client client = host(small().memoryBytes(MEMORY_BYTES)
                 .consumer(ConsumerSpec.builder("rollout", 1, "x")

@@ -191,11 +191,14 @@ class EvictionTest extends OnBothLanes {
     @Test
     void aPutThatIsRefusedForWhatItSaysAfterItsColumnsEvictsNoMemory() {
         Client client = host(small(train(1).partitions("a")).memory("1MiB").whenFull(EVICT));
-        put(client, draft -> {
-            Blobs.write(draft, "blob", 1_000_000, 0);
-            draft.partition("a");
-            draft.keys(List.of("taken"));
-        }, 0);
+        put(
+                client,
+                draft -> {
+                    Blobs.write(draft, "blob", 1_000_000, 0);
+                    draft.partition("a");
+                    draft.keys(List.of("taken"));
+                },
+                0);
 
         try (Draft draft = client.draft(1, ZERO)) {
             write(draft, "x", 1);

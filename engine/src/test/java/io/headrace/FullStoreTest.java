@@ -62,7 +62,8 @@ class FullStoreTest extends OnBothLanes {
     @ParameterizedTest
     @CsvSource({"8, 8, capacity", "100, 131072, memory"})
     void aSmallPutLeavesFreeRoomToALargeOneThatCameFirst(int capacity, int bytes, String setting) throws Exception {
-        Client worker = host(small().capacity(capacity).memoryBytes(8 * 131_072 + 65_536).consumer("train", 1, "x"));
+        Client worker = host(
+                small().capacity(capacity).memoryBytes(8 * 131_072 + 65_536).consumer("train", 1, "x"));
         LongStream.range(0, 7).forEach(x -> Blobs.put(worker, bytes, x));
         Client large = client();
         var waiting = new Background<>(() -> Blobs.put(large, bytes, 7, 8, 9, 10)).parked();
@@ -100,13 +101,15 @@ class FullStoreTest extends OnBothLanes {
 
         put(client, 3);
 
-        assertThat(concat(List.of(next(client, "train"), next(client, "train")))).containsExactly(1, 2);
+        assertThat(concat(List.of(next(client, "train"), next(client, "train"))))
+                .containsExactly(1, 2);
         assertThat(waiting.result()).hasSize(3);
     }
 
     @Test
     void maxPendingGivesWayUntilAnEarlierStageHasABatch() {
-        Client client = host(small().consumer(ConsumerSpec.builder("score", 4, "x").outputs("y").build())
+        Client client = host(small().consumer(
+                        ConsumerSpec.builder("score", 4, "x").outputs("y").build())
                 .consumer(ConsumerSpec.builder("train", 2, "y").maxPending(2).build()));
 
         LongStream.range(0, 4).forEach(x -> Blobs.put(client, 1, Duration.ZERO, x));
@@ -133,7 +136,8 @@ class FullStoreTest extends OnBothLanes {
 
         Samples samples = client.get(ids, "x", "blob");
         assertThat(Blobs.check(samples, "blob")).isEqualTo(range(100, 150));
-        assertThat(samples.column("blob").offset(49) - samples.column("blob").offset(0)).isNotEqualTo(49L * bytes);
+        assertThat(samples.column("blob").offset(49) - samples.column("blob").offset(0))
+                .isNotEqualTo(49L * bytes);
     }
 
     @Test

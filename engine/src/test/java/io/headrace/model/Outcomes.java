@@ -115,8 +115,9 @@ public final class Outcomes {
         boolean onlyAddsToGroups = hasGroups && partition.membersPut.keySet().containsAll(put.groups());
         // A put that waits for room need not notice at once that another has taken its key or filled its group.
         Set<Status> refusals = EnumSet.noneOf(Status.class);
-        Set<Status> atTheGate =
-                put.size() == 0 || onlyAddsToGroups ? Set.of(OK) : inTurn(client, pacing.ofPut(put, anotherPuts(client)));
+        Set<Status> atTheGate = put.size() == 0 || onlyAddsToGroups
+                ? Set.of(OK)
+                : inTurn(client, pacing.ofPut(put, anotherPuts(client)));
         int staying =
                 store.spec().whenFull() == WhenFull.EVICT ? 0 : store.samples().size();
         if (staying + put.size() > store.spec().capacity() || !atTheGate.contains(OK)) {
@@ -144,10 +145,12 @@ public final class Outcomes {
             return atTheGate;
         }
         boolean isBehind = idle.contains(client)
-                && awaitingSlots.stream().anyMatch(other -> calling.get(other) instanceof Call.Put first
-                        && pacing.ofPut(first, true).equals(Set.of(OK)));
+                && awaitingSlots.stream()
+                        .anyMatch(other -> calling.get(other) instanceof Call.Put first
+                                && pacing.ofPut(first, true).equals(Set.of(OK)));
         boolean isBatchUnderWay = store.holds().stream()
-                .anyMatch(hold -> hold.kind() == Hold.Kind.BATCH && hold.client() != client && idle.contains(hold.client()));
+                .anyMatch(hold ->
+                        hold.kind() == Hold.Kind.BATCH && hold.client() != client && idle.contains(hold.client()));
         if (isBehind && isBatchUnderWay) {
             return Set.of(STORE_FULL);
         }

@@ -131,7 +131,9 @@ final class SimulatedClient {
 
     boolean mayBeKeptWaiting() {
         return !line.isImpatient()
-                && (reserving || isRehearsing || (sent != null && model.outcomes().mayWait(line.place, sent)));
+                && (reserving
+                        || isRehearsing
+                        || (sent != null && model.outcomes().mayWait(line.place, sent)));
     }
 
     private void define(List<String> fields) {
@@ -162,12 +164,16 @@ final class SimulatedClient {
             case Call.Ack ack -> views.get(ack.hold()).getFirst().id();
             default -> CommandLayout.NO_SAMPLE;
         };
-        int head = CommandLayout.RESERVE | (bytes <= SMALL_COLUMN_BYTES ? CommandLayout.WANTS_RUN : 0) | (mayEvict ? CommandLayout.MAY_EVICT : 0);
-        List<Integer> sizes = values.stream().flatMap(value -> value.sizes().stream()).toList();
+        int head = CommandLayout.RESERVE
+                | (bytes <= SMALL_COLUMN_BYTES ? CommandLayout.WANTS_RUN : 0)
+                | (mayEvict ? CommandLayout.MAY_EVICT : 0);
+        List<Integer> sizes =
+                values.stream().flatMap(value -> value.sizes().stream()).toList();
         reserving = true;
         prepare(
                 out -> {
-                    fields.encode(out.putInt(head).putLong(bytes).putLong(otherBytes).putLong(sample));
+                    fields.encode(
+                            out.putInt(head).putLong(bytes).putLong(otherBytes).putLong(sample));
                     out.putInt(values.size()).putInt(sizes.size());
                     sizes.forEach(out::putInt);
                 },
@@ -182,7 +188,8 @@ final class SimulatedClient {
 
     /** If the host would have to evict for a column, it is first shown the whole write. Nothing may change by that. */
     private void rehearse(Call call, Map<String, List<Value>> columns) {
-        List<Wire.Placed> unplaced = placed.stream().filter(Wire.Placed::lacksRoom).toList();
+        List<Wire.Placed> unplaced =
+                placed.stream().filter(Wire.Placed::lacksRoom).toList();
         if (unplaced.isEmpty()) {
             return;
         }
@@ -192,7 +199,8 @@ final class SimulatedClient {
             tally.count("Rehearsal " + status);
             Expect.that(
                     status == Status.STORE_FULL
-                            || (status == Status.UPSTREAM_LOST && model.outcomes().hasGracePassed())
+                            || (status == Status.UPSTREAM_LOST
+                                    && model.outcomes().hasGracePassed())
                             || line.excuses(status)
                             || model.outcomes().allows(line.place, call, status),
                     "a rehearsal did not end as its call would",

@@ -300,8 +300,10 @@ final class Wire {
         for (Placed column : columns) {
             out.putInt(column.field).putInt(column.grant).putLong(column.offset);
             column.values.forEach(value -> value.sizes().forEach(out::putInt));
-            if ((out.memory().getInt(0) & CommandLayout.REHEARSAL) != 0 && (column.field & CommandLayout.FIELD_ID_MASK) == CatalogLayout.KEY_FIELD) {
-                column.values.forEach(key -> IntStream.range(0, key.length()).forEach(i -> out.putByte(key.bytes().get(i))));
+            if ((out.memory().getInt(0) & CommandLayout.REHEARSAL) != 0
+                    && (column.field & CommandLayout.FIELD_ID_MASK) == CatalogLayout.KEY_FIELD) {
+                column.values.forEach(key -> IntStream.range(0, key.length())
+                        .forEach(i -> out.putByte(key.bytes().get(i))));
             }
         }
         out.putInt(spent.size());

@@ -97,7 +97,8 @@ final class Grants {
     private @Nullable Grant reserve(Extents column, int flags, Request request, long timeoutNs) {
         calls.enter();
         try {
-            Encoder out = calls.command(CommandLayout.RESERVE | flags | (request.mayEvict ? CommandLayout.MAY_EVICT : 0))
+            Encoder out = calls.command(
+                            CommandLayout.RESERVE | flags | (request.mayEvict ? CommandLayout.MAY_EVICT : 0))
                     .putLong(column.totalBytes())
                     .putLong(request.bytes - column.totalBytes())
                     .putLong(request.sample);

@@ -266,14 +266,20 @@ public final class PendingWrite {
             if (column.extents.staging() != null && grant != null && !needsRehearsal()) {
                 copyToSlab(column, grant, memory);
             }
-            out.putInt(column.id).putInt(grant == null ? CommandLayout.NO_HOLD : grant.hold).putLong(column.offset);
+            out.putInt(column.id)
+                    .putInt(grant == null ? CommandLayout.NO_HOLD : grant.hold)
+                    .putLong(column.offset);
             if (column.extents.sizeCount() > 0) {
                 out.putInts(column.extents.sizes(), column.extents.sizeCount());
             }
             if (needsRehearsal() && column.name.equals(CommandLayout.KEYS)) {
                 long at = out.skip(column.extents.totalBytes());
                 MemorySegment.copy(
-                        memory, column.extents.firstOffset(), out.memory().asSegment(), at, column.extents.totalBytes());
+                        memory,
+                        column.extents.firstOffset(),
+                        out.memory().asSegment(),
+                        at,
+                        column.extents.totalBytes());
             }
         }
         if (needsRehearsal()) {

@@ -83,7 +83,8 @@ public final class PutCommand implements Command, Step {
         if (partitions.isSealed(partition)) {
             throw new RefusalException(CommandLayout.SEALED, partition + " is sealed, and takes no more puts");
         }
-        // A put that only adds to groups may pass the gate and other puts: the consumer could be waiting for just those.
+        // A put that only adds to groups may pass the gate and other puts: the consumer could be waiting for just
+        // those.
         boolean isUrgent = samples.checkGroups(partition) || rows == 0;
         ConsumerState gatekeeper = isUrgent ? null : gate.shutBy(session, partition, rows);
         boolean fits = gatekeeper == null

@@ -86,18 +86,18 @@ public final class ReserveCommand implements Command, Step {
         boolean isFound = (isFirstLook && placement.findRun(session, pages.lengthOf(values.totalBytes())))
                 || placement.findExactly(session, values, sample);
         // Where samples can be evicted, a later put takes no room that an earlier one could not have back.
-        if (isFound && !(isPut && evictor == null && gate.mustLeaveRoom(session, Turns.PAGES))) {
+        if (isFound && !(isPut && evictor == null && gate.mustLeavePages(session, pages.bytes(placement.putLimit())))) {
             return Step.unless(prepareGrant(session, reply), this);
         }
         if (evictor != null && isFirstLook && evictor.canMakeRoomFor(values)) {
             return session.has(CommandLayout.MAY_EVICT) ? evict : Outcome.ENDED;
         }
         warning.checkMemory(placement.putLimit(), placement.putLimit());
-        if (stall.mayWait(session, isPut ? Turns.PAGES : Turns.LATER_PAGES)) {
+        if (stall.mayWait(session, isPut ? gate.lineForPages(session) : Turns.LATER_PAGES)) {
             return Outcome.AWAIT_ROOM;
         }
         throw isFound
-                ? stall.full("an earlier put is waiting for the memory that is free", "memory")
+                ? stall.full("an earlier put needs the memory that is free", "memory")
                 : stall.noPages(values.totalBytes(), placement.limit());
     }
 
@@ -106,12 +106,12 @@ public final class ReserveCommand implements Command, Step {
         long bytes = in.getLong();
         long otherBytes = in.getLong();
         long sample = in.getLong();
-        session.room.askForPages(sample != NO_SAMPLE, in);
+        draftBytes = otherBytes + bytes;
+        session.room.askForPages(sample != NO_SAMPLE, draftBytes, in);
         int rows = in.getCount(Limits.BATCH);
         int sizes = in.getCount(rows * Limits.DIMENSIONS);
         long sizesAt = in.skip((long) sizes * Integer.BYTES);
         in.expectEnd();
-        draftBytes = otherBytes + bytes;
         if (bytes <= 0 || otherBytes < 0 || draftBytes < 0 || rows == 0) {
             throw new MalformedException("a request for " + bytes + " bytes in " + rows + " rows after " + otherBytes);
         }

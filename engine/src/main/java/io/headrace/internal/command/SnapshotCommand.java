@@ -40,8 +40,7 @@ public final class SnapshotCommand implements Command {
     /** Waiters are tried again before another snapshot can end, so the last is the only one to remember. */
     private @Nullable Call lastWritten;
 
-    public SnapshotCommand(
-            Tables tables, Ledger ledger, Occupancy occupancy, Chores chores, Environment environment) {
+    public SnapshotCommand(Tables tables, Ledger ledger, Occupancy occupancy, Chores chores, Environment environment) {
         this.tables = tables;
         this.ledger = ledger;
         this.occupancy = occupancy;

@@ -167,7 +167,8 @@ public final class Write {
             keysAt = in.skip(bytes);
         }
         if (grant == CommandLayout.NO_HOLD && bytes > 0) {
-            rehearsal.addUnplaced(rows, bytes, command, column.sizesAt, column.table.field().sizesPerValue());
+            rehearsal.addUnplaced(
+                    rows, bytes, command, column.sizesAt, column.table.field().sizesPerValue());
         }
     }
 

@@ -47,7 +47,7 @@ final class EvictionTrial {
 
     /** What losing these samples costs: their bytes, and one more for each, since it may have none. */
     long bytesOf(int from, int to) {
-        counted = to - from;
+        counted = (long) to - from;
         forEachExtent(from, to, count);
         return counted;
     }

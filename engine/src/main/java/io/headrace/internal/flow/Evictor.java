@@ -170,7 +170,9 @@ public final class Evictor {
     private void evictNeighbours(ValueSizes column, int leastPages) {
         spares = neighbours.choose(column, leastPages);
         int end = occupancy.slotsEverUsed();
-        for (int slot = slots.live().nextSet(0, end); slot < end; slot = slots.live().nextSet(slot + 1, end)) {
+        for (int slot = slots.live().nextSet(0, end);
+                slot < end;
+                slot = slots.live().nextSet(slot + 1, end)) {
             if (neighbours.isInTheWay(slot) && !isSpared(slot)) {
                 ledger.evict(slot, slot + 1);
                 journal.commit();

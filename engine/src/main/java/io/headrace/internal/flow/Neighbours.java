@@ -115,11 +115,15 @@ final class Neighbours {
         int end = occupancy.slotsEverUsed();
         double oldest = Double.POSITIVE_INFINITY;
         double newest = Double.NEGATIVE_INFINITY;
-        for (int slot = slots.live().nextSet(0, end); slot < end; slot = slots.live().nextSet(slot + 1, end)) {
+        for (int slot = slots.live().nextSet(0, end);
+                slot < end;
+                slot = slots.live().nextSet(slot + 1, end)) {
             oldest = Math.min(oldest, (double) slots.birth(slot));
             newest = Math.max(newest, (double) slots.birth(slot));
         }
-        for (int slot = slots.live().nextSet(0, end); slot < end; slot = slots.live().nextSet(slot + 1, end)) {
+        for (int slot = slots.live().nextSet(0, end);
+                slot < end;
+                slot = slots.live().nextSet(slot + 1, end)) {
             weigh(slot, 1 + ((double) slots.birth(slot) - oldest) / Math.max(1, newest - oldest), usable);
         }
         for (int page = 0; page < pages.count(); page++) {

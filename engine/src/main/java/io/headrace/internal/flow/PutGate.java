@@ -27,16 +27,25 @@ public final class PutGate {
     private final Consumers consumers;
     private final Turns turns;
     private final Activity activity;
+    private final Drafts drafts;
     private final StallWatch stall;
     private final Changes changes;
     private final Clock clock;
     private ConsumerState[] limited = {};
     private boolean anyAwaitsItsTurn;
 
-    public PutGate(Consumers consumers, Turns turns, Activity activity, StallWatch stall, Changes changes, Clock clock) {
+    public PutGate(
+            Consumers consumers,
+            Turns turns,
+            Activity activity,
+            Drafts drafts,
+            StallWatch stall,
+            Changes changes,
+            Clock clock) {
         this.consumers = consumers;
         this.turns = turns;
         this.activity = activity;
+        this.drafts = drafts;
         this.stall = stall;
         this.changes = changes;
         this.clock = clock;
@@ -52,8 +61,22 @@ public final class PutGate {
 
     /** Whether a put that waits could be let in by any change, and not only by room that is freed. */
     public boolean watchesConsumers() {
-        anyAwaitsItsTurn &= turns.size() > 1;
+        anyAwaitsItsTurn &= turns.size() > 0;
         return limited.length > 0 || anyAwaitsItsTurn;
+    }
+
+    /** Which limit of {@link Turns} a put that wants pages waits for. */
+    public int lineForPages(Session session) {
+        return drafts.hasBegun(session) ? Turns.MORE_PAGES : Turns.PAGES;
+    }
+
+    /** Like {@link #mustLeaveRoom}. A put also waits until it could fit beside those that have begun. */
+    public boolean mustLeavePages(Session session, long limitBytes) {
+        if (drafts.crowdOut(session, limitBytes) && !stall.isDesperate()) {
+            anyAwaitsItsTurn = true;
+            return true;
+        }
+        return turns.size() > 0 && mustLeaveRoom(session, lineForPages(session));
     }
 
     /**

@@ -108,7 +108,9 @@ public final class StallWatch {
 
     /** The same, for a write that finds no pages below this limit. */
     public RefusalException noPages(long bytes, int limitPages) {
-        return full("this write needs " + bytes + " bytes, each value's in one piece. " + explanations.memory(limitPages), "memory");
+        return full(
+                "this write needs " + bytes + " bytes, each value's in one piece. " + explanations.memory(limitPages),
+                "memory");
     }
 
     /** The same, for a put that has room and is being paced. */
@@ -170,7 +172,7 @@ public final class StallWatch {
             Session session = sessions.get(i);
             everyoneBlocked &= session.isBlocked();
             laterWriteWaits |= turns.waitsFor(session, Turns.LATER_PAGES);
-            wantsRoom |= laterWriteWaits || turns.waitsFor(session, Turns.SLOTS) || turns.waitsFor(session, Turns.PAGES);
+            wantsRoom |= turns.waitsForRoom(session);
         }
         if (!wantsRoom) {
             // Another producer may yet complete a group, or advance the version.

@@ -35,6 +35,7 @@ import io.headrace.internal.env.Clock;
 import io.headrace.internal.env.Environment;
 import io.headrace.internal.flow.Activity;
 import io.headrace.internal.flow.Departures;
+import io.headrace.internal.flow.Drafts;
 import io.headrace.internal.flow.Evictor;
 import io.headrace.internal.flow.HeldPages;
 import io.headrace.internal.flow.Placement;
@@ -120,7 +121,7 @@ final class Parts {
         departures = new Departures(tables.journal(), upstream, ranks, orphans);
         Activity activity = new Activity(tables.holds(), sessions, turns);
         stall = new StallWatch(tables, consumers, sessions, turns, activity, changes, clock, explanations);
-        gate = new PutGate(consumers, turns, activity, stall, changes, clock);
+        gate = new PutGate(consumers, turns, activity, new Drafts(tables.holds(), sessions), stall, changes, clock);
 
         addWrites(tables, environment);
         addReads(tables);
@@ -152,7 +153,8 @@ final class Parts {
         SnapshotCommand snapshot = new SnapshotCommand(tables, ledger, occupancy, chores, environment);
         commands[CommandLayout.SNAPSHOT] = snapshot;
         commands[CommandLayout.DEFINE] = new DefineCommand(tables, chores, environment);
-        commands[CommandLayout.RESERVE] = new ReserveCommand(tables, placement, evictor, gate, snapshot, room, stall, warning, changes);
+        commands[CommandLayout.RESERVE] =
+                new ReserveCommand(tables, placement, evictor, gate, snapshot, room, stall, warning, changes);
         commands[CommandLayout.PUT] =
                 new PutCommand(tables, partitions, occupancy, samples, named, gate, evictor, stall, warning, crews);
         commands[CommandLayout.AMEND] = new AmendCommand(tables.slots(), write, chunks);

@@ -9,14 +9,16 @@ public final class RoomRequest {
     private final FieldSet fields = new FieldSet();
     private final IdRuns amended = new IdRuns();
     private boolean writesLater;
+    private long putBytes;
 
     void begin() {
         writesLater = false;
     }
 
     /** Reads the fields that the pages are for. */
-    public void askForPages(boolean writesLater, Decoder in) {
+    public void askForPages(boolean writesLater, long draftBytes, Decoder in) {
         this.writesLater = writesLater;
+        putBytes = writesLater ? 0 : draftBytes;
         fields.decode(in);
     }
 
@@ -39,6 +41,11 @@ public final class RoomRequest {
     /** Whether it is an amend or an ack, and not a put. */
     public boolean writesLater() {
         return writesLater;
+    }
+
+    /** All that is known of the size of the put that last asked for pages. */
+    public long putBytes() {
+        return putBytes;
     }
 
     public boolean writes(int field) {

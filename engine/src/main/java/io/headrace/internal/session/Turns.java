@@ -15,8 +15,10 @@ public final class Turns {
     public static final int SLOTS = -1;
 
     public static final int PAGES = -2;
+    /** Pages too, for a put that has been granted some already. It keeps them from everyone, and so goes first. */
+    public static final int MORE_PAGES = -3;
     /** Pages too, for an amend or an ack. These have bands of their own, and take no turns. */
-    public static final int LATER_PAGES = -3;
+    public static final int LATER_PAGES = -4;
 
     private static final long RESEND_WITHIN_NS = 1_000_000_000;
 
@@ -53,14 +55,24 @@ public final class Turns {
         return moves;
     }
 
-    /** The first write that waits for this limit, if it came before the session's. */
+    /** The first write that waits for this limit, if it goes before the session's. */
     public @Nullable Turn ahead(Session session, int limit) {
-        for (int i = 0; i < line.size() && !line.get(i).equals(byPlace[session.place]); i++) {
-            if (line.get(i).limit == limit) {
-                return line.get(i);
+        boolean cameEarlier = true;
+        for (int i = 0; i < line.size(); i++) {
+            Turn turn = line.get(i);
+            if (turn.equals(byPlace[session.place])) {
+                cameEarlier = false;
+            } else if ((cameEarlier && turn.limit == limit) || (limit == PAGES && turn.limit == MORE_PAGES)) {
+                return turn;
             }
         }
         return null;
+    }
+
+    /** Whether the session's write waits for room, and not for a consumer. */
+    public boolean waitsForRoom(Session session) {
+        Turn turn = byPlace[session.place];
+        return turn != null && turn.isInLine && turn.limit < 0;
     }
 
     public void markStuck(Turn turn) {

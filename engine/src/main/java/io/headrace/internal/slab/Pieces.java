@@ -11,7 +11,8 @@ public final class Pieces {
      * Claims pieces below the limit, from {@code start} on and then from the bottom, and lists them. Returns whether
      * they hold every value.
      */
-    public static boolean claim(FreeSet free, int pageShift, ValueSizes values, int start, int limit, PageRanges pieces) {
+    public static boolean claim(
+            FreeSet free, int pageShift, ValueSizes values, int start, int limit, PageRanges pieces) {
         pieces.clear();
         long pageBytes = 1L << pageShift;
         long leftBytes = values.totalBytes();

@@ -55,7 +55,8 @@ public final class SlabImage implements AutoCloseable {
             for (long done = 0, step; done < lengthBytes; done += step) {
                 int block = (int) ((offset + done) >>> BLOCK_SHIFT);
                 step = Math.min(lengthBytes - done, ((block + 1L) << BLOCK_SHIFT) - offset - done);
-                MemorySegment.copy(rescued.get(block) ? copies : slab, offset + done, target, targetOffset + done, step);
+                MemorySegment.copy(
+                        rescued.get(block) ? copies : slab, offset + done, target, targetOffset + done, step);
             }
         } finally {
             lock.unlock();
