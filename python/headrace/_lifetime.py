@@ -1,16 +1,14 @@
 """Ties a store's attachment, and its host if this process created it, to the process."""
 
 import contextlib
-import functools
 import os
-import sys
 import threading
 import traceback
 import weakref
-from multiprocessing.util import Finalize, is_exiting, register_after_fork
+from multiprocessing.util import Finalize, register_after_fork
 from pathlib import Path
-from types import TracebackType
 
+from headrace import _exits
 from headrace._errors import BadInput, Error
 from headrace._host._child import Host
 from headrace._transport._attachment import Attachment, attach_to
@@ -37,19 +35,7 @@ def _fail_jobs(error: BaseException | None) -> None:
         lifetime.fail_job(error)
 
 
-@functools.cache
-def _watch_for_uncaught(_pid: int) -> None:
-    """Once a process. Python waits for threads and children before it exits, and they may be waiting for the store."""
-    earlier = sys.excepthook
-
-    def hook(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
-        earlier(kind, error, trace)
-        if not hasattr(sys, "ps1") and not sys.flags.inspect:
-            _fail_jobs(error)
-
-    sys.excepthook = hook
-    # A process that multiprocessing has started calls no hook.
-    Finalize(None, lambda: _fail_jobs(_fatal_error()), exitpriority=0)
+_exits.listeners.append(_fail_jobs)
 
 
 class Lifetime:
@@ -64,8 +50,6 @@ class Lifetime:
         self._lock = threading.RLock()
         self._finalizer: Finalize | None = None
         _lifetimes.add(self)
-        if host is not None:
-            _watch_for_uncaught(os.getpid())
 
     def attach(self, owner: object, timeout_s: float = ATTACH_TIMEOUT_S) -> Attachment:
         """It is closed at exit; and before that when `owner` is collected, unless this process is the creator."""
@@ -114,21 +98,15 @@ class Lifetime:
         return attach_to(self.directory, timeout_s)
 
     def _finalize(self) -> None:
-        self.close(_fatal_error())
+        self.close(_exits.fatal_error())
 
 
-def _fatal_error() -> BaseException | None:
-    """The exception that is ending the process, if one is."""
-    if not is_exiting() or hasattr(sys, "ps1"):
-        return None
-    return sys.exception() or getattr(sys, "last_value", None)
-
-
-def _abort_unused_copies() -> None:
+def _on_exit() -> None:
     """A child that dies before its first call is lost to the stores that its code names, not to all it inherited."""
-    error = _fatal_error()
+    error = _exits.fatal_error()
     if error is None or reason_of(error) is None:
         return
+    _fail_jobs(error)
     named: set[int] = set()
     for frame, _ in traceback.walk_tb(error.__traceback__):
         named.update(map(id, [*frame.f_locals.values(), *map(frame.f_globals.get, frame.f_code.co_names)]))
@@ -137,9 +115,9 @@ def _abort_unused_copies() -> None:
             lifetime.abort_if_unused(error)
 
 
-def _watch_unused_copies(_: object = None) -> None:
-    Finalize(None, _abort_unused_copies, exitpriority=0)
+def _watch_exit(_: object = None) -> None:
+    Finalize(None, _on_exit, exitpriority=0)
 
 
-_watch_unused_copies()
-register_after_fork(Lifetime, _watch_unused_copies)  # A forked child starts with no finalizers.
+_watch_exit()
+register_after_fork(Lifetime, _watch_exit)  # A forked child starts with no finalizers.

@@ -1,5 +1,6 @@
 """A consumer's batches as a PyTorch dataset."""
 
+import threading
 from collections.abc import Iterator
 from typing import Any
 
@@ -52,13 +53,17 @@ class Dataset(IterableDataset[dict[str, Any]]):  # type: ignore[misc,unused-igno
         return self._batches(_cuda.resolve(self._device))  # Here, and not on the other thread.
 
     def _batches(self, device: torch.device) -> Iterator[dict[str, Any]]:
-        runner = Runner(self._store._attachment().nudge)
+        attachment = self._store._attachment()
+        runner = Runner(attachment.nudge)
 
         def look_ahead() -> Errand[_Prepared]:
             return runner.submit(lambda: self._prepare(device))
 
+        helper = runner.submit(attachment.seat)
         batch, ahead = None, look_ahead()
         try:
+            if threading.current_thread() is not threading.main_thread():
+                attachment.delegate(helper.result())
             while True:
                 # A worker that holds a batch is not kept waiting for others' to come back, so its end is not final.
                 if batch is not None and ((early := ahead.result()) is None or not early[0]._renew()):

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 import headrace as hr
+from headrace._host import _jvm
 from headrace._layout import Control
 from headrace._transport._files import LockFile
 from support import PATIENCE_S, SMALL, await_asleep, cli, counters, drain, in_thread, is_running, wait_until
@@ -128,20 +129,51 @@ RAISER = """
         {worker}(target=work, args=[store]).start()
         while not store.stats()["consumers"]["c"]["waiting_workers"]:
             time.sleep(0.005)
-        raise KeyError("lr")
+        {ending}
 
     {start}
 """
 
 
 @pytest.mark.parametrize(
-    ("worker", "start"), [("threading.Thread", "main()"), ("fork.Process", "fork.Process(target=main).start()")]
+    ("worker", "start", "ending", "cause"),
+    [
+        ("threading.Thread", "main()", "raise KeyError('lr')", "KeyError: 'lr'"),
+        ("fork.Process", "fork.Process(target=main).start()", "raise KeyError('lr')", "KeyError: 'lr'"),
+        ("fork.Process", "sys.exit(main())", "return 3", "SystemExit: 3"),
+    ],
 )
-def test_an_uncaught_exception_fails_the_job_until_the_store_is_resumed(script, create, worker, start):
-    creator = script(RAISER.format(create=CREATE, worker=worker, start=start), stderr=subprocess.DEVNULL)
-    creator.expect("the job has failed: its creator raised KeyError: 'lr'")
+def test_an_uncaught_exception_fails_the_job_until_the_store_is_resumed(script, create, worker, start, ending, cause):
+    source = RAISER.format(create=CREATE, worker=worker, start=start, ending=ending)
+    creator = script(source, stderr=subprocess.DEVNULL)
+    creator.expect(f"the job has failed: its creator raised {cause}")
     creator.wait(PATIENCE_S)
     assert drain(create(keep=True)) == [[1]]
+
+
+def test_a_worker_is_lost_only_if_its_exit_is_a_failure(create, script):
+    store = create(grace=0)
+    source = "def main():\n store = hr.attach(name); store.put({{'x': [1]}}); sys.exit({})\n{}"
+    for status, start in [(0, "main()"), (1, "try: main()\nexcept SystemExit: pass")]:
+        assert script(source.format(status, start)).wait(PATIENCE_S) == 0
+    with pytest.raises(hr.Timeout):
+        store.take("c", timeout=0.3)
+    assert script(source.format(1, "main()")).wait(PATIENCE_S) == 1
+    with pytest.raises(hr.UpstreamLost, match="SystemExit: 1"):
+        store.take("c", timeout=PATIENCE_S)
+
+
+def test_the_files_stay_when_the_supervisor_gives_up(create, monkeypatch, caplog):
+    store = create(grace=0)
+    store.put({"x": [1]})
+    with monkeypatch.context() as patch:
+        patch.setattr(_jvm, "java_command", lambda *_: ["false"])
+        os.kill(store.stats()["host_pid"], signal.SIGKILL)
+        with pytest.raises(hr.HostLost):
+            store.take("c", timeout=PATIENCE_S)
+    assert "has failed 4 times, and is not started again" in caplog.text
+    store.close()
+    assert drain(create(grace=0, keep=True)) == [[1]]
 
 
 def test_a_restore_needs_replace_while_the_kept_store_has_samples(create, tmp_path):

@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 
 import headrace as hr
@@ -160,3 +162,18 @@ def test_dataloader_workers_can_use_a_store_but_not_a_dataset(create):
     with pytest.raises(hr.BadInput, match="would ack batches that were never trained on"):
         next(iter(torch.utils.data.DataLoader(Dataset(store, "c"), batch_size=None, num_workers=1)))
     assert drain(store) == [[0, 1, 2, 3]]
+
+
+def test_a_thread_that_raises_in_its_loop_is_lost(create, monkeypatch):
+    monkeypatch.setattr(threading, "excepthook", lambda _: None)
+    store = create(grace=0.1)
+    store.put({"x": range(8)})
+
+    def train():
+        for _ in Dataset(store, "c"):
+            raise OverflowError("the loss")
+
+    threading.Thread(target=train).start()
+    with pytest.raises(hr.UpstreamLost, match=r"worked for c.*OverflowError: the loss"):
+        store.join(PATIENCE_S)
+    assert drain(store) == [[0, 1, 2, 3], [4, 5, 6, 7]]

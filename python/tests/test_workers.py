@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -202,3 +203,49 @@ def test_a_stage_is_lost_when_its_last_task_has_gone_and_one_has_raised(create):
 
     asyncio.run(main())
     assert counters(store, "s")["lent"] == 0
+
+
+@pytest.mark.parametrize("role", ["stage", "producer"])
+def test_a_function_that_raises_in_a_pool_is_lost(create, role):
+    store = create(**STAGES)
+
+    def stage():
+        batch = store.take("s")
+        raise KeyError(f"no model for {len(batch)}")
+
+    def producer():
+        store.put({"y": [0]})
+        raise KeyError("no model")
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(store.put, {"x": range(2)}).result()
+        failed = pool.submit(stage if role == "stage" else producer)
+        with pytest.raises(hr.UpstreamLost, match="KeyError: 'no model"):
+            store.take("c", timeout=PATIENCE_S)
+        assert isinstance(failed.exception(), KeyError)
+        assert counters(store, "s")["lent"] == 0
+
+
+def test_a_refusal_that_a_pool_passes_on_loses_nobody(create):
+    store = create(grace=0)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(store.put, {"x": [1]}).result()
+        assert isinstance(pool.submit(store.put, {"x": ["text"]}).exception(), hr.BadInput)
+        assert isinstance(pool.submit(lambda: store.take("c", timeout=0)).exception(), hr.Timeout)
+        with pytest.raises(hr.Timeout):
+            store.take("c", timeout=0.3)
+
+
+def test_a_task_whose_timed_take_ran_out_of_turn_does_not_wait_for_itself(create):
+    store = create()
+    store.put({"x": range(4)})
+    store.seal()
+    turn = threading.Event()
+    store._attachment().runner(("take", "c", None)).submit(turn.wait)
+    in_thread(lambda: (wait_until(lambda: counters(store)["workers"]), turn.set()))
+
+    async def main():
+        with await store.atake("c", timeout=0) as batch:
+            return batch["x"].tolist(), await store.atake("c", timeout=5)
+
+    assert asyncio.run(main()) == ([0, 1, 2, 3], None)

@@ -29,10 +29,13 @@ async def run(
     call: Callable[[float | None], T],
     timeout: float | None = None,
     *,
-    undo: Callable[[T | None], None] = lambda _: None,
+    undo: Callable[[T | None], None] | None = None,
     lane: str = "",
 ) -> T:
-    """Runs `call(timeout)`. If the task is cancelled, the call has ended, and been undone, by the time it hears."""
+    """Runs `call(timeout)`. If the task is cancelled, the call has ended, and been undone, by the time it hears.
+
+    What can be undone is a loan. One made out of turn is to another client, for which its task's next take would wait.
+    """
     deadline = None if timeout is None else time.monotonic() + _checks.seconds("a timeout", timeout)
 
     # An error that stayed in its errand would make a cycle, and keep the task's frames and batches until a collection.
@@ -48,8 +51,13 @@ async def run(
     errand = attachment.runner(kind, lane).submit(work)
     try:
         try:
-            if timeout is not None and not await _ends(errand, timeout + _TURN_S) and errand.cancel():
+            turn_s = (timeout or 0) + _TURN_S
+            while timeout is not None and not await _ends(errand, turn_s) and errand.cancel():
                 errand = attachment.runner(("overdue", kind)).submit(work)
+                await _ends(errand)
+                if undo is not None and errand.result() is not None:
+                    undo(errand.result())
+                    errand, turn_s = attachment.runner(kind, lane).submit(work), min(2 * turn_s, _LONGEST_PAUSE_S)
             await _ends(errand)
         except asyncio.CancelledError:
             errand.abort()
@@ -61,7 +69,7 @@ async def run(
     except BaseException:
         # After a second cancel or Ctrl-C the call may not have ended yet. Otherwise it is undone at once.
         errand.abort()
-        errand.add_done_callback(lambda _: undo(errand.result()) if errand.has_succeeded() else None)
+        errand.add_done_callback(lambda _: undo(errand.result()) if undo and errand.has_succeeded() else None)
         raise
 
 

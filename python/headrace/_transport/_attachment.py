@@ -101,24 +101,34 @@ class Attachment:
         try:
             seat: Seat = self._this_thread.seat
         except AttributeError:
-            seat = self._this_thread.seat = self._find_seat()
+            mine = vars(self._this_thread)
+            seat = mine["seat"] = mine["own"] = mine.get("own") or self._find_seat()
             _failures.watch_this_thread(self)
+            if not seat.is_main:  # Without its seat, the thread comes here again in a pool's next function.
+                _failures.watch_pooled_function(self, then=lambda: vars(self._this_thread).pop("seat", None))
         return seat
+
+    def delegate(self, helper: Seat) -> None:
+        """Makes this thread answer for the client of another, which takes batches on its behalf."""
+        self.seat()
+        self._this_thread.helper = helper
 
     def on_thread_error(self, error: BaseException) -> None:
         """The client of a thread that has ended stays for the next, and must not pass for this one's replacement."""
         reason = _failures.reason_of(error)
         with contextlib.suppress(Error):
-            own = self.seat().connection
-            if own.holds_batch(None):
-                _failures.give_back_batches_in(error, [own])
+            own = [self.seat().connection]
+            helper: Seat | None = vars(self._this_thread).pop("helper", None)
+            own += [] if helper is None else [helper.connection]
+            if any(connection.holds_batch(None) for connection in own):
+                _failures.give_back_batches_in(error, own)
             if reason is None:
                 return
             with self._seating:
                 seats = {seat.connection: seat for seat in self._seats}
                 for connection in self._connections:
-                    if connection is own or connection not in seats:
-                        _failures.end_work(connection, reason if connection is own else None)
+                    if connection in own or connection not in seats:
+                        _failures.end_work(connection, reason if connection in own else None)
                     else:
                         weakref.finalize(seats[connection], _failures.end_work, connection, None).atexit = False
 

@@ -1,4 +1,4 @@
-"""Tells the store of a thread or a task that has raised, while its process lives on."""
+"""Tells the store of a thread, a pool's function or a task that has raised, while its process lives on."""
 
 import contextlib
 import sys
@@ -6,13 +6,17 @@ import threading
 import traceback
 import weakref
 from collections.abc import Callable, Collection
-from typing import Any, Protocol
+from concurrent.futures import Future
+from concurrent.futures.thread import _WorkItem
+from typing import Any, Protocol, cast
 
 from headrace import _core
-from headrace._errors import Error
+from headrace._errors import Error, SampleGone, StoreFull, Timeout
 from headrace._transport import _commands
 
 _MAX_REASON_CHARS = 180
+# A pool's function that ends in one of these is passing on the store's answer, and has not failed.
+_ANSWERS = SampleGone, StoreFull, Timeout
 
 _this_thread = threading.local()
 
@@ -47,6 +51,41 @@ def _tell_listeners_after(report: Callable[[threading.Thread], None]) -> Callabl
             listener.on_thread_error(error)
 
     return invoke
+
+
+def watch_pooled_function(listener: Listener, then: Callable[[], None]) -> None:
+    """If a `ThreadPoolExecutor` is running one on this thread. `then` is called here once the function has ended."""
+    callee = None
+    for frame, _ in traceback.walk_stack(sys._getframe(1)):
+        if frame.f_code is _WorkItem.run.__code__:
+            break
+        callee = frame if frame.f_globals.get("__package__") != "concurrent.futures" else callee
+    else:
+        return
+    future = frame.f_locals["self"].future
+    if future.done():  # This is one of its callbacks.
+        then()
+        return
+    # One call, as in `asyncio.to_thread(store.put, ...)`, is no worker: its error is its caller's.
+    is_one_call = callee is not None and callee.f_globals.get("__package__") == "headrace"
+    if not is_one_call:
+        _tell_before_failure(future, weakref.ref(listener))
+    future.add_done_callback(lambda _: then())
+
+
+def _tell_before_failure(future: Any, listener: weakref.ref[Listener]) -> None:
+    """Before, since whoever awaits the future adds frames of its own to the traceback."""
+    same_future = weakref.ref(future)  # A cycle would keep its result, which may be a batch.
+    earlier = vars(future).get("set_exception") or (lambda error: Future.set_exception(cast(Any, same_future()), error))
+
+    def set_exception(error: BaseException) -> None:
+        try:
+            if not isinstance(error, _ANSWERS) and (living := listener()) is not None:
+                living.on_thread_error(error)
+        finally:
+            earlier(error)
+
+    future.set_exception = set_exception
 
 
 def give_back_batches_in(error: BaseException, connections: Collection[_core.Connection]) -> None:

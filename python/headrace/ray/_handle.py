@@ -2,12 +2,11 @@
 
 import atexit
 import functools
-import sys
 import threading
 from collections.abc import AsyncIterator, Iterator
 from typing import Any, cast
 
-from headrace import _lifetime, _tasks
+from headrace import _exits, _lifetime, _tasks
 from headrace._batch import Batch
 from headrace._host._child import Host
 from headrace._store import Store
@@ -48,7 +47,7 @@ class _Lifetime(_lifetime.Lifetime):
 @atexit.register
 def _close_before_ray_does() -> None:
     """Ray's own hook, which was registered first and so runs later, would make a clean exit look like a death."""
-    error = None if hasattr(sys, "ps1") else getattr(sys, "last_value", None)
+    error = _exits.fatal_error()
     for lifetime in sorted(_lifetime._lifetimes, key=_created.__contains__):
         if lifetime in _created or isinstance(lifetime.attachment, RemoteAttachment):
             lifetime.close(error)
