@@ -210,3 +210,18 @@ def test_a_store_that_an_earlier_release_kept_is_waited_for(home, name):
         kept.extractall(home / name)
     with pytest.raises(hr.Timeout, match=r"has format version 1, .* no host of this release has resumed the store"):
         hr.attach(name, timeout=0.05)
+
+
+def test_a_replacement_that_is_slow_to_begin_is_waited_for(create, script):
+    store = create(grace=0.1)
+    assert script("hr.attach(name).put({'x': [0]}); os._exit(1)").wait(PATIENCE_S) == 1
+    with pytest.raises(hr.UpstreamLost):
+        store.take("c", timeout=PATIENCE_S)
+    replacement = script("store = hr.attach(name); print('loading'); input()")
+    replacement.expect("loading")
+    with pytest.raises(hr.Timeout):
+        store.take("c", timeout=0.3)
+    print(file=replacement.stdin, flush=True)
+    replacement.wait(PATIENCE_S)
+    with pytest.raises(hr.UpstreamLost):
+        store.take("c", timeout=PATIENCE_S)

@@ -11,8 +11,8 @@ import io.headrace.internal.session.Session;
 import io.headrace.internal.session.Sessions;
 import io.headrace.internal.table.ClientRow;
 import io.headrace.internal.table.Fields;
-import java.util.Arrays;
 import java.util.stream.IntStream;
+import org.agrona.collections.LongHashSet;
 
 /**
  * Finds the fields that may yet be written: those with a living writer that is not itself waiting for what cannot come.
@@ -30,6 +30,8 @@ final class Suppliers {
     private final Crews crews;
     private final Takers takers;
     private final boolean[] mayCome = new boolean[PUTS + 1];
+    /** The processes that were attached at the latest loss that this host saw. */
+    private final LongHashSet presentAtLoss = new LongHashSet();
 
     Suppliers(Fields fields, Consumers consumers, Sessions sessions, Crews crews, Takers takers) {
         this.fields = fields;
@@ -51,9 +53,20 @@ final class Suppliers {
         return hasSupplied(client, field) || (field == PUTS && !client.worksForAny() && !client.hasWrittenAny());
     }
 
+    void onLost(long pid) {
+        presentAtLoss.clear();
+        presentAtLoss.add(pid);
+        for (int i = 0; i < sessions.count(); i++) {
+            presentAtLoss.add(sessions.get(i).row.pid());
+        }
+    }
+
     /** Hope spreads from the clients that are free to act, through the stages that wait for them. */
     void survey() {
-        Arrays.fill(mayCome, false);
+        boolean hasNewcomer = hasNewcomer();
+        for (int field : needed) {
+            mayCome[field] = hasNewcomer && fields.lostWriter(field) != 0;
+        }
         for (boolean hasSpread = true; hasSpread; ) {
             long hopefulIfOpen = hopefulConsumers(false);
             long hopefulIfSealed = hopefulConsumers(true);
@@ -65,6 +78,28 @@ final class Suppliers {
                 }
             }
         }
+    }
+
+    /** A process that has attached since the loss, and has yet to show what it does, may be a slow replacement. */
+    private boolean hasNewcomer() {
+        for (int i = 0; !presentAtLoss.isEmpty() && i < sessions.count(); i++) {
+            long pid = sessions.get(i).row.pid();
+            if (!presentAtLoss.contains(pid) && !hasBegun(pid)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean hasBegun(long pid) {
+        for (int i = 0; i < sessions.count(); i++) {
+            Session client = sessions.get(i);
+            ClientRow row = client.row;
+            if (row.pid() == pid && (client.isBlocked() || row.hasPut() || row.worksForAny() || row.hasWrittenAny())) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** A join waits for everybody else. A write that waits for room is the business of {@link StallWatch}. */

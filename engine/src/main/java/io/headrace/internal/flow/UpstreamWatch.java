@@ -101,6 +101,7 @@ public final class UpstreamWatch {
     }
 
     void onLost(int place, ClientRow client, String fault) {
+        suppliers.onLost(client.pid());
         String fate = fault + explanations.heldBy(place);
         for (int field : suppliers.needed) {
             if (suppliers.wasSupplying(client, field)) {
