@@ -23,6 +23,6 @@ public final class Amendment extends Columns implements AutoCloseable {
 
     @Override
     public void close() {
-        write.abandon();
+        write.close(null);
     }
 }

@@ -121,7 +121,7 @@ public final class Batch extends Samples {
 
     @Override
     public void close() {
-        release();
+        results.write.close(manifest);
     }
 
     private void mark(int row, byte verdict) {

@@ -74,7 +74,7 @@ public final class Draft extends Columns implements AutoCloseable {
 
     @Override
     public void close() {
-        write.abandon();
+        write.close(null);
     }
 
     private void requireOneEach(int count, String what) {

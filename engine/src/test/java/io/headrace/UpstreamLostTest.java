@@ -13,6 +13,7 @@ import static io.headrace.testing.Numbers.write;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.headrace.error.BadInputException;
 import io.headrace.error.StoreFullException;
 import io.headrace.error.TimedOutException;
 import io.headrace.error.UpstreamLostException;
@@ -101,6 +102,25 @@ class UpstreamLostTest extends StoreFixture {
             producer.draft(1);
         }
         assertLost(() -> trainer.take("score"), "`x`", "draft or batch still open");
+    }
+
+    @Test
+    void anExceptionThatClosesADraftAndThenItsClientIsALoss() {
+        Client trainer = host(small().grace(GRACE).consumer("train", 4, "x"));
+        try (Client producer = client()) {
+            producer.draft(1).close();
+            put(producer, 0);
+        }
+        assertStillWaiting(trainer, "train");
+
+        assertThatThrownBy(() -> {
+                    try (Client producer = client();
+                            Draft draft = producer.draft(1)) {
+                        draft.births(new long[2]);
+                    }
+                })
+                .isInstanceOf(BadInputException.class);
+        assertLost(() -> trainer.take("train"), "right after an unfinished draft");
     }
 
     @Test

@@ -358,8 +358,10 @@ public final class Attachment {
                     slabFile) {
                 scopes.close();
                 arena.close();
-                // A try block closes its client on an exception too, and this is the only sign of one.
-                calls.hangUp(reason == null && openWrites > 0 ? "it closed with a draft or batch still open" : reason);
+                // A try block closes its client on an exception too, and these are the only signs of one.
+                String unfinished = calls.lastGaveUp() ? "it closed right after an unfinished draft or batch" : null;
+                unfinished = openWrites > 0 ? "it closed with a draft or batch still open" : unfinished;
+                calls.hangUp(reason == null ? unfinished : reason);
             }
         }
     }

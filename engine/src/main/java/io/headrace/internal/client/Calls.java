@@ -46,6 +46,7 @@ public final class Calls {
     private volatile boolean closing;
     private @Nullable HeadraceException broken;
     private boolean leftUnanswered;
+    private boolean lastGaveUp;
     private boolean lostUpstream;
     private int unseenHold = CommandLayout.NO_HOLD;
     private int head;
@@ -71,6 +72,16 @@ public final class Calls {
             throw new IllegalStateException(
                     closing ? "this client is closed" : "two threads are using one client; give each its own");
         }
+        lastGaveUp = false;
+    }
+
+    /** Until the next call. */
+    void noteGivingUp() {
+        lastGaveUp = true;
+    }
+
+    boolean lastGaveUp() {
+        return lastGaveUp;
     }
 
     public void leave() {

@@ -317,6 +317,18 @@ public final class PendingWrite {
         }
     }
 
+    /** Like {@link #abandon}, where an exception may be the cause. The batch is the one whose results these are. */
+    public void close(@Nullable Manifest batch) {
+        Attachment owner = attachment;
+        abandon();
+        if (batch != null) {
+            batch.release();
+        }
+        if (owner != null) {
+            owner.calls.noteGivingUp();
+        }
+    }
+
     private void end(boolean succeeded) {
         Grants owner = attachment().grants;
         attachment().openWrites--;
