@@ -34,7 +34,7 @@ class RenewalTest extends StoreFixture {
     }
 
     @Test
-    void aClearedStepGoesForARankWhoseShareIsEmptyToo() {
+    void aClearedStepGoesOnceNoRankHoldsAShareOfIt() {
         Client client = host(small(train(2).ranks(2)));
         putTo(client, "val", 1);
         client.seal("val");
@@ -44,9 +44,28 @@ class RenewalTest extends StoreFixture {
             client.clear("val");
 
             assertThat(first.renew()).isFalse();
-            assertThat(empty.renew()).isFalse();
+            assertThat(empty.renew()).isTrue();
         }
         assertThat(poll(client, TRAIN.rank(1))).isEqualTo(TIMED_OUT);
+    }
+
+    @Test
+    void aClearedStepThatOneRankHoldsReachesTheOthersEmptyBeforeTheEnd() {
+        Client client = host(small(train(2).ranks(2)));
+        Client other = client();
+        putTo(client, "val", 1, 2);
+        client.seal("val");
+        try (Batch held = client.take(TRAIN.rank(0).partition("val"))) {
+            client.clear("val");
+            putTo(client, "val", 3, 4);
+
+            Batch empty = other.take(TRAIN.rank(1).partition("val"));
+            assertThat(empty.size()).isZero();
+            assertThat(empty.step()).isEqualTo(held.step());
+            empty.ack();
+        }
+        assertThat(other.take(TRAIN.rank(1).partition("val"))).isNull();
+        assertThat(other.take(TRAIN.rank(1).partition("val")).size()).isOne();
     }
 
     @Test

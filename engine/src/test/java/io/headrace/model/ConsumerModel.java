@@ -246,7 +246,22 @@ public final class ConsumerModel {
     public void repeatStep(int rank, long step) {
         Share open =
                 shares.stream().filter(share -> share.step == step).findFirst().orElseThrow();
-        shares.add(shares.indexOf(open), new Share(step, rank, open.partition, 0, new ArrayList<>(), true));
+        Share again = new Share(step, rank, open.partition, 0, new ArrayList<>(), true);
+        again.cleared = open.cleared;
+        shares.add(shares.indexOf(open), again);
+    }
+
+    /** A cleared step lasts only while one of several ranks holds a share of it. */
+    void forgetClearedSteps() {
+        List<Long> held = shares.stream()
+                .filter(share -> share.batch != null && spec.ranks() > 1)
+                .map(share -> share.step)
+                .toList();
+        shares.removeIf(share -> share.cleared != null && !held.contains(share.step));
+    }
+
+    boolean mayRequeue(Share share) {
+        return share.cleared != null || !endedIn.contains(share.partition);
     }
 
     boolean feeds(ConsumerModel other) {

@@ -3,6 +3,7 @@ package io.headrace.model;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** Who is owed the end of a sealed partition that has been cleared. A new host owes nothing. */
@@ -43,7 +44,10 @@ public final class MissedEndsModel {
 
     void onBatch(int client, Call.Take take) {
         if (take.partition() != null) {
-            note(new Reading(client, take.consumer(), take.partition()), store.partition(take.partition()), false);
+            note(
+                    new Reading(client, take.consumer(), take.partition()),
+                    clearedStepFor(take).orElse(store.partition(take.partition())),
+                    false);
         }
     }
 
@@ -56,7 +60,14 @@ public final class MissedEndsModel {
         }
     }
 
+    private Optional<PartitionModel> clearedStepFor(Call.Take take) {
+        return store.consumer(take.consumer()).shareFor(take).map(share -> share.cleared);
+    }
+
     boolean owes(int client, Call.Take take) {
+        if (clearedStepFor(take).isPresent()) {
+            return false;
+        }
         if (take.partition() != null) {
             return hasMissed(new Reading(client, take.consumer(), take.partition()));
         }
@@ -67,7 +78,7 @@ public final class MissedEndsModel {
                                 ? store.isSealed(name)
                                 : hasMissed(new Reading(client, take.consumer(), name)))
                 && consumer.remaining() == 0
-                && consumer.shares.isEmpty();
+                && consumer.shares.stream().allMatch(share -> share.cleared != null);
     }
 
     private List<String> namesOf(Call.Take take) {

@@ -265,6 +265,7 @@ public final class Model {
         }
         consumer.outputs.addAll(call.columns().keySet());
         consumer.shareLentAs(call.hold()).ifPresent(consumer.shares::remove);
+        consumer.forgetClearedSteps();
         if (!call.kept().isEmpty()) {
             holds.put(batch.number(), batch.viewOf(call.kept()));
         }
@@ -282,10 +283,7 @@ public final class Model {
     private void renew(Hold batch, boolean isRenewed) {
         ConsumerModel consumer = batch.consumer();
         List<Long> ids = batch.rows().stream().map(Row::id).toList();
-        boolean isUnfit = batch.kind() == Kind.EXPIRED
-                || (consumer.spec.ranks() > 1
-                        && consumer.shareLentAs(batch.number()).isEmpty())
-                || ids.stream().anyMatch(id -> isUnfit(consumer, id));
+        boolean isUnfit = batch.kind() == Kind.EXPIRED || ids.stream().anyMatch(id -> isUnfit(consumer, id));
         if (isUnfit || ids.stream().allMatch(this::isLive)) {
             Expect.same("whether " + batch + " is renewed", isRenewed, !isUnfit);
         }
@@ -310,8 +308,7 @@ public final class Model {
         Optional<Share> share = consumer.shareLentAs(batch.number());
         List<Long> ids = batch.rows().stream().map(Row::id).filter(this::isLive).toList();
         boolean canTryApart = batch.rows().size() > consumer.spec.groupSize()
-                && share.filter(lent -> consumer.endedIn.contains(lent.partition))
-                        .isEmpty();
+                && share.filter(lent -> !consumer.mayRequeue(lent)).isEmpty();
         ids.forEach(consumer.replay::takeBack);
         List<Long> outOfTries = countReturns(consumer, seen ? ids : List.of());
         share.ifPresent(waiting -> {
@@ -322,6 +319,7 @@ public final class Model {
                 consumer.dealt.addAll(ids);
             }
         });
+        consumer.forgetClearedSteps();
         drop(canTryApart ? List.of() : outOfTries);
     }
 
@@ -420,9 +418,12 @@ public final class Model {
                 .map(Row::id)
                 .filter(id -> partitionOf(id).equals(name))
                 .toList());
-        partitions.remove(name);
+        PartitionModel cleared = partitions.remove(name);
         for (ConsumerModel consumer : consumers) {
-            consumer.shares.removeIf(share -> share.partition.equals(name));
+            consumer.shares.stream()
+                    .filter(share -> share.partition.equals(name) && share.cleared == null)
+                    .forEach(share -> share.cleared = cleared);
+            consumer.forgetClearedSteps();
             consumer.endedIn.remove(name);
         }
     }

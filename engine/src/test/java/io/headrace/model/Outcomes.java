@@ -257,7 +257,7 @@ public final class Outcomes {
                 && !ack.columns().keySet().containsAll(consumer.spec.outputs());
         boolean retriesTooLate = !ack.rowsWith(Call.Verdict.RETRY, batch).isEmpty()
                 && consumer.shareLentAs(ack.hold())
-                        .filter(share -> consumer.endedIn.contains(share.partition))
+                        .filter(share -> !consumer.mayRequeue(share))
                         .isPresent();
         boolean isUneven = ack.rowsWith(Call.Verdict.DONE, batch).stream()
                 .anyMatch(row -> leavesUneven(ack, row, batch.rows().get(row).id()));

@@ -16,6 +16,9 @@ final class Share {
     /** The number of the hold that it is lent as, or null. */
     Integer batch;
 
+    /** Its partition, once that has been cleared. */
+    PartitionModel cleared;
+
     Share(long step, int rank, String partition, int mostRows, List<Long> ids, boolean isSettled) {
         this.step = step;
         this.rank = rank;

@@ -141,10 +141,7 @@ public final class Loans {
      */
     public boolean renew(int batch) {
         ConsumerState consumer = consumerOf(batch);
-        // A clear removes a step for all ranks, so it must go even for one whose share is empty.
-        boolean hasLostItsStep =
-                consumer.spec.ranks() > 1 && consumer.selector.dealer() != null && consumer.shares.of(batch) == NO_HOLD;
-        if (holds.kind(batch) != HoldLayout.BATCH || hasLostItsStep) {
+        if (holds.kind(batch) != HoldLayout.BATCH) {
             return false;
         }
         Staleness staleness = consumer.selector.staleness();
@@ -194,7 +191,8 @@ public final class Loans {
 
     /** Whether the share's samples could go into a later step: not once a rank has been told that there is none. */
     public boolean mayRequeue(int share) {
-        return !partitionTable.hasEndedFor(holds.sharePartition(share), holds.consumer(share));
+        return consumerOf(share).shares.isOfAClearedPartition(share)
+                || !partitionTable.hasEndedFor(holds.sharePartition(share), holds.consumer(share));
     }
 
     /** Ends a batch whose rows have all been settled. The pages of the kept columns stay held, as a view. */

@@ -80,7 +80,9 @@ public final class MissedEnds {
             }
             owesAny |= known == null;
         }
-        return owesAny && consumer.remaining() == 0 && consumer.shares.isEmpty();
+        return owesAny
+                && consumer.remaining() == 0
+                && consumer.shares.all().allMatch(consumer.shares::isOfAClearedPartition);
     }
 
     public void onLent(Session taker, Partition partition) {

@@ -51,8 +51,13 @@ public final class Takers {
                 || hasEnded(taker);
     }
 
+    /** What is left of a cleared step comes before the end. */
     public boolean hasMissedTheEnd(Session taker) {
-        return missedEnds.owesEnd(taker, consumerOf(taker));
+        if (!missedEnds.owesEnd(taker, consumerOf(taker))) {
+            return false;
+        }
+        int share = waitingShare(taker);
+        return share == NO_HOLD || !consumerOf(taker).shares.isOfAClearedPartition(share);
     }
 
     public void noteLent(Session taker, Partition partition) {
@@ -62,13 +67,7 @@ public final class Takers {
     /** A consumer of one rank can have takes that name no rank; they too get the shares that have come back. */
     public int waitingShare(Session taker) {
         Shares shares = consumerOf(taker).shares;
-        if (!shares.anyWaits()) {
-            return NO_HOLD;
-        }
-        Partition partition = partitionOf(taker);
-        return taker.take.partition() != null && partition == null
-                ? NO_HOLD
-                : shares.next(Math.max(0, taker.take.rank()), partition);
+        return shares.anyWaits() ? shares.next(Math.max(0, taker.take.rank()), taker.take.partition()) : NO_HOLD;
     }
 
     public @Nullable Backlog backlogWithBatch(Session taker) {

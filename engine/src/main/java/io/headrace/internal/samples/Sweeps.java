@@ -2,7 +2,6 @@ package io.headrace.internal.samples;
 
 import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.IdRuns;
-import io.headrace.internal.layout.PartitionLayout;
 import io.headrace.internal.select.Backlog;
 import io.headrace.internal.select.Groups;
 import io.headrace.internal.select.Partition;
@@ -10,12 +9,12 @@ import io.headrace.internal.select.Partitions;
 import io.headrace.internal.select.Selector;
 import io.headrace.internal.select.Staleness;
 import io.headrace.internal.table.Journal;
-import io.headrace.internal.table.PartitionTable;
 import io.headrace.internal.table.SlotColumn;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import java.util.ArrayDeque;
 import java.util.Queue;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -34,7 +33,6 @@ public final class Sweeps {
     private final Slots slots;
     private final Journal journal;
     private final Partitions partitions;
-    private final PartitionTable partitionTable;
     private final Groups groups;
     private final SlotColumn groupOf;
 
@@ -60,7 +58,6 @@ public final class Sweeps {
         slots = tables.slots();
         groupOf = tables.columns().of(Fact.GROUP);
         journal = tables.journal();
-        partitionTable = tables.partitions();
 
         live = new LiveRuns(slots);
         onAnyEnded();
@@ -79,11 +76,14 @@ public final class Sweeps {
 
     public void run() {
         for (Partition partition = ended.poll(); partition != null; partition = ended.poll()) {
-            if (partitionTable.state(partition.row) == PartitionLayout.CLEARING) {
+            if (partitions.isCleared(partition)) {
                 clear(partition);
             } else {
                 closeGroups(partition);
             }
+        }
+        for (int i = partitions.lingering().size() - 1; i >= 0; i--) {
+            removeSteps(partitions.lingering().get(i));
         }
         for (ConsumerState consumer : consumers.all()) {
             if (consumer.selector.takeNeedForReview()) {
@@ -113,16 +113,30 @@ public final class Sweeps {
             from = to;
         }
         closeGroups(partition);
+        partitions.unname(partition);
+    }
+
+    /** A cleared step lasts while a rank holds a share of it, since that rank may wait in an all-reduce for the rest. */
+    private void removeSteps(Partition cleared) {
+        boolean isAnyLeft = false;
         for (ConsumerState consumer : consumers.all()) {
+            Set<Long> held = consumer.spec.ranks() > 1 ? consumer.shares.stepsHeld() : Set.of();
             for (int share : consumer.shares.all().toArray()) {
-                if (consumer.shares.partitionOf(share).equals(partition)) {
+                if (!consumer.shares.partitionOf(share).equals(cleared)) {
+                    continue;
+                }
+                if (held.contains(consumer.shares.stepOf(share))) {
+                    isAnyLeft = true;
+                } else {
                     consumer.shares.remove(share);
                     journal.commit();
                 }
             }
         }
-        partitions.forget(partition);
-        journal.commit();
+        if (!isAnyLeft) {
+            partitions.forget(cleared);
+            journal.commit();
+        }
     }
 
     private void closeGroups(Partition partition) {

@@ -6,6 +6,7 @@ import io.headrace.internal.table.PartitionTable;
 import io.headrace.internal.table.SlotColumn;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.ConsumerSpec;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -26,6 +27,9 @@ public final class Partitions {
     private final @Nullable Partition[] byRow;
     /** Oldest first. */
     private final Map<String, Partition> byName = new LinkedHashMap<>();
+
+    /** Those that have been cleared, and are known only to the shares that are left of their steps. */
+    private final List<Partition> lingering = new ArrayList<>();
 
     private final BitSet usedRows = new BitSet();
 
@@ -95,7 +99,7 @@ public final class Partitions {
     }
 
     public boolean isFull() {
-        return byName.size() == byRow.length - 1;
+        return byName.size() + lingering.size() == byRow.length - 1;
     }
 
     /** The one that is least worth remembering; null if all have samples or shares. */
@@ -130,15 +134,35 @@ public final class Partitions {
         table.setState(partition.row, state);
     }
 
-    /** For one that has no samples, shares or groups. */
+    public boolean isCleared(Partition partition) {
+        return table.state(partition.row) == PartitionLayout.CLEARING;
+    }
+
+    /** Frees the name of one that has no samples or groups. It lingers until it is {@linkplain #forget forgotten}. */
+    public void unname(Partition partition) {
+        if (byName.remove(partition.name, partition)) {
+            lingering.add(partition);
+        }
+    }
+
+    /** Read only. */
+    public List<Partition> lingering() {
+        return lingering;
+    }
+
+    /** For one that lingers, and has no shares. */
     public void forget(Partition partition) {
         table.setState(partition.row, PartitionLayout.FREE);
-        byName.remove(partition.name);
+        lingering.remove(partition);
         byRow[partition.row] = null;
         usedRows.clear(partition.row);
     }
 
     private void enter(Partition partition) {
+        Partition older = byName.get(partition.name);
+        if (older != null) {
+            unname(older);
+        }
         byName.put(partition.name, partition);
         byRow[partition.row] = partition;
         usedRows.set(partition.row);

@@ -10,8 +10,10 @@ import io.headrace.internal.table.Holds;
 import io.headrace.internal.table.Tables;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.agrona.collections.Int2IntHashMap;
@@ -61,16 +63,25 @@ public final class Shares {
     }
 
     /** The rank's earliest share that is not lent, in one partition or in any; or NO_HOLD. */
-    public int next(int rank, @Nullable Partition partition) {
+    public int next(int rank, @Nullable String partition) {
         IntArrayList shares = byRank[rank];
         for (int i = 0; i < shares.size(); i++) {
             int share = shares.getInt(i);
             if (holds.shareBatch(share) == NO_HOLD
-                    && (partition == null || holds.sharePartition(share) == partition.row)) {
+                    && (partition == null || partitionOf(share).name.equals(partition))) {
                 return share;
             }
         }
         return NO_HOLD;
+    }
+
+    /** The steps of which some rank holds its share. */
+    public Set<Long> stepsHeld() {
+        return byBatch.values().stream().map(this::stepOf).collect(Collectors.toSet());
+    }
+
+    public boolean isOfAClearedPartition(int share) {
+        return partitions.isCleared(partitionOf(share));
     }
 
     /** The share that a batch is, or NO_HOLD. */

@@ -27,6 +27,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -141,7 +142,9 @@ public final class SnapshotWriter {
     /** Returns the number that each row has in the snapshot. */
     private int[] writePartitions() throws IOException {
         PartitionTable partitions = image.partitions();
-        int[] rows = partitions.usedRows();
+        int[] rows = Arrays.stream(partitions.usedRows())
+                .filter(row -> partitions.state(row) != PartitionLayout.CLEARING)
+                .toArray();
         int[] numberOfRow = new int[partitions.rows()];
         out.putInt(rows.length);
         for (int i = 0; i < rows.length; i++) {
