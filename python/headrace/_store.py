@@ -158,7 +158,7 @@ class Store:
         """
         batch = self._take(consumer, rank, partition, timeout)
         if batch is None and self._attachment().collect_batches(consumer):
-            batch = self._take(consumer, rank, partition, timeout)
+            batch = self._take(consumer, rank, partition, timeout, confirms=True)
         if batch is not None:
             # Python looks for no signal between here and the caller, so Ctrl-C cannot swallow the batch.
             batch._hold.is_seen = True
@@ -338,16 +338,21 @@ class Store:
     def _check_take(self, consumer: str, rank: int | None, partition: str | None) -> None:
         _commands.take(self._attachment().stage(consumer).index, rank, partition, in_background=False)
 
-    def _take(self, consumer: str, rank: int | None, partition: str | None, timeout: float | None) -> Batch | None:
-        """Until it is marked as seen, the batch's release does not count as a delivery."""
+    def _take(
+        self, consumer: str, rank: int | None, partition: str | None, timeout: float | None, confirms: bool = False
+    ) -> Batch | None:
+        """Until it is marked as seen, the batch's release does not count as a delivery.
+
+        A take that `confirms` an end never goes on to wait for a new partition of the same name.
+        """
         attachment = self._lifetime.attachment or self._attachment()
         stage, seat = attachment.stage(consumer), attachment.seat()
         if stage.forgotten:
             stage.require_acks(consumer)
-        if rank is None and partition is None:
+        if rank is None and partition is None and not confirms:
             command = stage.take if seat.is_main else stage.take_in_background
         else:
-            command = _commands.take(stage.index, rank, partition, in_background=not seat.is_main)
+            command = _commands.take(stage.index, rank, partition, in_background=not seat.is_main, confirms=confirms)
         try:
             hold = seat.connection.call(command, timeout)
         except UpstreamLost:

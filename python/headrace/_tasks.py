@@ -45,6 +45,12 @@ class Worker:
         return self._task is taker._task or ((task is None or task.done()) and self.caller is taker.caller)
 
 
+class Stream:
+    """One pass through a partition. The host gives a cleared one's end once, and each task that had begun needs it."""
+
+    has_ended = False
+
+
 def running_task() -> asyncio.Task[Any] | None:
     with contextlib.suppress(RuntimeError):  # There is no loop yet.
         return asyncio.current_task()
@@ -68,27 +74,35 @@ class Team:
         self._living: set[weakref.ref[asyncio.Task[Any]]] = set()
         self._connections: set[_core.Connection] = set()
         self._failure: str | None = None
+        self._streams: weakref.WeakValueDictionary[str | None, Stream] = weakref.WeakValueDictionary()
+        self._begun: weakref.WeakKeyDictionary[asyncio.Task[Any], dict[str | None, Stream]] = (
+            weakref.WeakKeyDictionary()
+        )
 
     async def take(
         self,
         attachment: Attachment,
-        take: Callable[[float | None], Batch | None],
+        take: Callable[[float | None, bool], Batch | None],
         worker: Worker,
         partition: str | None,
         timeout: float | None,
     ) -> Batch | None:
         must_wait = False
+        caller = worker.caller and worker.caller()
+        begun = {} if caller is None else self._begun.setdefault(caller, {})
+        stream = begun[partition] = begun.get(partition) or self._open_stream(partition)
 
         def ask(left: float | None) -> Batch | None:
             """On the client's own thread, so that no sibling is lent anything meanwhile."""
             nonlocal must_wait
             connection = attachment.seat().connection
             self._connections.add(connection)
-            batch = take(left)
+            batch = take(left, stream.has_ended)
+            stream.has_ended |= batch is None
             must_wait = batch is None and self._must_wait(worker, partition)
             if batch is None and not must_wait:  # A sibling may have let go just after the host's answer.
                 attachment.collect_batches(self._consumer)
-                batch = take(left)
+                batch = take(left, True)
             if batch is not None:
                 self._waiting.discard(worker)
                 self.note(batch._hold, worker, batch.partition or "")
@@ -104,6 +118,8 @@ class Team:
                 left = None if timeout is None else max(0, deadline - time.monotonic())
                 batch = await _aio.run(attachment, self._kind, ask, left, undo=give_back, lane=partition or "")
                 if not must_wait:
+                    if batch is None:
+                        begun.pop(partition, None)
                     return batch
                 state = f"all that {self._consumer} has left is lent to other tasks, and may come back"
                 if time.monotonic() >= deadline:
@@ -124,6 +140,12 @@ class Team:
         if len(self._holdings) >= self._prune_at:
             self._prune()
         self._holdings[holding] = worker, partition
+
+    def _open_stream(self, partition: str | None) -> Stream:
+        stream = self._streams.get(partition)
+        if stream is None or stream.has_ended:
+            stream = self._streams[partition] = Stream()
+        return stream
 
     def _prune(self) -> None:
         for holding in list(self._holdings):

@@ -56,8 +56,10 @@ class Dataset(IterableDataset[dict[str, Any]]):  # type: ignore[misc,unused-igno
         attachment = self._store._attachment()
         runner = Runner(attachment.nudge)
 
+        has_had_end = False
+
         def look_ahead() -> Errand[_Prepared]:
-            return runner.submit(lambda: self._prepare(device))
+            return runner.submit(lambda: self._prepare(device, confirms=has_had_end))
 
         helper = runner.submit(attachment.seat)
         batch, ahead = None, look_ahead()
@@ -67,6 +69,7 @@ class Dataset(IterableDataset[dict[str, Any]]):  # type: ignore[misc,unused-igno
             while True:
                 # A worker that holds a batch is not kept waiting for others' to come back, so its end is not final.
                 if batch is not None and ((early := ahead.result()) is None or not early[0]._renew()):
+                    has_had_end |= early is None
                     ahead = look_ahead()
                 if (prepared := ahead.result()) is None:
                     return
@@ -82,8 +85,8 @@ class Dataset(IterableDataset[dict[str, Any]]):  # type: ignore[misc,unused-igno
             if batch is not None:
                 batch.release()
 
-    def _prepare(self, device: torch.device) -> _Prepared:
-        batch = self._store._take(self._consumer, self._rank, self._partition, None)
+    def _prepare(self, device: torch.device, *, confirms: bool) -> _Prepared:
+        batch = self._store._take(self._consumer, self._rank, self._partition, None, confirms)
         if batch is None:
             return None
         try:

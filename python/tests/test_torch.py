@@ -177,3 +177,13 @@ def test_a_thread_that_raises_in_its_loop_is_lost(create, monkeypatch):
     with pytest.raises(hr.UpstreamLost, match=r"worked for c.*OverflowError: the loss"):
         store.join(PATIENCE_S)
     assert drain(store) == [[0, 1, 2, 3], [4, 5, 6, 7]]
+
+
+def test_a_loop_ends_though_its_partition_is_cleared_during_the_last_step(create):
+    store = create()
+    store.put({"x": range(4)}, partition="val")
+    store.seal("val")
+    steps = iter(Dataset(store, "c", partition="val"))
+    assert next(steps)["x"].tolist() == [0, 1, 2, 3]
+    store.clear("val")
+    assert in_thread(lambda: list(steps)).result(PATIENCE_S) == []

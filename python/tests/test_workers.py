@@ -249,3 +249,27 @@ def test_a_task_whose_timed_take_ran_out_of_turn_does_not_wait_for_itself(create
             return batch["x"].tolist(), await store.atake("c", timeout=5)
 
     assert asyncio.run(main()) == ([0, 1, 2, 3], None)
+
+
+def test_each_task_gets_the_end_of_a_cleared_partition_once(create):
+    store = create()
+
+    async def work(is_cleared):
+        batch = await store.atake("c", partition="val")
+        await is_cleared.wait()
+        batch.ack()
+        assert await store.atake("c", partition="val", timeout=PATIENCE_S) is None
+        with pytest.raises(hr.Timeout):
+            await store.atake("c", partition="val", timeout=0)
+
+    async def main():
+        is_cleared = asyncio.Event()
+        workers = asyncio.gather(work(is_cleared), work(is_cleared))
+        await asyncio.to_thread(wait_until, lambda: counters(store)["lent"] == 8)
+        store.clear("val")
+        is_cleared.set()
+        await workers
+
+    store.put({"x": range(8)}, partition="val")
+    store.seal("val")
+    asyncio.run(main())

@@ -111,15 +111,17 @@ class Attachment:
     def delegate(self, helper: Seat) -> None:
         """Makes this thread answer for the client of another, which takes batches on its behalf."""
         self.seat()
-        self._this_thread.helper = helper
+        vars(self._this_thread).setdefault("helpers", {})[helper.connection] = weakref.ref(helper)
 
     def on_thread_error(self, error: BaseException) -> None:
         """The client of a thread that has ended stays for the next, and must not pass for this one's replacement."""
         reason = _failures.reason_of(error)
         with contextlib.suppress(Error):
             own = [self.seat().connection]
-            helper: Seat | None = vars(self._this_thread).pop("helper", None)
-            own += [] if helper is None else [helper.connection]
+            with self._seating:
+                seats = {seat.connection: seat for seat in self._seats}
+            helpers = vars(self._this_thread).pop("helpers", {})
+            own += [connection for connection, seat in helpers.items() if seats.get(connection) is seat()]
             if any(connection.holds_batch(None) for connection in own):
                 _failures.give_back_batches_in(error, own)
             if reason is None:

@@ -29,13 +29,13 @@ public final class Batch extends Samples {
             OptionalInt rank,
             @Nullable String partition,
             long timeoutNs,
-            boolean terse) {
+            int flags) {
         if (isHeld()) {
             throw new IllegalStateException("this batch is still held: ack or release it before taking into it again");
         }
         hasVerdicts = false;
         int status =
-                attachment.take(attachment.stage(consumer), rank, partition, manifest, results.write, timeoutNs, terse);
+                attachment.take(attachment.stage(consumer), rank, partition, manifest, results.write, timeoutNs, flags);
         if (status != CommandLayout.OK) {
             return status == CommandLayout.ENDED ? TakeResult.ENDED : TakeResult.TIMED_OUT;
         }

@@ -5,6 +5,7 @@ import io.headrace.internal.client.Attacher;
 import io.headrace.internal.client.Attachment;
 import io.headrace.internal.client.Calls;
 import io.headrace.internal.client.Errors;
+import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.StoreDirectory;
 import io.headrace.internal.os.JvmFlags;
 import io.headrace.pacing.Plan;
@@ -98,16 +99,26 @@ public final class Client implements AutoCloseable {
 
     /** Takes into the caller's batch, which must not be held already, and allocates nothing. */
     public TakeResult take(String consumer, Batch batch, Duration timeout) {
-        return batch.take(attachment, consumer, OptionalInt.empty(), null, Calls.nanos(timeout), true);
+        return batch.take(attachment, consumer, OptionalInt.empty(), null, Calls.nanos(timeout), CommandLayout.TERSE);
     }
 
     public TakeResult take(Source source, Batch batch, Duration timeout) {
-        return batch.take(attachment, source.consumer, source.rank, source.partition, Calls.nanos(timeout), true);
+        return batch.take(
+                attachment, source.consumer, source.rank, source.partition, Calls.nanos(timeout), CommandLayout.TERSE);
+    }
+
+    /**
+     * For fetching ahead: fills the batch and returns true if one is ready now. It leaves the end of the stream, which a
+     * cleared partition gives only once, for a plain take to find.
+     */
+    public boolean takeAhead(Source source, Batch batch) {
+        int flags = CommandLayout.TERSE | CommandLayout.AHEAD;
+        return batch.take(attachment, source.consumer, source.rank, source.partition, 0, flags) == TakeResult.READY;
     }
 
     private @Nullable Batch take(Source source, long timeoutNs) {
         Batch batch = new Batch();
-        TakeResult result = batch.take(attachment, source.consumer, source.rank, source.partition, timeoutNs, false);
+        TakeResult result = batch.take(attachment, source.consumer, source.rank, source.partition, timeoutNs, 0);
         return result == TakeResult.READY ? batch : null;
     }
 

@@ -69,6 +69,20 @@ class RenewalTest extends StoreFixture {
     }
 
     @Test
+    void aTakeAheadLeavesTheEndOfAPartitionThatIsThenCleared() {
+        Client client = host(small(train(2)));
+        putTo(client, "val", 1, 2);
+        client.seal("val");
+        try (Batch last = new Batch()) {
+            assertThat(client.takeAhead(TRAIN.partition("val"), last)).isTrue();
+            assertThat(client.takeAhead(TRAIN.partition("val"), new Batch())).isFalse();
+            last.ack();
+        }
+        client.clear("val");
+        assertThat(poll(client, TRAIN.partition("val"))).isEqualTo(TakeResult.ENDED);
+    }
+
+    @Test
     void anEvictionDoesNotSpoilABatchButADropDoes() {
         Client client = host(small(train(4)).capacity(4).whenFull(WhenFull.EVICT));
         long[] ids = put(client, 0, 1, 2, 3);

@@ -3,7 +3,6 @@ package io.headrace.gpu;
 import io.headrace.Batch;
 import io.headrace.Client;
 import io.headrace.Source;
-import io.headrace.TakeResult;
 import java.time.Duration;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -106,7 +105,7 @@ public final class DeviceFeed implements AutoCloseable {
     private void takeAhead() {
         try {
             Batch batch = new Batch();
-            if (client.take(source, batch, Duration.ZERO) == TakeResult.READY) {
+            if (client.takeAhead(source, batch)) {
                 ahead = batch;
                 aheadOnDevice = uploader.start(batch);
             }

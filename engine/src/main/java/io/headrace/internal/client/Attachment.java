@@ -200,7 +200,7 @@ public final class Attachment {
         }
     }
 
-    /** Returns OK, having opened the batch and its results; or ENDED; or, if {@code terse}, TIMED_OUT. */
+    /** Returns OK, having opened the batch and its results; or ENDED; or, if its flags say TERSE, TIMED_OUT. */
     public int take(
             Stage stage,
             OptionalInt rank,
@@ -208,12 +208,10 @@ public final class Attachment {
             Manifest batch,
             PendingWrite results,
             long timeoutNs,
-            boolean terse) {
+            int flags) {
         calls.enter();
         try {
-            int head = CommandLayout.TAKE
-                    | takeArguments.set(stage.index, rank, partition)
-                    | (terse ? CommandLayout.TERSE : 0);
+            int head = CommandLayout.TAKE | takeArguments.set(stage.index, rank, partition) | flags;
             int status = calls.watch(head, takeArguments, timeoutNs, stage.hasEnded);
             Decoder manifest = calls.reply();
             if (status == OK && !typedStages.get(stage.index)) {
@@ -225,7 +223,7 @@ public final class Attachment {
                 batch.decode(this, manifest, stage.inputs);
                 results.open(this, batch.rows(), batch.rows() == 0 ? 0 : batch.id(0), Calls.FOREVER);
                 results.assume(stage.fieldsAfterAck);
-            } else if (status != ENDED && !terse) {
+            } else if (status != ENDED && (flags & CommandLayout.TERSE) == 0) {
                 throw new TimedOutException(calls.refusal());
             }
             return status;

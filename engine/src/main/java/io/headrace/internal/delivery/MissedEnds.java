@@ -1,5 +1,6 @@
 package io.headrace.internal.delivery;
 
+import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.samples.ConsumerState;
 import io.headrace.internal.select.Partition;
 import io.headrace.internal.select.Partitions;
@@ -114,7 +115,8 @@ public final class MissedEnds {
         long consumer = reading != null && reading.partition.equals(latest.partition) ? 1L << taker.take.consumer() : 0;
         boolean hadBatch = reading != null && (reading.hadBatch & consumer) != 0;
         boolean hadEnd = reading != null && (reading.hadEnd & consumer) != 0;
-        return !hadEnd && (hadBatch || partitions.find(name) == null) ? latest.partition : null;
+        boolean isOwed = hadEnd ? taker.has(CommandLayout.CONFIRMS) : hadBatch || partitions.find(name) == null;
+        return isOwed ? latest.partition : null;
     }
 
     private Reading readingOf(Session taker, Partition partition) {

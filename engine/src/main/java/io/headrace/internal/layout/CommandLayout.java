@@ -114,6 +114,8 @@ public final class CommandLayout {
     public static final int HAS_PRIORITIES = 1 << 20;
     /** TAKE, for a worker that has not asked yet: a batch if one is ready, and otherwise TIMED_OUT, never the end. */
     public static final int AHEAD = 1 << 30;
+    /** TAKE, to confirm an end that the client has had: it gets that again, even if the partition has been cleared. */
+    public static final int CONFIRMS = 1 << 26;
 
     /** The call has no timeout. If it is cancelled, that is to hear why it waits, and it will be sent again. */
     public static final int UNTIMED = 1 << 27;
