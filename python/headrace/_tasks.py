@@ -88,7 +88,7 @@ class Team:
         timeout: float | None,
     ) -> Batch | None:
         must_wait = False
-        caller = worker.caller and worker.caller()
+        caller = None if worker.caller is None else worker.caller()
         begun = {} if caller is None else self._begun.setdefault(caller, {})
         stream = begun[partition] = begun.get(partition) or self._open_stream(partition)
 
