@@ -8,12 +8,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.headrace.error.SealedException;
+import io.headrace.error.TimedOutException;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.JournalLayout;
 import io.headrace.internal.layout.SlotLayout;
 import io.headrace.internal.layout.StoreDirectory;
 import io.headrace.internal.migrate.OldStore;
+import io.headrace.internal.os.LockFile;
 import io.headrace.internal.os.Mapping;
+import io.headrace.internal.rings.ControlFile;
 import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.Select;
 import io.headrace.spec.StoreSpec;
@@ -74,6 +77,21 @@ class StoredJobTest {
 
             assertResumes(directory);
             assertThat(monitor.stats().put()).isEqualTo(15);
+        }
+    }
+
+    /** Such a host holds only the host's lock. */
+    @Test
+    void anEarlierReleasesHostIsSeenToLiveAndAClientSaysWhyItCannotUseIt() throws IOException {
+        Path directory = unzip("version-2.zip");
+        try (StoreMonitor monitor = StoreMonitor.open(directory.toString());
+                LockFile lock = LockFile.open(directory.resolve(ControlFile.LOCK_NAME))) {
+            assertThat(monitor.stats().hostAlive()).isFalse();
+            assertThat(lock.tryLock(ControlFile.HOST_LOCK)).isTrue();
+            assertThat(monitor.stats().hostAlive()).isTrue();
+            assertThatThrownBy(() -> Client.attach(directory.toString(), ZERO))
+                    .isInstanceOf(TimedOutException.class)
+                    .hasMessageContaining("is of an earlier release");
         }
     }
 

@@ -19,14 +19,12 @@ public final class Attacher {
         long startNs = System.nanoTime();
         while (true) {
             StoreView view = StoreView.open(directory);
+            String state = stateOf(directory, view);
             Attachment attachment =
                     view == null ? null : tryAttach(view, Math.max(0, timeoutNs - (System.nanoTime() - startNs)));
             if (attachment != null) {
                 return attachment;
             }
-            String state = view == null
-                    ? "there is no store at " + directory
-                    : "the store " + directory + " has no host that answers";
             long leftNs = timeoutNs - (System.nanoTime() - startNs);
             if (leftNs <= 0) {
                 throw new TimedOutException(state + ", after " + timeoutNs / 1e9 + " s");
@@ -38,9 +36,18 @@ public final class Attacher {
         }
     }
 
-    /** Null if the store has no host, or was replaced while its files were being opened. */
+    private static String stateOf(Path directory, @Nullable StoreView view) {
+        if (view == null) {
+            return "there is no store at " + directory;
+        }
+        return view.isOlder()
+                ? "the store " + directory + " is of an earlier release, and no host of this one has resumed it"
+                : "the store " + directory + " has no host that answers";
+    }
+
+    /** Null if the store has no host of this release, or was replaced while its files were being opened. */
     private static @Nullable Attachment tryAttach(StoreView view, long timeoutNs) throws IOException {
-        if (!view.isHostAlive()) {
+        if (view.isOlder() || !view.isHostAlive()) {
             view.close();
             return null;
         }

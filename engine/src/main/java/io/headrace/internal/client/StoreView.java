@@ -103,8 +103,15 @@ public final class StoreView implements AutoCloseable {
     }
 
     public synchronized boolean isHostAlive() {
+        // An earlier release's host takes no serving lock.
+        int lock = isOlder() ? ControlFile.HOST_LOCK : ControlFile.SERVING_LOCK;
+        return !control.isStopped() && locks.isHeldElsewhere(lock);
+    }
+
+    /** Whether the store is an earlier release's, which no client of this one can use until a host has resumed it. */
+    synchronized boolean isOlder() {
         requireOpen();
-        return !control.isStopped() && locks.isHeldElsewhere(ControlFile.SERVING_LOCK);
+        return catalog.isOlder();
     }
 
     /** Whether the host has outlived the store's creator. */

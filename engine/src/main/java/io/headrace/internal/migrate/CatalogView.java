@@ -31,6 +31,12 @@ public final class CatalogView implements AutoCloseable {
         return catalog;
     }
 
+    /** Whether an earlier release wrote it, and no host of this one has yet replaced it. */
+    public boolean isOlder() {
+        region();
+        return isTranslated;
+    }
+
     private Region read() throws IOException {
         Resources next = new Resources();
         try {
