@@ -142,7 +142,7 @@ public final class Client implements AutoCloseable {
      * repeated, the last wins. If any priority is NaN, infinite or negative, nothing changes. Allocates nothing.
      */
     public int prioritize(long[] ids, double[] priorities) {
-        return attachment.replay().prioritize(ids, priorities);
+        return attachment.prioritize(ids, priorities);
     }
 
     /**
@@ -150,7 +150,7 @@ public final class Client implements AutoCloseable {
      * active second is one that the average producer, or worker, did not spend waiting on the store.
      */
     public Throughput measure(String consumer) {
-        return attachment.replay().measure(consumer);
+        return attachment.measure(attachment.stage(consumer));
     }
 
     /**
@@ -158,7 +158,7 @@ public final class Client implements AutoCloseable {
      * then wait while it holds {@code bufferSize - producerEnvs} samples. The draws that a sample has had still count.
      */
     public void pace(String consumer, Plan plan) {
-        attachment.replay().pace(consumer, plan);
+        attachment.pace(attachment.stage(consumer), plan);
     }
 
     /**
@@ -167,11 +167,11 @@ public final class Client implements AutoCloseable {
      * @throws io.headrace.error.SealedException if no more can be put
      */
     public void waitForRefill(String consumer) {
-        attachment.replay().waitForRefill(consumer, Calls.FOREVER);
+        attachment.waitForRefill(attachment.stage(consumer), Calls.FOREVER);
     }
 
     public void waitForRefill(String consumer, Duration timeout) {
-        attachment.replay().waitForRefill(consumer, Calls.nanos(timeout));
+        attachment.waitForRefill(attachment.stage(consumer), Calls.nanos(timeout));
     }
 
     /** The id of the live sample with each key, or -1. */

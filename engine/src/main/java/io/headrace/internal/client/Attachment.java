@@ -18,6 +18,8 @@ import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.layout.SlabLayout;
 import io.headrace.internal.os.Mapping;
 import io.headrace.internal.rings.Caller;
+import io.headrace.pacing.Plan;
+import io.headrace.pacing.Throughput;
 import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
@@ -66,7 +68,6 @@ public final class Attachment {
     private final MemorySegment readOnlySlab;
     private final Map<String, Stage> stages = new LinkedHashMap<>();
     private final TakeArguments takeArguments = new TakeArguments();
-    private final ReplayCalls replay = new ReplayCalls(this);
     private final IdRuns ids = new IdRuns();
     /** The stages whose inputs' types are all known. */
     private final BitSet typedStages = new BitSet();
@@ -101,10 +102,6 @@ public final class Attachment {
         BooleanSupplier hasEnded = () -> view.word(CatalogLayout.SEALED) != 0
                 && view.word(CatalogLayout.consumer(index) + ConsumerLayout.REMAINING) == 0;
         return new Stage(index, consumer.inputs(), fields, hasEnded);
-    }
-
-    public ReplayCalls replay() {
-        return replay;
     }
 
     public StoreView view() {
@@ -307,25 +304,65 @@ public final class Attachment {
     }
 
     public void seal() {
-        call(CommandLayout.SEAL, _ -> {}, Function.identity());
+        tell(CommandLayout.SEAL, _ -> {});
     }
 
     public void seal(String partition) {
         Utf8.check("a partition's name", partition);
-        call(CommandLayout.SEAL | CommandLayout.HAS_PARTITION, out -> out.putText(partition), Function.identity());
+        tell(CommandLayout.SEAL | CommandLayout.HAS_PARTITION, out -> out.putText(partition));
     }
 
     public void clear(String partition) {
         Utf8.check("a partition's name", partition);
-        call(CommandLayout.CLEAR, out -> out.putText(partition), Function.identity());
+        tell(CommandLayout.CLEAR, out -> out.putText(partition));
     }
 
     public void advance(long version) {
-        call(CommandLayout.ADVANCE, out -> out.putLong(version), Function.identity());
+        tell(CommandLayout.ADVANCE, out -> out.putLong(version));
+    }
+
+    public int prioritize(long[] samples, double[] priorities) {
+        if (samples.length != priorities.length) {
+            throw new BadInputException(
+                    "there are " + priorities.length + " priorities for " + samples.length + " ids");
+        }
+        requireOneCall(samples.length);
+        calls.enter();
+        try {
+            calls.command(CommandLayout.PRIORITIZE)
+                    .putInt(samples.length)
+                    .putLongs(samples, samples.length)
+                    .putDoubles(priorities, samples.length);
+            return calls.call(Calls.FOREVER).getInt();
+        } finally {
+            calls.leave();
+        }
+    }
+
+    public void pace(Stage stage, Plan plan) {
+        tell(
+                CommandLayout.PACE,
+                out -> out.putInt(stage.index)
+                        .putLong(plan.episodeSampleBudget())
+                        .putLong(plan.episodeSampleHardLimit())
+                        .putDouble(plan.activeChunksPerSecondCap())
+                        .putLong(plan.bufferSize() - plan.producerEnvs())
+                        .putLong(plan.refillRemainingChunks()));
+    }
+
+    public Throughput measure(Stage stage) {
+        return call(
+                CommandLayout.MEASURE,
+                out -> out.putInt(stage.index),
+                in -> new Throughput(in.getDouble(), in.getDouble(), in.getDouble(), in.getDouble(), in.getDouble()));
+    }
+
+    public void waitForRefill(Stage stage, long timeoutNs) {
+        await(CommandLayout.REFILL, out -> out.putInt(stage.index), timeoutNs, () -> false);
     }
 
     public void fail(String reason) {
-        call(CommandLayout.FAIL, out -> out.putText(reason), Function.identity());
+        tell(CommandLayout.FAIL, out -> out.putText(reason));
     }
 
     public void join(long timeoutNs) {
@@ -333,7 +370,7 @@ public final class Attachment {
     }
 
     /** For the calls that only wait. */
-    void await(int opcode, Consumer<Encoder> arguments, long timeoutNs, BooleanSupplier isOver) {
+    private void await(int opcode, Consumer<Encoder> arguments, long timeoutNs, BooleanSupplier isOver) {
         calls.enter();
         try {
             if (calls.watch(opcode, arguments, timeoutNs, isOver) > ENDED) {
@@ -346,7 +383,7 @@ public final class Attachment {
 
     public void snapshot(Path path, byte[] meta) {
         String absolute = path.toAbsolutePath().toString();
-        call(CommandLayout.SNAPSHOT, out -> out.putText(absolute).putBytes(meta), Function.identity());
+        tell(CommandLayout.SNAPSHOT, out -> out.putText(absolute).putBytes(meta));
     }
 
     /** The views die first, since the host may reuse their pages as soon as the client has gone. */
@@ -373,6 +410,10 @@ public final class Attachment {
         } finally {
             calls.leave();
         }
+    }
+
+    private void tell(int opcode, Consumer<Encoder> arguments) {
+        call(opcode, arguments, Function.identity());
     }
 
     private IdRuns runsOf(long[] samples) {

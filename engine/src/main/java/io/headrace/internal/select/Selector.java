@@ -115,7 +115,7 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
         return windows;
     }
 
-    /** The most times that a sample is delivered, or {@link ReplayTable#NO_LIMIT}. */
+    /** The most times that a sample is delivered, or {@link Quota#NO_LIMIT}. */
     public long quota() {
         return quota;
     }
