@@ -1,6 +1,6 @@
 package io.headrace;
 
-import io.headrace.error.BadInputException;
+import io.headrace.internal.client.Errors;
 import io.headrace.internal.client.StoreView;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.spec.ConsumerSpec;
@@ -114,7 +114,7 @@ public final class Stats {
     public ConsumerStats consumer(String name) {
         ConsumerStats consumer = consumers.get(name);
         if (consumer == null) {
-            throw new BadInputException("the store has no consumer `" + name + "`; it has " + consumers.keySet());
+            throw Errors.noConsumer(name, consumers.keySet());
         }
         return consumer;
     }

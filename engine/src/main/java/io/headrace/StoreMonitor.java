@@ -54,7 +54,7 @@ public final class StoreMonitor implements AutoCloseable {
     public Map<String, Long> lacking(String consumer) {
         List<String> names = spec().consumers().stream().map(ConsumerSpec::name).toList();
         if (!names.contains(consumer)) {
-            throw new BadInputException("the store has no consumer `" + consumer + "`; it has " + names);
+            throw Errors.noConsumer(consumer, names);
         }
         try {
             return MissingFields.count(view, names.indexOf(consumer));

@@ -131,7 +131,7 @@ public final class Attachment {
     public Stage stage(String consumer) {
         Stage stage = stages.get(consumer);
         if (stage == null) {
-            throw new BadInputException("the store has no consumer `" + consumer + "`; it has " + stages.keySet());
+            throw Errors.noConsumer(consumer, stages.keySet());
         }
         return stage;
     }

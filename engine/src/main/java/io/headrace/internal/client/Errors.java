@@ -1,12 +1,14 @@
 package io.headrace.internal.client;
 
+import io.headrace.error.BadInputException;
 import io.headrace.error.HeadraceException;
 import io.headrace.error.StoreFullException;
 import io.headrace.internal.os.IoErrors;
 import io.headrace.internal.os.NoSpaceException;
 import java.io.IOException;
+import java.util.Collection;
 
-/** Turns a failure of I/O into the API's errors. */
+/** The API's errors that several of its classes raise. */
 public final class Errors {
     private Errors() {}
 
@@ -16,5 +18,9 @@ public final class Errors {
                         + "; lower `memory` or `capacity`, enlarge the file system (in Docker, --shm-size), or set"
                         + " HEADRACE_HOME to a directory with room")
                 : new HeadraceException(IoErrors.describe(error), error);
+    }
+
+    public static BadInputException noConsumer(String name, Collection<String> known) {
+        return new BadInputException("the store has no consumer `" + name + "`; it has " + known);
     }
 }

@@ -12,7 +12,6 @@ import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.FieldSet;
 import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.layout.IdRuns;
-import io.headrace.internal.layout.MalformedException;
 import io.headrace.internal.samples.ConsumerState;
 import io.headrace.internal.samples.Ledger;
 import io.headrace.internal.samples.LiveRuns;
@@ -60,10 +59,7 @@ public final class AckCommand implements Command, Step {
     public Step check(Session session, Decoder in, Encoder reply) {
         batch = in.getInt();
         kept.decodeIf(session.has(CommandLayout.KEEP_VIEW), in);
-        if (!holds.isOwnedBy(batch, session.place)
-                || (holds.kind(batch) != HoldLayout.BATCH && holds.kind(batch) != HoldLayout.EXPIRED)) {
-            throw new MalformedException("an ack of hold " + batch + ", which is not one of its batches");
-        }
+        holds.requireBatchOf(batch, session.place);
         ConsumerState consumer = loans.consumerOf(batch);
         int share = consumer.shares.of(batch);
         holds.readIds(batch, ids);

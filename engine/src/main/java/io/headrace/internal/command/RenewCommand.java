@@ -3,8 +3,6 @@ package io.headrace.internal.command;
 import io.headrace.internal.delivery.Loans;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
-import io.headrace.internal.layout.HoldLayout;
-import io.headrace.internal.layout.MalformedException;
 import io.headrace.internal.session.Outcome;
 import io.headrace.internal.session.Session;
 import io.headrace.internal.session.Step;
@@ -25,10 +23,7 @@ public final class RenewCommand implements Command, Step {
     public Step check(Session session, Decoder in, Encoder reply) {
         batch = in.getInt();
         in.expectEnd();
-        if (!holds.isOwnedBy(batch, session.place)
-                || (holds.kind(batch) != HoldLayout.BATCH && holds.kind(batch) != HoldLayout.EXPIRED)) {
-            throw new MalformedException("a renewal of hold " + batch + ", which is not one of its batches");
-        }
+        holds.requireBatchOf(batch, session.place);
         return this;
     }
 

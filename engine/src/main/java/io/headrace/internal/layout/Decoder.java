@@ -89,14 +89,6 @@ public final class Decoder {
         return count;
     }
 
-    public long getVersion() {
-        long version = getLong();
-        if (version < 0) {
-            throw new MalformedException("the version " + version);
-        }
-        return version;
-    }
-
     public void getInts(int[] target, int count) {
         memory.getInts(skip((long) count * Integer.BYTES), target, count);
     }

@@ -12,6 +12,7 @@ import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.FieldSet;
 import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.layout.IdRuns;
+import io.headrace.internal.layout.MalformedException;
 import io.headrace.internal.os.Mapping;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.slab.Bitset;
@@ -175,6 +176,13 @@ public final class Holds {
     /** Any number may be passed. */
     public boolean isOwnedBy(int hold, int place) {
         return hold > 0 && hold < cells.size() && firstCells.get(hold) && owner(hold) == place;
+    }
+
+    /** Throws {@link MalformedException} unless the number is a batch of this client's, expired or not. */
+    public void requireBatchOf(int hold, int place) {
+        if (!isOwnedBy(hold, place) || (kind(hold) != HoldLayout.BATCH && kind(hold) != HoldLayout.EXPIRED)) {
+            throw new MalformedException("a call about hold " + hold + ", which is not one of its batches");
+        }
     }
 
     public int first(int owner) {
