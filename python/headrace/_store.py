@@ -128,7 +128,7 @@ class Store:
             groups = _checks.int64s("groups", groups)
             n = _checks.one_each("groups", groups, n)
         if priorities is not None:
-            priorities = _checks.first_priorities(priorities)
+            priorities = _checks.priorities(priorities)
             n = _checks.one_each("priorities", priorities, n)
         stream = b"" if partition is None else _commands.partition(partition)
         stamp = b"" if version is None else _commands.version(version)

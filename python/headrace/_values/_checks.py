@@ -146,16 +146,6 @@ def priorities(values: Any) -> NDArray[np.float64]:
     return _vector("priorities", values, "iuf", "numbers").astype(np.float64, copy=False)
 
 
-def first_priorities(values: Any) -> NDArray[np.float64]:
-    """The host would check a put's only after it had evicted samples to make room."""
-    array = priorities(values)
-    is_sound = np.isfinite(array) & (array >= 0)
-    if not is_sound.all():
-        row = is_sound.argmin()
-        raise BadInput(f"a priority must be finite and not negative, and the one at index {row} is {array[row]}")
-    return array
-
-
 def mask(role: str, values: object, rows: int) -> NDArray[np.bool_]:
     array = _vector(role, values, "b", "booleans, one for each row")
     if len(array) != rows:
