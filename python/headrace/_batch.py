@@ -119,7 +119,7 @@ class Batch:
         """Done, with this stage's results, one for each row. If it is refused, nothing has changed.
 
         `retry` and `drop` are boolean masks: those rows are given back, or removed for every consumer, instead.
-        `version` replaces the samples' own.
+        `version` is that of these results. A sample has the lowest among the writes whose values it holds.
         """
         hold = self._hold
         verdicts = b"" if retry is None and drop is None else _verdicts(hold.rows, retry, drop)

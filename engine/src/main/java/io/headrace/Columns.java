@@ -62,7 +62,7 @@ public sealed class Columns permits Draft, Amendment {
         addBytes(requireName(name), Field.BYTES, values);
     }
 
-    /** Gives the samples this version, from 0 up, in place of any that they have. Without it they keep theirs. */
+    /** The version of this write, from 0 up. A sample has the lowest among the writes whose values it holds. */
     public final void version(long version) {
         write.setVersion(version);
     }

@@ -16,7 +16,7 @@ import io.headrace.spec.Limits;
  * 1024  the reason for failing: text
  * 4096    64 × consumer:  see {@link ConsumerLayout}
  *       1025 × client:    connected, pid, last call, first hold, consumers it works for: 64 bits, has put, -, -,
- *                         fields it wrote: 256 bits. The last row owns the host's own holds
+ *                         fields it wrote: 256 bits. The last row is the host's, whose snapshots had holds in version 2
  *        257 × field:     type code (0 for none), types it has had before, rank, pid of a lost writer,
  *                         8 × i32 shape, name: text, whether no write has fixed its type yet.
  *                         The last row is the keys, and its lost writer is a lost producer

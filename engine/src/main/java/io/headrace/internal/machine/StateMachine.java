@@ -37,6 +37,7 @@ public final class StateMachine implements CallHandler {
         parts.loans.rebuild();
         parts.ledger.rebuild();
         parts.orphans.rebuild();
+        // An earlier release's host that was killed during a snapshot has left that snapshot's hold.
         parts.loans.releaseAll(CatalogLayout.HOST_PLACE);
         waker.settle();
     }
