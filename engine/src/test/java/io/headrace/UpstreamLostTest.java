@@ -309,6 +309,23 @@ class UpstreamLostTest extends StoreFixture {
         assertThat(client.stats().consumer("train").dropped()).isEqualTo(2);
     }
 
+    @Test
+    void noClientOfARestoredStoreCountsAsTheProducerOfItsSavedGroups() {
+        StoreSpec.Builder spec = small(train(2).groupSize(2)).grace(GRACE);
+        putGrouped(host(spec), 10);
+        Client inTheSamePlace = restoreAs(spec);
+        Client lost = client();
+        putGrouped(lost, 20);
+        inTheSamePlace.abort("preempted");
+        lost.abort("preempted");
+        awaitWarning("dropped the incomplete groups");
+
+        Client client = client();
+        putGrouped(client, 11, 21);
+        client.seal();
+        assertThat(toTheEnd(client, "train")).containsExactly(10, 11);
+    }
+
     private static void assertStillWaiting(Client client, String consumer) {
         assertThatThrownBy(() -> client.take(consumer, WELL_PAST_GRACE)).isInstanceOf(TimedOutException.class);
     }

@@ -61,7 +61,6 @@ public final class GroupFates {
 
     void copy(GroupFates saved, Map<Long, Long> newIds) {
         newIds.forEach((id, newId) -> {
-            putBy.put(newId, saved.putBy.get(id));
             producerLostNs.compute(newId, (_, _) -> saved.producerLostNs.get(id));
             if (saved.dissolved.contains(id)) {
                 dissolved.add(newId);

@@ -175,7 +175,12 @@ public final class SnapshotWriter {
             int owner = column.name().owner();
             out.putInt(column.name().fact().scope() == Fact.Scope.FIELD ? fieldIds.indexOf(owner) : owner);
             writeLongs(
-                    column.name().fact() == Fact.PARTITION ? slot -> numberOfRow[(int) column.get(slot)] : column::get);
+                    switch (column.name().fact()) {
+                        case PARTITION -> slot -> numberOfRow[(int) column.get(slot)];
+                        // A restored store gives the places to other clients, so only a producer's loss is kept.
+                        case PRODUCER -> slot -> Math.min(column.get(slot), Fact.PRODUCER.absent());
+                        default -> column::get;
+                    });
         }
     }
 
