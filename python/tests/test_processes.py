@@ -214,7 +214,7 @@ def test_a_store_that_an_earlier_release_kept_is_waited_for(home, name):
 
 def test_a_replacement_that_is_slow_to_begin_is_waited_for(create, script):
     store = create(grace=0.1)
-    assert script("hr.attach(name).put({'x': [0]}); os._exit(1)").wait(PATIENCE_S) == 1
+    assert script("store = hr.attach(name); store.put({'x': [0]}); os._exit(1)").wait(PATIENCE_S) == 1
     with pytest.raises(hr.UpstreamLost):
         store.take("c", timeout=PATIENCE_S)
     replacement = script("store = hr.attach(name); print('loading'); input()")

@@ -11,6 +11,7 @@ import io.headrace.internal.session.Session;
 import io.headrace.internal.session.Sessions;
 import io.headrace.internal.table.ClientRow;
 import io.headrace.internal.table.Fields;
+import java.util.Arrays;
 import java.util.stream.IntStream;
 import org.agrona.collections.LongHashSet;
 
@@ -63,10 +64,7 @@ final class Suppliers {
 
     /** Hope spreads from the clients that are free to act, through the stages that wait for them. */
     void survey() {
-        boolean hasNewcomer = hasNewcomer();
-        for (int field : needed) {
-            mayCome[field] = hasNewcomer && fields.lostWriter(field) != 0;
-        }
+        Arrays.fill(mayCome, false);
         for (boolean hasSpread = true; hasSpread; ) {
             long hopefulIfOpen = hopefulConsumers(false);
             long hopefulIfSealed = hopefulConsumers(true);
@@ -81,7 +79,7 @@ final class Suppliers {
     }
 
     /** A process that has attached since the loss, and has yet to show what it does, may be a slow replacement. */
-    private boolean hasNewcomer() {
+    boolean hasNewcomer() {
         for (int i = 0; !presentAtLoss.isEmpty() && i < sessions.count(); i++) {
             long pid = sessions.get(i).row.pid();
             if (!presentAtLoss.contains(pid) && !hasBegun(pid)) {
@@ -95,7 +93,11 @@ final class Suppliers {
         for (int i = 0; i < sessions.count(); i++) {
             Session client = sessions.get(i);
             ClientRow row = client.row;
-            if (row.pid() == pid && (client.isBlocked() || row.hasPut() || row.worksForAny() || row.hasWrittenAny())) {
+            if (row.pid() == pid
+                    && (client.waiting() == Outcome.AWAIT_EMPTY
+                            || row.hasPut()
+                            || row.worksForAny()
+                            || row.hasWrittenAny())) {
                 return true;
             }
         }

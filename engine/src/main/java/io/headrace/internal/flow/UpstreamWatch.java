@@ -141,6 +141,9 @@ public final class UpstreamWatch {
 
     /** Refuses a call that is about to wait for this consumer's samples in vain. */
     public void requireHope(ConsumerState consumer, boolean sealed) {
+        if (isAnyWriterOverdue() && suppliers.hasNewcomer()) {
+            return;
+        }
         boolean missesAWriter = false;
         for (int input : consumer.inputs) {
             if (fields.lostWriter(input) != 0 && writers.isOverdue(input) && (!sealed || consumer.lacking(input) > 0)) {
@@ -182,6 +185,15 @@ public final class UpstreamWatch {
                 requireWorker(consumer);
             }
         }
+    }
+
+    private boolean isAnyWriterOverdue() {
+        for (int field : suppliers.needed) {
+            if (fields.lostWriter(field) != 0 && writers.isOverdue(field)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Whether nothing has been written or lent for the grace period. */
