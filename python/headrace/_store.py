@@ -336,7 +336,7 @@ class Store:
         return self._attachment().seat().connection.call(command, timeout)
 
     def _check_take(self, consumer: str, rank: int | None, partition: str | None) -> None:
-        _commands.take(self._attachment().stage(consumer).index, rank, partition, in_background=False)
+        _commands.take(self._attachment().stage(consumer).index, rank, partition)
 
     def _take(
         self, consumer: str, rank: int | None, partition: str | None, timeout: float | None, confirms: bool = False
@@ -349,10 +349,11 @@ class Store:
         stage, seat = attachment.stage(consumer), attachment.seat()
         if stage.forgotten:
             stage.require_acks(consumer)
-        if rank is None and partition is None and not confirms:
+        if rank is None and partition is None and not (confirms or seat.flags):
             command = stage.take if seat.is_main else stage.take_in_background
         else:
-            command = _commands.take(stage.index, rank, partition, in_background=not seat.is_main, confirms=confirms)
+            flags = seat.flags | confirms * Command.CONFIRMS | (not seat.is_main) * Command.BACKGROUND
+            command, seat.flags = _commands.take(stage.index, rank, partition, flags), 0
         try:
             hold = seat.connection.call(command, timeout)
         except UpstreamLost:

@@ -273,3 +273,12 @@ def test_each_task_gets_the_end_of_a_cleared_partition_once(create):
     store.put({"x": range(8)}, partition="val")
     store.seal("val")
     asyncio.run(main())
+
+
+def test_a_new_thread_is_not_given_an_end_that_an_ended_one_had_missed(create):
+    store = create()
+    store.seal("val")
+    run_thread(lambda: store.put({"x": [0]}, partition="val-2"))
+    store.clear("val")
+    with pytest.raises(hr.Timeout):
+        in_thread(lambda: store.take("c", partition="val", timeout=0)).result(PATIENCE_S)

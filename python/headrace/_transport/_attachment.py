@@ -13,7 +13,7 @@ from typing import Any
 
 from headrace import _core
 from headrace._errors import BadInput, Error, HostLost, StoreFull, Timeout, UpstreamLost
-from headrace._layout import Limits
+from headrace._layout import Command, Limits
 from headrace._transport import _commands, _failures
 from headrace._transport._background import Runner
 from headrace._transport._description import Description
@@ -37,8 +37,8 @@ class Stage:
         self.knows_types = False
         fields = {field_ids[name] for name in (*consumer.inputs, *(consumer.outputs or ()))}
         self.fields_after_ack = sum(1 << field_id for field_id in fields).to_bytes(Limits.FIELDS // 8, "little")
-        self.take = _commands.take(index, in_background=False)
-        self.take_in_background = _commands.take(index, in_background=True)
+        self.take = _commands.take(index)
+        self.take_in_background = _commands.take(index, flags=Command.BACKGROUND)
         # The manifests of batches that have gone back because nothing referred to them.
         self.forgotten: list[bytes] = []
         self.teams: dict[int | None, Any] = {}
@@ -65,9 +65,11 @@ class Stage:
 class Seat:
     """A thread's use of a connection. When the thread ends, the next new one gets the connection."""
 
-    def __init__(self, connection: _core.Connection) -> None:
+    def __init__(self, connection: _core.Connection, *, is_used: bool) -> None:
         self.connection = connection
         self.is_main = threading.current_thread() is threading.main_thread()
+        # For its next take alone.
+        self.flags = Command.INHERITS if is_used and not self.is_main else 0
 
 
 class Attachment:
@@ -81,6 +83,7 @@ class Attachment:
         self._is_closed = False
         self._connections: list[_core.Connection] = []
         self._seats: weakref.WeakSet[Seat] = weakref.WeakSet()
+        self._has_seated = False
         self._seating = threading.RLock()
         self._this_thread = threading.local()
         self._runners: dict[Hashable, dict[str, Runner]] = {}
@@ -200,7 +203,8 @@ class Attachment:
             spare = next((each for each in self._connections if each not in taken and not each.holds_batch(None)), None)
             if spare is None and (self._is_closed or self.files.locks.is_removed()):
                 spare = self._connections[0]  # Any can tell the thread how the store ended.
-            seat = Seat(spare or self._connect())
+            seat = Seat(spare or self._connect(), is_used=spare is not None and self._has_seated)
+            self._has_seated = True
             self._seats.add(seat)
             return seat
 

@@ -52,10 +52,8 @@ def amend(ids: NDArray[np.int64], version: bytes) -> bytes:
     return _int(Command.AMEND | Command.HAS_VERSION if version else Command.AMEND) + _ids(ids) + version
 
 
-def take(
-    consumer: int, rank: int | None = None, name: str | None = None, *, in_background: bool, confirms: bool = False
-) -> bytes:
-    head, tail = Command.TAKE | in_background * Command.BACKGROUND | confirms * Command.CONFIRMS, b""
+def take(consumer: int, rank: int | None = None, name: str | None = None, flags: int = 0) -> bytes:
+    head, tail = Command.TAKE | flags, b""
     if rank is not None:
         head, tail = head | Command.HAS_RANK, _int(_checks.int32("rank", rank))
     if name is not None:

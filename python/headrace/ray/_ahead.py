@@ -56,7 +56,7 @@ class _Ahead:
         self._last, self._is_fetching = batch, batch is not None and self._is_step_short
         if batch is not None and self._is_fetching:
             hold = cast(RemoteHold, batch._hold)
-            head = _HEAD.pack(_HEAD.unpack_from(hold.command)[0] | Command.AHEAD)
+            head = _HEAD.pack(_HEAD.unpack_from(hold.command)[0] & ~Command.INHERITS | Command.AHEAD)
             with contextlib.suppress(Error):
                 self.call = hold.connection.line.new_call()
                 hold.connection.send(self.call, head + hold.command[_HEAD.size :], 0)

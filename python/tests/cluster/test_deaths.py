@@ -119,7 +119,7 @@ def test_a_put_a_take_and_an_ack_that_ray_sends_again_are_applied_once(create):
 def test_a_copy_that_comes_after_its_answer_was_forgotten_is_not_applied(create):
     store = create()
     store.put({"x": [0]})
-    line, take = store._attachment()._line, (0, _commands.take(0, in_background=False), 0)
+    line, take = store._attachment()._line, (0, _commands.take(0), 0)
     call = line.start("call", *take)
     with pytest.raises(hr.Timeout):
         call.result()

@@ -90,6 +90,9 @@ public final class TakeCommand implements Command {
     @Override
     public Step check(Session session, Decoder in, Encoder reply) {
         decode(session, in);
+        if (session.has(CommandLayout.INHERITS) && session.waiting() == null) {
+            takers.noteInherited(session);
+        }
         if (ranks.isNewcomer(session)) {
             return seat(session);
         }

@@ -49,6 +49,10 @@ public final class MissedEnds {
         readers.put(session, new Reader(clears, new LinkedHashMap<>()));
     }
 
+    public void onInherit(Session session) {
+        readers.put(session, new Reader(clears, readerOf(session).byName));
+    }
+
     public void onGone(Session session) {
         readers.remove(session);
     }

@@ -60,6 +60,10 @@ public final class Takers {
         return share == NO_HOLD || !consumerOf(taker).shares.isOfAClearedPartition(share);
     }
 
+    public void noteInherited(Session taker) {
+        missedEnds.onInherit(taker);
+    }
+
     public void noteLent(Session taker, Partition partition) {
         missedEnds.onLent(taker, partition);
     }

@@ -116,6 +116,8 @@ public final class CommandLayout {
     public static final int AHEAD = 1 << 30;
     /** TAKE, to confirm an end that the client has had: it gets that again, even if the partition has been cleared. */
     public static final int CONFIRMS = 1 << 26;
+    /** TAKE, the first by a thread that has inherited the client: like a new client, it has missed no end. */
+    public static final int INHERITS = 1 << 25;
 
     /** The call has no timeout. If it is cancelled, that is to hear why it waits, and it will be sent again. */
     public static final int UNTIMED = 1 << 27;
