@@ -75,8 +75,9 @@ class ChunksTest extends OnBothLanes {
             putEpisode(client, episode, lengthOf(episode));
             if (episode % 50 == 0) {
                 held.add(client.take("train", ZERO));
-                assertThat(Arrays.stream(read(held.getLast(), "x")).min().orElseThrow())
-                        .isGreaterThanOrEqualTo(client.stats().consumer("train").evicted());
+                try (Samples live = client.get(held.getLast().ids(), "x")) {
+                    assertThat(read(live, "x")).isEqualTo(read(held.getLast(), "x"));
+                }
             }
             if (episode % 50 == 0 && held.size() > 2) {
                 Batch oldest = held.remove();

@@ -32,8 +32,7 @@ public final class SnapshotFuzzer {
     public static void fuzzerInitialize(String[] directories) throws IOException {
         storage = new SimulatedStorage(Path.of(directories[0]), () -> {});
         for (SnapshotFixture fixture : SnapshotFixture.values()) {
-            Files.write(Path.of(directories[1], fixture.name()), fixture.bytes());
-        }
+            Files.write(Path.of(directories[1], fixture.name()), fixture.bytes()); } for (String file : List.of("version-3.snapshot", "version-3-labels.snapshot")) { Files.write(Path.of(directories[1], file), SnapshotFixture.bytesOf(file)); }
     }
 
     public static void fuzzerTestOneInput(byte[] input) throws IOException {
