@@ -108,7 +108,8 @@ def test_a_token_budget_closes_batches(create):
 
 def test_puts_amends_and_acks_give_versions(create):
     store = create(first=hr.Consumer(["x"], 2), c=hr.Consumer(["x", "y"], 8, max_staleness=1))
-    ids = store.put({"x": range(5)}, version=1)
+    ids = store.put({"x": range(4)}, version=9)
+    store.put({"x": [4]}, version=1)
     store.take("first").ack({"y": [0, 0]}, drop=[True, False], version=5)
     asyncio.run(store.take("first").aack({"y": [0, 0]}, version=3))
     store.amend(ids[3:4], {"y": [1]}, version=4)

@@ -100,10 +100,10 @@ def test_close_waits_for_a_worker_even_through_the_death_of_the_host(create, scr
 
 @pytest.mark.parametrize("ending", ["store.close(drain=False)", "with store: 1 / 0", "store.close()"])
 def test_no_drain_an_exception_and_ctrl_c_do_not_wait(script, home, name, ending):
-    source = f"store = {CREATE}, grace=600); store.put({{'x': range(8)}}); store.seal(); input()\n{ending}"
+    source = f"store = {CREATE}, grace=600); store.put({{'x': range(8)}}); store.seal(); print(); input()\n{ending}"
     creator = script(source, stderr=subprocess.DEVNULL)
+    creator.expect("")  # So its client has the first place.
     with hr.attach(name) as worker, pytest.raises((hr.HostLost, hr.UpstreamLost)), worker.take("c"):  # noqa: PT012
-        wait_until(lambda: worker.stats()["sealed"])
         proceed(creator)
         if ending == "store.close()":
             wait_until(lambda: not LockFile(home / name).is_held(0))

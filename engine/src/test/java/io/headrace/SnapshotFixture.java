@@ -72,9 +72,11 @@ public enum SnapshotFixture {
         return spec;
     }
 
-    public byte[] bytes() throws IOException { return bytesOf(file); }
+    public byte[] bytes() throws IOException {
+        return bytesOf(file);
+    }
 
-public static byte[] bytesOf(String file) throws IOException {
+    public static byte[] bytesOf(String file) throws IOException {
         try (InputStream in = SnapshotFixture.class.getResourceAsStream("/snapshots/" + file)) {
             return in.readAllBytes();
         }

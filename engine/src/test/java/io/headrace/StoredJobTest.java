@@ -34,9 +34,9 @@ import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipInputStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Jobs carry on from what each release stored of them: one with groups, ranks and labels, and a {@link ReplayJob}. */
 class StoredJobTest {
@@ -149,18 +149,31 @@ class StoredJobTest {
         }
     }
 
-    @Test void fromAVersion3SnapshotWithLabels() throws IOException { assertRestores(Files.write(home.resolve("snapshot"), SnapshotFixture.bytesOf("version-3-labels.snapshot"))); }
+    @Test
+    void fromAVersion3SnapshotWithLabels() throws IOException {
+        assertRestores(Files.write(home.resolve("snapshot"), SnapshotFixture.bytesOf("version-3-labels.snapshot")));
+    }
 
-@Test void fromAVersion3KeptStoreWithLabels() throws IOException { assertResumes(unzip("version-3-labels.zip")); }
+    @Test
+    void fromAVersion3KeptStoreWithLabels() throws IOException {
+        assertResumes(unzip("version-3-labels.zip"));
+    }
 
-@ParameterizedTest @ValueSource(ints = {2, 3}) void fromASnapshotOfReplay(int version) throws IOException { Path file = Files.write(home.resolve("snapshot"), SnapshotFixture.bytesOf("version-" + version + ".snapshot"));
+    @ParameterizedTest
+    @ValueSource(ints = {2, 3})
+    void fromASnapshotOfReplay(int version) throws IOException {
+        Path file = Files.write(home.resolve("snapshot"), SnapshotFixture.bytesOf("version-" + version + ".snapshot"));
         try (Store store = Store.restore(home.resolve("store").toString(), REPLAY.spec(), file);
                 Client client = store.client()) {
             ReplayJob.assertCarriesOn(client);
         }
     }
 
-    @ParameterizedTest @ValueSource(ints = {2, 3}) void fromAKeptStoreOfReplay(int version) throws IOException { assertReplayResumes(unzip("version-" + version + ".zip")); }
+    @ParameterizedTest
+    @ValueSource(ints = {2, 3})
+    void fromAKeptStoreOfReplay(int version) throws IOException {
+        assertReplayResumes(unzip("version-" + version + ".zip"));
+    }
 
     @Test
     void aHostKilledBeforeItsMigrationCommitsDoesNoHarm() throws IOException {

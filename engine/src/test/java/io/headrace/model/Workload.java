@@ -58,6 +58,8 @@ public final class Workload extends Chooser {
     private final boolean usesVersions;
     private final boolean usesPartitions;
     private final int groupSize;
+    /** Whether its values are large enough to be evicted for memory, and not only for slots. */
+    private final boolean isShortOfMemory;
     /** Each with the most ranks that it may have. */
     private final Map<ConsumerSpec.Builder, Integer> consumers = new LinkedHashMap<>();
 
@@ -81,6 +83,10 @@ public final class Workload extends Chooser {
             fields.removeAll(ReplayWorkload.EPISODE);
             fields.addAll(0, ReplayWorkload.EPISODE);
         }
+        isShortOfMemory = replay != null && replay.evicts && chance(50);
+        if (isShortOfMemory && !fields.contains("tokens")) {
+            fields.add("tokens");
+        }
         usesKeys = random.nextBoolean();
         usesBirths = random.nextBoolean();
         usesVersions = chance(40);
@@ -89,6 +95,10 @@ public final class Workload extends Chooser {
         for (int count = random.nextInt(1, 4); consumers.size() < count; ) {
             addConsumer("c" + consumers.size());
         }
+    }
+
+    public boolean isShortOfMemory() {
+        return isShortOfMemory;
     }
 
     /** The same consumers each time, but for their ranks; with room for at least this many samples. */
@@ -330,7 +340,7 @@ public final class Workload extends Chooser {
     }
 
     private Value value(Field field, int steps) {
-        int largest = field.sizesPerValue() == 1 && chance(10) ? oneOf(LONG_SIZES) : SHORT_SIZE;
+        int largest = field.sizesPerValue() == 1 && chance(isShortOfMemory ? 90 : 10) ? oneOf(LONG_SIZES) : SHORT_SIZE;
         List<Integer> sizes = new ArrayList<>(listOf(field.sizesPerValue(), () -> random.nextInt(largest)));
         if (steps != VARIES) {
             sizes.set(0, steps);

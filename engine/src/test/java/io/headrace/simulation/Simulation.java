@@ -72,7 +72,8 @@ final class Simulation {
 
     private StoreSpec spec(int leastCapacity, long leastBytes) {
         return workload.spec(leastCapacity)
-                .memoryBytes(leastBytes + (Limits.MIN_MEMORY_BYTES << random.nextInt(7)))
+                .memoryBytes(
+                        leastBytes + (Limits.MIN_MEMORY_BYTES << (workload.isShortOfMemory() ? 0 : random.nextInt(7))))
                 .grace(Duration.ofSeconds(2))
                 .build();
     }

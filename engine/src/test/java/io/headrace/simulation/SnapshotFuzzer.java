@@ -16,6 +16,7 @@ import io.headrace.spec.StoreSpec;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 
 /**
  * Any file is either refused with a cause, or restored to a sound store. Each input is tried as it is, and again with
@@ -32,7 +33,11 @@ public final class SnapshotFuzzer {
     public static void fuzzerInitialize(String[] directories) throws IOException {
         storage = new SimulatedStorage(Path.of(directories[0]), () -> {});
         for (SnapshotFixture fixture : SnapshotFixture.values()) {
-            Files.write(Path.of(directories[1], fixture.name()), fixture.bytes()); } for (String file : List.of("version-3.snapshot", "version-3-labels.snapshot")) { Files.write(Path.of(directories[1], file), SnapshotFixture.bytesOf(file)); }
+            Files.write(Path.of(directories[1], fixture.name()), fixture.bytes());
+        }
+        for (String file : List.of("version-3.snapshot", "version-3-labels.snapshot")) {
+            Files.write(Path.of(directories[1], file), SnapshotFixture.bytesOf(file));
+        }
     }
 
     public static void fuzzerTestOneInput(byte[] input) throws IOException {
