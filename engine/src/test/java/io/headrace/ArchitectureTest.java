@@ -140,6 +140,11 @@ class ArchitectureTest {
     }
 
     @Test
+    void theCodecKnowsNothingOfTheStore() {
+        assertUsesOnly("io.headrace.value", "io.headrace.spec", ERROR);
+    }
+
+    @Test
     void noPackagesFormACycle() {
         slices().matching("io.(**)").should().beFreeOfCycles().check(PRODUCT);
     }

@@ -10,6 +10,9 @@ public final class Limits {
     public static final int BATCH = 1 << 20;
 
     public static final int DIMENSIONS = 8;
+    /** The lists and maps, one inside another, in a value or in a dict of columns. */
+    public static final int NESTING = 64;
+
     public static final int VALUE_BYTES = 1 << 30;
     /** In the UTF-8 of a key, or of the name of a store, field or consumer. */
     public static final int NAME_BYTES = 255;
