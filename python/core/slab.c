@@ -5,12 +5,14 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
+#define PRIVATE_MEMORY (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
+
 PyTypeObject *slab_type;
 static Slab *slabs;
 /* Guards the lists of slabs and of spans from a thread that forks without the GIL. */
 static pthread_mutex_t lists = PTHREAD_MUTEX_INITIALIZER;
 
-static char *mapping_of(const Slab *slab) { return slab->values - SLAB_DATA; }
+static char *mapping_of(char *values) { return values - SLAB_DATA; }
 
 static size_t mapped_bytes(const Slab *slab) { return SLAB_DATA + slab->bytes; }
 
@@ -24,13 +26,24 @@ static PyObject *slab_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSE
     if (file == MAP_FAILED) {
         return PyErr_SetFromErrno(PyExc_OSError);
     }
-    Slab *slab = (Slab *)PyType_GenericAlloc(type, 0);
+    char *read_only = mmap(NULL, (size_t)file_bytes, PROT_READ, MAP_SHARED, descriptor, 0);
+    if (read_only == MAP_FAILED) {
+        PyErr_SetFromErrno(PyExc_OSError);
+        munmap(file, (size_t)file_bytes);
+        return NULL;
+    }
+    Guard *guard = guard_start(read_only, (size_t)file_bytes);
+    Slab *slab = (Slab *)(guard == NULL ? PyErr_NoMemory() : PyType_GenericAlloc(type, 0));
     if (slab == NULL) {
+        guard_end(&guard);
+        munmap(read_only, (size_t)file_bytes);
         munmap(file, (size_t)file_bytes);
         return NULL;
     }
     slab->values = file + SLAB_DATA;
+    slab->read_only_values = read_only + SLAB_DATA;
     slab->bytes = (size_t)file_bytes - SLAB_DATA;
+    slab->guard = guard;
     pthread_mutex_lock(&lists);
     slab->next_in_process = slabs;
     slabs = slab;
@@ -46,39 +59,53 @@ static void slab_dealloc(Slab *slab) {
     }
     *link = slab->next_in_process;
     pthread_mutex_unlock(&lists);
-    munmap(mapping_of(slab), mapped_bytes(slab));
+    guard_end(&slab->guard);
+    munmap(mapping_of(slab->read_only_values), mapped_bytes(slab));
+    munmap(mapping_of(slab->values), mapped_bytes(slab));
     free_object(slab);
 }
 
 /* Private memory as long as the file, with a copy of each kept span and nothing else; or NULL. */
 static char *copy_kept(const Slab *slab) {
-    char *copy =
-        mmap(NULL, mapped_bytes(slab), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    char *copy = mmap(NULL, mapped_bytes(slab), PROT_READ | PROT_WRITE, PRIVATE_MEMORY, -1, 0);
     if (copy == MAP_FAILED) {
         return NULL;
     }
     for (const Span *span = slab->kept; span != NULL; span = span->next) {
-        memcpy(copy + SLAB_DATA + span->offset, slab->values + span->offset, (size_t)span->bytes);
+        memcpy(copy + SLAB_DATA + span->offset, slab->read_only_values + span->offset, (size_t)span->bytes);
     }
     return copy;
 }
 
-/* Swaps the file for the copy, in one step. Arrays then outlive the store's reuse of their pages, and a write still in
- * progress on another thread lands nowhere. */
-static bool swap_for(Slab *slab, char *copy) {
+static bool blank_out(const Slab *slab, char *values, int protection) {
+    return mmap(mapping_of(values), mapped_bytes(slab), protection, PRIVATE_MEMORY | MAP_FIXED, -1, 0) != MAP_FAILED;
+}
+
+/* Swaps the file for the copy in one step, so that arrays outlive the store's reuse of their pages. The copy too is
+ * read-only, since two readers in this process may share its bytes. */
+static bool swap_views_for(const Slab *slab, char *copy) {
     size_t bytes = mapped_bytes(slab);
-    slab->is_detached =
-        copy != NULL && mremap(copy, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, mapping_of(slab)) != MAP_FAILED;
-    if (copy != NULL && !slab->is_detached) {
+    bool is_swapped =
+        copy != NULL && mprotect(copy, bytes, PROT_READ) == 0 &&
+        mremap(copy, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, mapping_of(slab->read_only_values)) != MAP_FAILED;
+    if (copy != NULL && !is_swapped) {
         munmap(copy, bytes);
     }
-    return slab->is_detached;
+    return is_swapped;
+}
+
+/* A write still in progress on another thread then lands nowhere. */
+static bool detach_writes(const Slab *slab) { return blank_out(slab, slab->values, PROT_READ | PROT_WRITE); }
+
+static bool detach_views(const Slab *slab) {
+    return slab->kept == NULL ? blank_out(slab, slab->read_only_values, PROT_READ)
+                              : swap_views_for(slab, copy_kept(slab));
 }
 
 static PyObject *slab_detach(PyObject *self, PyObject *Py_UNUSED(args)) {
     Slab *slab = (Slab *)self;
-    return slab->is_detached || swap_for(slab, copy_kept(slab)) ? Py_NewRef(Py_None)
-                                                                : PyErr_SetFromErrno(PyExc_OSError);
+    slab->is_detached = slab->is_detached || (detach_views(slab) && detach_writes(slab));
+    return slab->is_detached ? Py_NewRef(Py_None) : PyErr_SetFromErrno(PyExc_OSError);
 }
 
 static bool is_viewed_in_place(const Slab *slab) { return slab->kept != NULL && !slab->is_detached; }
@@ -103,10 +130,17 @@ static void after_fork_in_parent(void) {
 /* With no memory for a copy, a child that reads an array must fault rather than get other samples' values. */
 static void after_fork_in_child(void) {
     for (Slab *slab = slabs; slab != NULL; slab = slab->next_in_process) {
-        if (is_viewed_in_place(slab) && !swap_for(slab, slab->for_child)) {
-            mprotect(mapping_of(slab), mapped_bytes(slab), PROT_NONE);
-            slab->is_detached = true;
+        if (!is_viewed_in_place(slab)) {
+            continue;
         }
+        if (!swap_views_for(slab, slab->for_child)) {
+            guard_end(&slab->guard);
+            mprotect(mapping_of(slab->read_only_values), mapped_bytes(slab), PROT_NONE);
+        }
+        if (!detach_writes(slab)) {
+            mprotect(mapping_of(slab->values), mapped_bytes(slab), PROT_NONE);
+        }
+        slab->is_detached = true;
     }
     pthread_mutex_unlock(&lists);
 }
@@ -115,7 +149,8 @@ void slab_watch_forks(void) { pthread_atfork(before_fork, after_fork_in_parent, 
 
 static PyObject *slab_extent(PyObject *self, PyObject *Py_UNUSED(args)) {
     const Slab *slab = (Slab *)self;
-    return Py_BuildValue("Nn", PyLong_FromVoidPtr(slab->values), (Py_ssize_t)slab->bytes);
+    return Py_BuildValue("NNn", PyLong_FromVoidPtr(slab->values), PyLong_FromVoidPtr(slab->read_only_values),
+                         (Py_ssize_t)slab->bytes);
 }
 
 bool slab_contains(const Slab *slab, int64_t offset, int64_t bytes) {

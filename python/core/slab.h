@@ -1,6 +1,7 @@
-/* The mapped values. */
+/* The values, mapped twice: for this module to copy to and from, and read-only for the arrays that users get. */
 #pragma once
 
+#include "guard.h"
 #include "support.h"
 
 /* Copies shorter than this keep the GIL, which could take far longer to get back. */
@@ -15,7 +16,9 @@ typedef struct Span {
 typedef struct Slab {
     PyObject ob_base;
     char *values;
+    char *read_only_values;
     size_t bytes;
+    Guard *guard;
     Span *kept;
     bool is_detached;
     char *for_child; /* During a fork: the copy that the child gets, or NULL. */

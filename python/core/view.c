@@ -36,7 +36,7 @@ static void view_dealloc(View *view) {
 
 static int view_get_buffer(PyObject *self, Py_buffer *buffer, int flags) {
     const View *view = (View *)self;
-    char *values = view->hold->connection->slab->values;
+    char *values = view->hold->connection->slab->read_only_values;
     return PyBuffer_FillInfo(buffer, self, values + view->span.offset, view->span.bytes, 1, flags);
 }
 

@@ -16,8 +16,8 @@ def expand_ids(reply: bytes, at: int, /) -> bytearray:
 @final
 class Slab:
     def __new__(cls, descriptor: int, file_bytes: int, /) -> Slab: ...
-    def extent(self) -> tuple[int, int]:
-        """The address of the values, and their size."""
+    def extent(self) -> tuple[int, int, int]:
+        """The address of the values in the writable mapping and in the read-only one, and their size."""
 
     def detach(self) -> None:
         """Lets go of the file. Living views keep their values."""

@@ -32,10 +32,10 @@ def resolve(device: "torch.device | str | int | None") -> "torch.device":
 
 
 class Uploader:
-    """Pins one mapping of a store, when it is first copied from. Any thread."""
+    """Pins the writable mapping of a store, when it is first copied from. Any thread."""
 
     def __init__(self, slab: _core.Slab) -> None:
-        self._start, self._bytes = slab.extent()
+        self._start, self._views_start, self._bytes = slab.extent()
         self._lock = threading.RLock()
         self._may_pin = True
         self._pinning: contextlib.ExitStack | None = None
@@ -48,13 +48,11 @@ class Uploader:
             return torch.from_numpy(array.copy()).to(device)
         array = np.require(array, requirements="C")
         address = array.ctypes.data
-        # PyTorch warns of a read-only array, though it would only read this one.
-        alias = np.ndarray(array.shape, array.dtype, memoryview((ctypes.c_char * array.nbytes).from_address(address)))
-        source = torch.from_numpy(alias)
+        offset = address - self._views_start
         with self._lock:
-            if 0 <= address - self._start < self._bytes and self._is_pinned(device.index):
-                return source.to(device)
-        return source.pin_memory().to(device)
+            if 0 <= offset < self._bytes and self._is_pinned(device.index):
+                return _tensor_at(self._start + offset, array).to(device)
+        return _tensor_at(address, array).pin_memory().to(device)
 
     def close(self) -> None:
         """Call before the mapping changes, or the device would go on reading the old pages."""
@@ -76,6 +74,14 @@ class Uploader:
                     refusal,
                 )
         return self._pinning is not None
+
+
+def _tensor_at(address: int, like: NDArray[Any]) -> "torch.Tensor":
+    """PyTorch warns of a read-only array, even one that it would only read, so this makes one that is not marked."""
+    import torch  # noqa: PLC0415
+
+    memory = memoryview((ctypes.c_char * like.nbytes).from_address(address))
+    return torch.from_numpy(np.ndarray(like.shape, like.dtype, memory))
 
 
 def _pin(start: int, size: int, ordinal: int) -> contextlib.ExitStack:

@@ -114,7 +114,7 @@ class RemoteFiles:
     def __init__(self, line: Line, directory: Path) -> None:
         self._read = functools.partial(line.ask, "read")
         self.directory = directory
-        self.slab = SimpleNamespace(extent=lambda: (0, 0), detach=lambda: None)
+        self.slab = SimpleNamespace(extent=lambda: (0, 0, 0), detach=lambda: None)
         self.locks = SimpleNamespace(is_removed=functools.partial(self._read, "locks.is_removed"))
 
     def __getattr__(self, method: str) -> Any:

@@ -1,4 +1,5 @@
 import asyncio
+import ctypes
 import gc
 import os
 import pickle
@@ -112,6 +113,16 @@ def test_large_columns_arrive_whole_and_outlive_their_pages(create, width):
     for scale, (dense, ragged) in enumerate(kept, 1):
         np.testing.assert_equal((dense, list(ragged)), (x * scale, rows))
         assert not dense.flags.writeable
+
+
+@pytest.mark.parametrize("width", [1, 9 << 20], ids=["inside the call", "through the object store"])
+def test_a_write_to_an_array_that_crossed_the_network_reaches_no_other_reader(create, width):
+    store = create(c=hr.Consumer(["x"], 1), other=hr.Consumer(["x"], 1), memory="64MiB")
+    store.put({"x": np.ones((1, width), np.uint8)})
+    held, batch = store.take("other")["x"], store.take("c")
+    ctypes.memset(batch["x"].ctypes.data, 7, width)
+    batch.release()
+    assert held.max() == store.take("c")["x"].max() == b"\1"[0] == 1
 
 
 def test_waiting_takes_hold_up_no_other_call(create):
