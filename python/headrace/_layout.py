@@ -44,6 +44,7 @@ class Catalog:
     VERSION = 72
     FIRST_SHARE = 80
     HIGHEST_PRIORITY = 88
+    GROUP_TEXT_ROWS = 96
     CREATOR_FAILED = 2
     SIZE = 512
     USED_BYTES = 520
@@ -64,12 +65,11 @@ class Catalog:
     FIELDS = 168064
     FIELD_BYTES = 384
     FIELD_TYPE = 0
-    FIELD_EARLIER_TYPES = 8
+    FIELD_TAGS = 8
     FIELD_RANK = 16
     FIELD_LOST_WRITER = 24
     FIELD_SHAPE = 32
     FIELD_NAME = 64
-    FIELD_IS_TENTATIVE = 328
     COLUMNS = 266752
     MOST_COLUMNS = 1024
     COLUMN_BYTES = 48
@@ -166,6 +166,7 @@ class Command:
     HAS_PARTITION = 262144
     HAS_RANK = 524288
     HAS_PRIORITIES = 1048576
+    HAS_GROUP_TEXTS = 2097152
     AHEAD = 1073741824
     CONFIRMS = 67108864
     INHERITS = 33554432
@@ -175,8 +176,9 @@ class Command:
     VERDICT_DONE = 0
     VERDICT_RETRY = 1
     VERDICT_DROP = 2
-    FIELD_ID_MASK = 511
-    TENTATIVE = 1073741824
+    HAS_NULLS = 65536
+    LOOSE_NUMBERS = 256
+    LOOSE_SHAPE = 512
     KEYS = ""
     MAX_PATH_BYTES = 4096
     NO_HOLD = 0
@@ -202,6 +204,18 @@ class Manifest:
     TAG_MASK = 65535
     PACKED = 65536
     CHUNKED = 131072
+    MARKED = 262144
+    NAMED = 524288
+
+
+class Mark:
+    """io.headrace.internal.layout.Mark"""
+
+    ABSENT = 0
+    VALUE = 1
+    NULL = 2
+    EMPTY_LIST = 3
+    EARLIER = 4
 
 
 class Limits:
@@ -235,6 +249,7 @@ class Fact:
     VERSION = (515, "int64", -1)
     PROBABILITY = (516, "float64", 1)
     START = (517, "int64", 0)
+    GROUP_TEXT = (518, "text", 0)
 
 
 VARIES = -1
@@ -257,6 +272,9 @@ TYPES = (
     "text",
     "bytes",
     "json",
+    "null",
+    "object",
+    "nested",
 )
 
 # ErrorKind: the class to raise for each status.
@@ -285,6 +303,7 @@ CONSUMER_OPTIONS = {
     "inputs": ("fields", True, None, 0, 9223372036854775807, (), None, "a list of fields"),
     "batch": ("int", True, None, 1, 1048576, (), None, "from 1 to 1048576"),
     "outputs": ("fields", False, None, 0, 9223372036854775807, (), None, "a list of fields"),
+    "optional": ("fields", False, None, 0, 9223372036854775807, (), None, "a list of fields"),
     "drop_last": ("flag", False, False, 0, 9223372036854775807, (), None, "true or false"),
     "ack_timeout": ("time", False, None, 1, 9223372036854775807, (), None, "a number of seconds above zero"),
     "max_deliveries": ("int", False, None, 1, 2147483647, (), None, "from 1 to 2147483647"),

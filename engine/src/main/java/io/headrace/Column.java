@@ -4,14 +4,19 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.headrace.error.BadInputException;
+import io.headrace.internal.client.Conversion;
 import io.headrace.internal.client.Extents;
 import io.headrace.internal.client.Manifest;
+import io.headrace.internal.layout.Mark;
 import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
+import io.headrace.value.ObjectCodec;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** One field of some {@link Samples}, read where it lies. Its views are read-only, and throw once those are let go. */
 public final class Column {
@@ -22,38 +27,68 @@ public final class Column {
     private MemorySegment gathered = MemorySegment.NULL;
     private MemorySegment gatheredView = MemorySegment.NULL;
     private long gatheredFor;
+    private @Nullable Conversion conversion;
+    private long convertedFor;
 
     Column(Manifest manifest, int index) {
         this.manifest = manifest;
         this.index = index;
     }
 
+    /** {@link Field#NULL} if the field has had no values yet. */
     public Field field() {
-        return extents().field();
+        return stored().field();
+    }
+
+    /** False for a null, and for a sample that lacks an optional input or a leaf. Such a row has no bytes. */
+    public boolean isPresent(int row) {
+        return stored().mark(row) != Mark.ABSENT && stored().mark(row) != Mark.NULL;
+    }
+
+    /** Whether any row is not {@linkplain #isPresent present}. */
+    public boolean hasNulls() {
+        return stored().has(Mark.ABSENT) || stored().has(Mark.NULL);
+    }
+
+    /** Whether some values were written before the field had this type, so that all are read from a private copy. */
+    public boolean isConverted() {
+        return Conversion.isNeededFor(stored());
     }
 
     /** Whether the values lie end to end in row order, as those written together and taken in that order do. */
     public boolean isPacked() {
-        return extents().isPacked();
-    }
-
-    /** All the values, end to end in row order: a view if the column is packed, and otherwise gathered once. */
-    public MemorySegment values() {
-        Extents extents = extents();
-        return extents.isPacked() ? manifest.view(extents.firstOffset(), extents.totalBytes()) : gather(extents);
-    }
-
-    /** One row's value. Never a copy. */
-    public MemorySegment value(int row) {
-        return manifest.view(offset(row), byteSize(row));
+        return stored().isPacked();
     }
 
     /**
-     * The store's whole memory. With {@link #offset}, it reads values without making a view for each. Unlike a view, it
+     * All the values, end to end in row order: a view if the column is packed, and otherwise gathered once. A
+     * dense column with nulls is refused, since its values would pass for those of other rows.
+     */
+    public MemorySegment values() {
+        Extents extents = stored();
+        if (extents.isPacked()) {
+            return manifest.view(extents.firstOffset(), extents.totalBytes());
+        }
+        if (field().type().isArray() && field().sizesPerValue() == 0 && hasNulls()) {
+            throw new BadInputException(
+                    "field `" + name() + "` has nulls here: read it with isPresent(row) and value(row)");
+        }
+        return gather(extents());
+    }
+
+    /** One row's value. It is a copy only if the column {@linkplain #isConverted is converted}. */
+    public MemorySegment value(int row) {
+        return isInPlace() ? manifest.view(offset(row), byteSize(row)) : memory().asSlice(offset(row), byteSize(row));
+    }
+
+    /**
+     * The store's whole memory, or a converted column's own. With {@link #offset}, it reads values without making a view for each. Unlike a view, it
      * outlives the hold, and then shows whatever has reused the pages.
      */
     public MemorySegment memory() {
-        return manifest.attachment().readOnlySlab();
+        MemorySegment slab = manifest.attachment().readOnlySlab();
+        Conversion converted = conversion();
+        return converted == null ? slab : converted.memory();
     }
 
     /** Where a row's value starts in {@link #memory}. */
@@ -70,22 +105,49 @@ public final class Column {
         return extents().shape(row);
     }
 
-    /** A copy of one row's value, whatever its type. */
-    public byte[] bytes(int row) {
-        return memory().asSlice(offset(row), byteSize(row)).toArray(JAVA_BYTE);
+    /** A copy of one row's value, whatever its type; null unless it is present. */
+    public byte @Nullable [] bytes(int row) {
+        return isPresent(row) ? memory().asSlice(offset(row), byteSize(row)).toArray(JAVA_BYTE) : null;
     }
 
-    /** One row of a text or JSON field. */
-    public String text(int row) {
-        if (field().type() != DataType.TEXT && field().type() != DataType.JSON) {
-            throw new BadInputException("field `" + manifest.names().get(index) + "` is " + field() + ", not text");
-        }
-        return new String(bytes(row), UTF_8);
+    /** One row of a text or JSON field; null unless it is present. */
+    public @Nullable String text(int row) {
+        require(DataType.TEXT, DataType.JSON);
+        byte[] bytes = bytes(row);
+        return bytes == null ? null : new String(bytes, UTF_8);
     }
 
     /** Every row of a text or JSON field. */
-    public List<String> texts() {
-        return IntStream.range(0, manifest.rows()).mapToObj(this::text).toList();
+    public List<@Nullable String> texts() {
+        return IntStream.range(0, manifest.rows())
+                .<@Nullable String>mapToObj(this::text)
+                .toList();
+    }
+
+    /** One row of a field of objects or JSON, as {@link ObjectCodec} decodes it; null unless it is present. */
+    public @Nullable Object object(int row) {
+        require(DataType.OBJECT, DataType.JSON);
+        Extents extents = stored();
+        byte mark = extents.mark(row);
+        if (!Mark.hasBytes(mark) || field().type() == DataType.NULL) {
+            return isPresent(row) ? new ArrayList<>() : null;
+        }
+        byte[] bytes = manifest.attachment()
+                .readOnlySlab()
+                .asSlice(extents.offset(row), extents.byteSize(row))
+                .toArray(JAVA_BYTE);
+        return mark == Mark.EARLIER || field().type() == DataType.JSON
+                ? ObjectCodec.fromJson(bytes)
+                : ObjectCodec.decode(bytes);
+    }
+
+    private void require(DataType wanted, DataType other) {
+        DataType type = field().type();
+        if (type != wanted
+                && type != other
+                && (type != DataType.NULL || (wanted == DataType.TEXT && field().rank() > 0))) {
+            throw new BadInputException("field `" + name() + "` is " + field() + ", not " + wanted);
+        }
     }
 
     private synchronized MemorySegment gather(Extents extents) {
@@ -101,7 +163,34 @@ public final class Column {
         return gatheredView;
     }
 
+    private boolean isInPlace() {
+        return conversion() == null;
+    }
+
     private Extents extents() {
+        Conversion converted = conversion();
+        return converted == null ? stored() : converted.extents();
+    }
+
+    private @Nullable Conversion conversion() {
+        return stored().isMarked() ? convertOnce() : null;
+    }
+
+    private synchronized @Nullable Conversion convertOnce() {
+        if (convertedFor != manifest.generation()) {
+            conversion = isConverted()
+                    ? Conversion.of(stored(), manifest.attachment().readOnlySlab())
+                    : null;
+            convertedFor = manifest.generation();
+        }
+        return conversion;
+    }
+
+    private Extents stored() {
         return manifest.column(index);
+    }
+
+    private String name() {
+        return manifest.names().get(index);
     }
 }

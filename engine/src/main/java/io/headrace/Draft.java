@@ -46,6 +46,12 @@ public final class Draft extends Columns implements AutoCloseable {
         options.setGroups(groups);
     }
 
+    /** The same, with a text of up to 255 bytes for each, such as a prompt's id. It is never taken for another group's. */
+    public void groups(List<String> groups) {
+        requireOneEach(groups.size(), "groups");
+        options.setGroups(groups);
+    }
+
     /** Gives each sample a priority: finite, and not negative. By default it gets the highest that the store has seen. */
     public void priorities(double[] priorities) {
         requireOneEach(priorities.length, "priorities");

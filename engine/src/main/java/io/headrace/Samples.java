@@ -58,9 +58,14 @@ public sealed class Samples implements AutoCloseable permits Batch {
                 UTF_8);
     }
 
-    /** -1 for a sample that was put without one. */
+    /** -1 for a sample that was put without one. A group that was given as text has a number of the store's choosing. */
     public final long group(int row) {
         return manifest.facts().getLong(BatchFact.GROUP, Objects.checkIndex(row, size()));
+    }
+
+    /** Null unless its group was given as text. */
+    public final @Nullable String groupText(int row) {
+        return manifest.facts().groupText(Objects.checkIndex(row, size()));
     }
 
     /** -1 for a sample that no write has given one. */
@@ -68,9 +73,9 @@ public sealed class Samples implements AutoCloseable permits Batch {
         return manifest.facts().getLong(BatchFact.VERSION, Objects.checkIndex(row, size()));
     }
 
-    /** The fields that can be read: a batch has its consumer's inputs. */
+    /** The fields that can be read: those asked for, and then the leaves of any that are nested. */
     public final List<String> fields() {
-        return manifest.names();
+        return List.copyOf(manifest.names());
     }
 
     public final Column column(String field) {

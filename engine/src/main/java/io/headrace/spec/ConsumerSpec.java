@@ -9,6 +9,7 @@ import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A named stage: the fields that it reads, and how its batches are made. Immutable. */
@@ -53,6 +54,20 @@ public final class ConsumerSpec {
 
     public List<String> inputs() {
         return options.names(Option.INPUTS);
+    }
+
+    public List<String> optional() {
+        return options.names(Option.OPTIONAL);
+    }
+
+    /** Whether it declares this field as an output, or one that it is nested in, or one of its leaves. */
+    public boolean supplies(String field) {
+        return outputs().stream().anyMatch(output -> Names.overlap(output, field));
+    }
+
+    /** The fields that a batch has: the inputs, and then the optional ones. */
+    public List<String> reads() {
+        return Stream.concat(inputs().stream(), optional().stream()).toList();
     }
 
     public List<String> outputs() {
@@ -190,6 +205,11 @@ public final class ConsumerSpec {
         /** The fields that every ack must write. Messages can then name the stage that a missing field comes from. */
         public Builder outputs(String... outputs) {
             return set(Option.OUTPUTS, List.of(outputs));
+        }
+
+        /** Fields that are read if they are there, and never waited for. A row without one reads as null. */
+        public Builder optional(String... fields) {
+            return set(Option.OPTIONAL, List.of(fields));
         }
 
         /** Drops a short last batch and counts it, instead of delivering it. */

@@ -23,7 +23,13 @@ public enum DataType {
     TEXT(14, 1),
     BYTES(15, 1),
     /** One JSON value in UTF-8. The store does not parse it. */
-    JSON(16, 1);
+    JSON(16, 1),
+    /** Of a field that has had only nulls, or with one varying dimension only nulls and empty lists. It can become any other. */
+    NULL(17, 1),
+    /** One MessagePack value. A JSON field that is not declared becomes this at the first such write. */
+    OBJECT(18, 1),
+    /** It has no bytes: the fields whose names begin with its own and a dot are its leaves, and are read with it. */
+    NESTED(19, 1);
 
     private final int code;
     private final int elementBytes;
@@ -51,9 +57,14 @@ public enum DataType {
         return elementBytes;
     }
 
-    /** False for text, bytes and JSON, whose values have a length and no shape. */
+    /** Whether it is a type of number, so that its values have a shape. */
     public boolean isArray() {
-        return this != TEXT && this != BYTES && this != JSON;
+        return code <= FLOAT64.code;
+    }
+
+    /** True for text, bytes, JSON and objects, whose values have a length and no shape. */
+    public boolean isSized() {
+        return this == TEXT || this == BYTES || this == JSON || this == OBJECT;
     }
 
     public boolean isInteger() {

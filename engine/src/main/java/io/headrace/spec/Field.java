@@ -22,24 +22,32 @@ public final class Field {
     public static final Field TEXT = of(DataType.TEXT);
     public static final Field BYTES = of(DataType.BYTES);
     public static final Field JSON = of(DataType.JSON);
+    public static final Field OBJECT = of(DataType.OBJECT);
+    public static final Field NESTED = of(DataType.NESTED);
+    public static final Field NULL = of(DataType.NULL);
 
     private final DataType type;
     private final int[] shape;
+    private final boolean hasLooseNumbers;
+    private final boolean hasLooseShape;
     private final int sizesPerValue;
     private final long unitBytes;
 
-    private Field(DataType type, int[] shape) {
+    private Field(DataType type, int[] shape, boolean hasLooseNumbers, boolean hasLooseShape) {
         this.type = type;
         this.shape = shape;
+        this.hasLooseNumbers = hasLooseNumbers && type == DataType.INT64;
+        this.hasLooseShape = hasLooseShape && type.isArray() && shape.length > 1 && shape[0] == VARIES;
         if (shape.length > Limits.DIMENSIONS) {
             throw new BadInputException(
                     "a field can have at most " + Limits.DIMENSIONS + " dimensions, not " + shape.length);
         }
-        if (!type.isArray() && shape.length > 0) {
+        boolean isOfEmptyLists = type == DataType.NULL && shape.length == 1 && shape[0] == VARIES;
+        if (!type.isArray() && shape.length > 0 && !isOfEmptyLists) {
             throw new BadInputException("a " + type + " field has no shape");
         }
-        int varying = type.isArray() ? 0 : 1;
-        long bytes = type.elementBytes();
+        int varying = type.isSized() ? 1 : 0;
+        long bytes = type.isArray() || type.isSized() ? type.elementBytes() : 0;
         for (int size : shape) {
             if (size < VARIES) {
                 throw new BadInputException("a dimension cannot have the size " + size);
@@ -55,7 +63,36 @@ public final class Field {
     }
 
     public static Field of(DataType type, int... shape) {
-        return new Field(type, shape.clone());
+        return new Field(type, shape.clone(), false, false);
+    }
+
+    /**
+     * For a write of int64 numbers that came with no type, and are each exact as a double. While every write to a field
+     * is such, a write of float64 turns it into float64.
+     */
+    public Field withLooseNumbers() {
+        return new Field(type, shape, true, hasLooseShape);
+    }
+
+    /**
+     * For a write whose first dimension varies, and whose others are only what its rows happen to share. If it is a
+     * field's first, a later write can make those vary too.
+     */
+    public Field withLooseShape() {
+        return new Field(type, shape, hasLooseNumbers, true);
+    }
+
+    /** The same type and shape, with nothing loose. */
+    public Field firm() {
+        return hasLooseNumbers || hasLooseShape ? new Field(type, shape, false, false) : this;
+    }
+
+    public boolean hasLooseNumbers() {
+        return hasLooseNumbers;
+    }
+
+    public boolean hasLooseShape() {
+        return hasLooseShape;
     }
 
     public DataType type() {
@@ -66,7 +103,15 @@ public final class Field {
         return shape.clone();
     }
 
-    /** How many sizes describe one value: one for each varying dimension, or the byte count of text, bytes or JSON. */
+    public int rank() {
+        return shape.length;
+    }
+
+    public int dimension(int axis) {
+        return shape[axis];
+    }
+
+    /** How many sizes describe one value: one for each varying dimension, or the byte count of a sized type. */
     public int sizesPerValue() {
         return sizesPerValue;
     }
@@ -92,7 +137,11 @@ public final class Field {
     @Override
     public boolean equals(@Nullable Object other) {
         return this == other
-                || (other instanceof Field field && type == field.type && Arrays.equals(shape, field.shape));
+                || (other instanceof Field field
+                        && type == field.type
+                        && Arrays.equals(shape, field.shape)
+                        && hasLooseNumbers == field.hasLooseNumbers
+                        && hasLooseShape == field.hasLooseShape);
     }
 
     @Override

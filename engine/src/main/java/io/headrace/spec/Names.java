@@ -34,4 +34,14 @@ public final class Names {
                     + start.substring(0, SHOWN_CHARS) + "...` has " + bytes);
         }
     }
+
+    /** Whether the first field's name is that of a leaf of the second, at any depth. */
+    public static boolean isUnder(String leaf, String parent) {
+        return leaf.startsWith(parent) && leaf.startsWith(".", parent.length());
+    }
+
+    /** Whether two names are the same field, or one would be part of the other if that were nested. */
+    public static boolean overlap(String one, String other) {
+        return one.equals(other) || isUnder(one, other) || isUnder(other, one);
+    }
 }

@@ -33,6 +33,7 @@ public enum Option {
     INPUTS(CONSUMER, list(OptionType.FIELDS).required()),
     BATCH(CONSUMER, count(Limits.BATCH).required()),
     OUTPUTS(CONSUMER, list(OptionType.FIELDS)),
+    OPTIONAL(CONSUMER, list(OptionType.FIELDS)),
     DROP_LAST(CONSUMER, value(OptionType.FLAG).byDefault(false)),
     ACK_TIMEOUT(CONSUMER, value(OptionType.TIME).nonZero()),
     MAX_DELIVERIES(CONSUMER, count()),

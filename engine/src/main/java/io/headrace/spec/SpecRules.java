@@ -20,6 +20,12 @@ final class SpecRules {
                     : consumer.groupSize() == 1 ? "ranks" : "ranks times group_size";
             throw consumer.refusal("batch (" + batch + ") must be a multiple of " + name + " (" + unit + ")");
         }
+        consumer.optional().stream()
+                .filter(consumer.inputs()::contains)
+                .findFirst()
+                .ifPresent(name -> {
+                    throw consumer.refusal("`" + name + "` cannot be both an input and optional");
+                });
         consumer.maxPending().ifPresent(limit -> checkMaxPending(consumer, limit));
         consumer.samplesPerInsert().ifPresent(ratio -> checkRatio(consumer, ratio));
     }
@@ -33,7 +39,13 @@ final class SpecRules {
             throw new BadInputException("a store can have at most " + Limits.FIELDS + " fields, not "
                     + spec.fieldNames().size());
         }
-        spec.fields().forEach(spec::requireUsable);
+        spec.fields().forEach((name, field) -> {
+            if (field.type() == DataType.NULL || !field.equals(field.firm())) {
+                throw new BadInputException("field `" + name + "` cannot be declared as null, or as loose: a declared"
+                        + " type never changes, and any field can hold nulls");
+            }
+            spec.requireUsable(name, field);
+        });
         requireOneGroupSize(spec);
         spec.consumers().forEach(consumer -> requireRoomToReplay(spec, consumer));
     }

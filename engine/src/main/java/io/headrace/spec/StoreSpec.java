@@ -27,6 +27,7 @@ public final class StoreSpec {
         for (ConsumerSpec consumer : consumers) {
             names.addAll(consumer.inputs());
             names.addAll(consumer.outputs());
+            names.addAll(consumer.optional());
         }
         fieldNames = List.copyOf(names);
     }
@@ -64,22 +65,24 @@ public final class StoreSpec {
         return fields;
     }
 
-    /** Every field that the spec names: the declared ones, then each consumer's inputs and outputs. */
+    /** Every field that the spec names: the declared ones, then each consumer's inputs, outputs and optional inputs. */
     public List<String> fieldNames() {
         return fieldNames;
     }
 
     /** Throws {@link BadInputException} if the consumers could not work with the field under this type. */
     public void requireUsable(String name, Field field) {
-        boolean isLength = !field.type().isArray()
-                || field.shape().length > 0
-                || field.type().isInteger();
+        if (field.type() == DataType.NULL) {
+            return;
+        }
+        boolean isLength =
+                field.type().isSized() || field.rank() > 0 || field.type().isInteger();
         for (ConsumerSpec consumer : consumers) {
             if (!isLength && consumer.lengthField().equals(Optional.of(name))) {
                 throw new BadInputException("field `" + name + "` is the length_field of " + consumer.name()
                         + ", and cannot be " + field + ": a length is an integer, an array, text or bytes");
             }
-            if (field.shape().length == 0 && consumer.chunkFields().contains(name)) {
+            if (field.rank() == 0 && consumer.chunkFields().contains(name)) {
                 throw new BadInputException("field `" + name + "` is one of the chunk_fields of " + consumer.name()
                         + ", and cannot be " + field + ": a chunk is cut from an array of steps");
             }

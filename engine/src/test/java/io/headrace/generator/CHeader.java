@@ -4,6 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.HoldLayout;
+import io.headrace.internal.layout.ManifestLayout;
+import io.headrace.internal.layout.Mark;
 import io.headrace.internal.layout.SlabLayout;
 import io.headrace.internal.rings.ChannelLayout;
 import io.headrace.internal.rings.ControlFile;
@@ -31,6 +33,8 @@ final class CHeader {
             RingBuffer.class,
             EnvelopeLayout.class,
             CommandLayout.class,
+            ManifestLayout.class,
+            Mark.class,
             HoldLayout.class,
             SlabLayout.class,
             Limits.class);

@@ -10,6 +10,7 @@ import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.layout.ErrorKind;
 import io.headrace.internal.layout.FieldTypes;
 import io.headrace.internal.layout.ManifestLayout;
+import io.headrace.internal.layout.Mark;
 import io.headrace.internal.layout.MetaLayout;
 import io.headrace.internal.layout.SlabLayout;
 import io.headrace.internal.rings.ControlFile;
@@ -35,6 +36,7 @@ final class PythonModule {
             MetaLayout.class,
             CommandLayout.class,
             ManifestLayout.class,
+            Mark.class,
             Limits.class);
 
     private PythonModule() {}

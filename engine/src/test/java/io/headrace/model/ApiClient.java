@@ -75,8 +75,13 @@ final class ApiClient implements AutoCloseable {
         return IntStream.range(0, samples.size())
                 .mapToObj(row -> {
                     Map<String, Value> values = new HashMap<>();
-                    samples.fields().forEach(field -> values.put(field, value(samples.column(field), row)));
-                    return new Row(samples.id(row), samples.key(row), samples.group(row), samples.version(row), values);
+                    samples.fields().forEach(field -> values.put(field, value(field, samples.column(field), row)));
+                    return new Row(
+                            samples.id(row),
+                            samples.key(row),
+                            Forms.groupOf(samples.group(row), samples.groupText(row)),
+                            samples.version(row),
+                            values);
                 })
                 .toList();
     }
@@ -101,7 +106,9 @@ final class ApiClient implements AutoCloseable {
             if (!put.births().isEmpty()) {
                 draft.births(longs(put.births()));
             }
-            if (!put.groups().isEmpty()) {
+            if (Forms.areTexts(put.groups())) {
+                draft.groups(put.groups().stream().map(Forms::textOf).toList());
+            } else if (!put.groups().isEmpty()) {
                 draft.groups(longs(put.groups()));
             }
             if (!put.priorities().isEmpty()) {
@@ -146,14 +153,18 @@ final class ApiClient implements AutoCloseable {
             target.version(call.version());
         }
         call.columns().forEach((name, values) -> {
-            int[] sizes = values.stream()
-                    .flatMap(value -> value.sizes().stream())
-                    .mapToInt(Integer::intValue)
-                    .toArray();
-            ColumnWriter column = target.column(name, Workload.FIELDS.get(name), sizes);
+            Forms.Column written = Forms.written(name, values);
+            int[] sizes = written.sizes().stream().mapToInt(Integer::intValue).toArray();
+            boolean[] present = new boolean[values.size()];
+            IntStream.range(0, present.length)
+                    .forEach(row -> present[row] = !values.get(row).isNull());
+            ColumnWriter column = written.hasNulls()
+                    ? target.column(name, written.type(), sizes, present)
+                    : target.column(name, written.type(), sizes);
             for (int row = 0; row < values.size(); row++) {
                 column.value(row)
-                        .copyFrom(MemorySegment.ofBuffer(values.get(row).bytes()));
+                        .copyFrom(
+                                MemorySegment.ofBuffer(written.values().get(row).bytes()));
             }
         });
     }
@@ -165,8 +176,13 @@ final class ApiClient implements AutoCloseable {
         held.put(number, samples);
         for (String field : samples.fields()) {
             Column column = samples.column(field);
+            if (column.hasNulls() && column.field().sizesPerValue() == 0) {
+                continue;
+            }
             ByteBuffer endToEnd = ByteBuffer.allocate((int) column.values().byteSize());
-            IntStream.range(0, samples.size()).forEach(row -> endToEnd.put(column.bytes(row)));
+            IntStream.range(0, samples.size())
+                    .filter(column::isPresent)
+                    .forEach(row -> endToEnd.put(column.bytes(row)));
             Expect.same("a whole column", column.values().asByteBuffer(), endToEnd.flip());
         }
         return samples instanceof Batch batch
@@ -185,15 +201,18 @@ final class ApiClient implements AutoCloseable {
                 .toList();
     }
 
-    private static Value value(Column column, int row) {
+    private static Value value(String name, Column column, int row) {
+        if (!column.isPresent(row)) {
+            return Value.NULL;
+        }
         int[] declared = column.field().shape();
-        List<Integer> sizes = column.field().type().isArray()
+        List<Integer> sizes = !column.field().type().isSized()
                 ? IntStream.range(0, declared.length)
                         .filter(dimension -> declared[dimension] == Field.VARIES)
                         .mapToObj(dimension -> column.shape(row)[dimension])
                         .toList()
                 : List.of((int) column.byteSize(row));
-        return new Value(sizes, ByteBuffer.wrap(column.bytes(row)));
+        return Forms.read(name, column.field(), new Value(sizes, ByteBuffer.wrap(column.bytes(row))));
     }
 
     private static Status statusOf(HeadraceException refusal) {

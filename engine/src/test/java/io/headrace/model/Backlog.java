@@ -134,6 +134,9 @@ final class Backlog {
     private long lengthOf(Row sample) {
         String name = spec.lengthField().orElseThrow();
         Value value = sample.values().get(name);
+        if (value.isNull()) {
+            return 0;
+        }
         if (!value.sizes().isEmpty()) {
             return value.sizes().getFirst();
         }

@@ -18,7 +18,8 @@ final class Chunks {
 
     static boolean areEquallyLong(Row sample, List<String> fields) {
         return fields.stream()
-                        .filter(sample.values()::containsKey)
+                        .filter(field ->
+                                !sample.values().getOrDefault(field, Value.NULL).isNull())
                         .map(field -> stepsOf(field, sample.values().get(field)))
                         .distinct()
                         .count()
@@ -30,6 +31,9 @@ final class Chunks {
         Map<String, Value> values = new HashMap<>(sample.values());
         for (String field : spec.chunkFields()) {
             Value whole = values.get(field);
+            if (whole.isNull()) {
+                continue;
+            }
             int length = stepsOf(field, whole);
             int steps = Math.min(length, spec.chunk().orElseThrow());
             Expect.that(start >= 0 && start + steps <= length, "a window leaves its episode", start);

@@ -2,7 +2,6 @@ package io.headrace.model;
 
 import io.headrace.spec.ConsumerSpec;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -223,7 +222,13 @@ public final class ConsumerModel {
     }
 
     private boolean declaresAnInputOf(ConsumerModel other) {
-        return !Collections.disjoint(spec.outputs(), other.spec.inputs());
+        return other.spec.inputs().stream().anyMatch(this::declares);
+    }
+
+    /** A nested field and its leaf stand for each other. */
+    private boolean declares(String field) {
+        return spec.outputs().stream()
+                .anyMatch(output -> output.equals(field) || (output.startsWith("obs") && field.startsWith("obs")));
     }
 
     private boolean leadsTo(ConsumerModel target, Set<ConsumerModel> seen) {
@@ -265,7 +270,8 @@ public final class ConsumerModel {
     }
 
     boolean feeds(ConsumerModel other) {
-        return !equals(other) && other.spec.inputs().stream().anyMatch(outputs::contains);
+        return !equals(other)
+                && other.spec.inputs().stream().anyMatch(input -> outputs.contains(input) || declares(input));
     }
 
     Counts.OfConsumer counts() {

@@ -2,6 +2,7 @@ package io.headrace.model;
 
 import io.headrace.model.Call.Verdict;
 import io.headrace.model.Hold.Kind;
+import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import io.headrace.spec.StoreSpec;
 import java.util.ArrayList;
@@ -17,6 +18,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * A store made of lists and maps. It is told each call and the real store's reply, refuses a reply that it would not
@@ -109,7 +111,8 @@ public final class Model {
                         "the ids found",
                         reply.numbers(),
                         find.keys().stream().map(this::idOf).toList());
-            case Call.Get get -> hold(client, null, get.fields(), read(get.ids(), get.fields()), reply);
+            case Call.Get get ->
+                hold(client, null, withLeaves(get.ids(), get.fields()), read(get.ids(), get.fields()), reply);
             case Call.Seal seal -> seal(seal.partition());
             case Call.Clear clear -> clear(client, clear.partition());
             case Call.Advance advance -> version = Math.max(version, advance.version());
@@ -126,10 +129,18 @@ public final class Model {
         Expect.same("the spec described", described.spec(), spec);
         Map<String, Field> fields = described.fields();
         Expect.that(fixed.containsAll(fields.keySet()), "a type was fixed by no write", fields);
-        fields.forEach((name, type) -> Expect.same("the type of " + name, type, Workload.FIELDS.get(name)));
+        fields.forEach((name, type) -> Expect.that(Forms.mayBeTypeOf(name, type), "a field has a wrong type", fields));
         Expect.that(fields.keySet().containsAll(spec.fields().keySet()), "a declared field is not described", fields);
         for (Row sample : samples()) {
-            Expect.that(fields.keySet().containsAll(sample.values().keySet()), "a field is not described", fields);
+            sample.values()
+                    .forEach((name, value) -> Expect.that(
+                            fields.containsKey(name)
+                                    || Forms.written(name, List.of(value))
+                                                    .type()
+                                                    .type()
+                                            == DataType.NULL,
+                            "a field is not described",
+                            fields));
         }
     }
 
@@ -215,7 +226,7 @@ public final class Model {
     }
 
     private void lend(int client, ConsumerModel consumer, List<Long> ids, Reply reply) {
-        List<Row> whole = read(ids, consumer.spec.inputs());
+        List<Row> whole = read(ids, consumer.spec.reads());
         Expect.same("the ids lent", reply.rows().stream().map(Row::id).toList(), ids);
         List<Row> rows = IntStream.range(0, ids.size())
                 .mapToObj(row -> Chunks.cut(
@@ -223,12 +234,20 @@ public final class Model {
                         consumer.replay.spec,
                         reply.draws().get(row).start()))
                 .toList();
-        hold(client, consumer, consumer.spec.inputs(), rows, reply);
+        hold(client, consumer, withLeaves(ids, consumer.spec.reads()), rows, reply);
         consumer.replay.lend(ids);
     }
 
     private List<Row> read(List<Long> ids, List<String> fields) {
-        return ids.stream().map(id -> sample(id).only(fields)).toList();
+        List<String> all = withLeaves(ids, fields);
+        return ids.stream().map(id -> sample(id).seenAs(all)).toList();
+    }
+
+    private List<String> withLeaves(List<Long> ids, List<String> fields) {
+        boolean addsLeaf = fields.contains("obs")
+                && !fields.contains("obs.pos")
+                && ids.stream().anyMatch(id -> sample(id).has(List.of("obs.pos")));
+        return addsLeaf ? Stream.concat(fields.stream(), Stream.of("obs.pos")).toList() : fields;
     }
 
     private void hold(int client, ConsumerModel consumer, List<String> fields, List<Row> rows, Reply reply) {

@@ -20,6 +20,13 @@ public record Row(long id, String key, long group, long version, Map<String, Val
         return new Row(id, key, group, version, kept);
     }
 
+    /** As a reader of these fields sees it. */
+    Row seenAs(List<String> fields) {
+        Map<String, Value> seen = new LinkedHashMap<>();
+        fields.forEach(field -> seen.put(field, values.getOrDefault(field, Value.NULL)));
+        return new Row(id, key, group, version, seen);
+    }
+
     /** After a write, and with the version that it then has. */
     public Row with(Map<String, List<Value>> columns, int row, long newVersion) {
         Map<String, Value> merged = new LinkedHashMap<>(values);

@@ -38,7 +38,13 @@ public final class Workload extends Chooser {
             "length",
             Field.of(DataType.INT16),
             "blob",
-            Field.BYTES);
+            Field.BYTES,
+            "score",
+            Field.of(DataType.FLOAT64),
+            "obs",
+            Field.NESTED,
+            "obs.pos",
+            Field.of(DataType.FLOAT32, 2));
 
     private static final int SHORT_SIZE = 12;
     /** Within a page or two, and across many. */
@@ -54,6 +60,7 @@ public final class Workload extends Chooser {
     private final List<String> fields = new ArrayList<>(FIELDS.keySet());
     private final int mostRows;
     private final boolean usesKeys;
+    private final boolean usesNulls;
     private final boolean usesBirths;
     private final boolean usesVersions;
     private final boolean usesPartitions;
@@ -63,7 +70,7 @@ public final class Workload extends Chooser {
     /** Each with the most ranks that it may have. */
     private final Map<ConsumerSpec.Builder, Integer> consumers = new LinkedHashMap<>();
 
-    private long nextGroup = -2;
+    private long nextGroup;
     private int leastWorkableCapacity;
 
     /**
@@ -87,6 +94,11 @@ public final class Workload extends Chooser {
         if (isShortOfMemory && !fields.contains("tokens")) {
             fields.add("tokens");
         }
+        if (fields.contains("obs") && !fields.contains("obs.pos")) {
+            fields.add("obs.pos");
+        }
+        usesNulls = chance(40);
+        nextGroup = chance(40) ? Forms.FIRST_TEXT_GROUP + 10 : -2;
         usesKeys = random.nextBoolean();
         usesBirths = random.nextBoolean();
         usesVersions = chance(40);
@@ -126,6 +138,9 @@ public final class Workload extends Chooser {
         ConsumerSpec.Builder consumer = ConsumerSpec.builder(name, batch, inputs.toArray(String[]::new))
                 .outputs(someOf(fields.subList(firstOutput, fields.size()), 50).toArray(String[]::new))
                 .groupSize(unit);
+        consumer.optional(someOf(fields, 20).stream()
+                .filter(field -> !inputs.contains(field) && !field.equals("obs"))
+                .toArray(String[]::new));
         boolean dropsLast = chance(30);
         consumer.dropLast(dropsLast);
         if (!overTheWire) {
@@ -153,8 +168,9 @@ public final class Workload extends Chooser {
         if (chance(15)) {
             consumer.maxPending(leastPending * random.nextInt(1, 4));
         }
-        List<String> lengths =
-                inputs.stream().filter(input -> !input.equals("reward")).toList();
+        List<String> lengths = inputs.stream()
+                .filter(input -> !Set.of("reward", "score", "obs").contains(input))
+                .toList();
         if (!lengths.isEmpty() && !order.isRandom() && !hasChunks && chance(50)) {
             consumer.lengthField(oneOf(lengths));
             if (ranks == 1) {
@@ -319,10 +335,13 @@ public final class Workload extends Chooser {
         Map<String, List<Value>> columns = new LinkedHashMap<>();
         for (String name : names) {
             boolean hasSteps = ReplayWorkload.EPISODE.contains(name);
+            int nullPercent = usesNulls && !name.equals("obs") ? oneOf(List.of(0, 0, 30, 100)) : 0;
+            boolean isNarrow = chance(60);
             columns.put(
                     name,
                     steps.stream()
-                            .map(each -> value(FIELDS.get(name), hasSteps ? each : VARIES))
+                            .map(each ->
+                                    chance(nullPercent) ? Value.NULL : value(name, hasSteps ? each : VARIES, isNarrow))
                             .toList());
         }
         return columns;
@@ -332,18 +351,26 @@ public final class Workload extends Chooser {
     private int stepsOf(Model model, long id) {
         Map<String, Value> values = model.isLive(id) ? model.sample(id).values() : Map.of();
         return ReplayWorkload.EPISODE.stream()
-                .filter(values::containsKey)
+                .filter(field -> !values.getOrDefault(field, Value.NULL).isNull())
                 .map(field -> Chunks.stepsOf(field, values.get(field)))
                 .filter(steps -> steps < SHORT_SIZE)
                 .findFirst()
                 .orElseGet(() -> random.nextInt(SHORT_SIZE));
     }
 
-    private Value value(Field field, int steps) {
+    /** A narrow value suits a narrower type than its field's. */
+    private Value value(String name, int steps, boolean isNarrow) {
+        if (name.equals("score")) {
+            return Forms.score(random.nextInt(-9, 9) + (isNarrow ? 0 : 0.5));
+        }
+        Field field = FIELDS.get(name);
         int largest = field.sizesPerValue() == 1 && chance(isShortOfMemory ? 90 : 10) ? oneOf(LONG_SIZES) : SHORT_SIZE;
         List<Integer> sizes = new ArrayList<>(listOf(field.sizesPerValue(), () -> random.nextInt(largest)));
         if (steps != VARIES) {
             sizes.set(0, steps);
+        }
+        if (isNarrow && name.equals("image")) {
+            sizes.set(1, 2);
         }
         byte[] bytes = new byte[sizes.stream().reduce((int) field.unitBytes(), Math::multiplyExact)];
         random.nextBytes(bytes);

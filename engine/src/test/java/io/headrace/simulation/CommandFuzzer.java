@@ -16,11 +16,15 @@ import io.headrace.internal.table.Tables;
 import io.headrace.model.Call;
 import io.headrace.model.Call.Verdict;
 import io.headrace.model.Expect;
+import io.headrace.model.Forms;
 import io.headrace.model.Reply;
 import io.headrace.model.Row;
 import io.headrace.model.Status;
 import io.headrace.model.Value;
+import io.headrace.model.Workload;
 import io.headrace.spec.ConsumerSpec;
+import io.headrace.spec.DataType;
+import io.headrace.spec.Field;
 import io.headrace.spec.Select;
 import io.headrace.spec.StoreSpec;
 import io.headrace.spec.WhenFull;
@@ -33,8 +37,10 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -129,7 +135,7 @@ public final class CommandFuzzer {
         new SplittableRandom(0).nextBytes(noise);
         tables.slab().putBytes(0, noise);
 
-        call(SENDER, out -> Wire.define(List.of("tokens", "reward", KEYS), out));
+        call(SENDER, out -> Wire.define(typesOf("tokens", "reward", "score", "image", KEYS), out));
         int grant = call(SENDER, out -> reserve(out, NO_SAMPLE)).getInt();
         Call put = new Call.Put(
                 8, Map.of(), 1, List.of(), List.of(), List.of(0L, 1L, 0L, 1L, 2L, 2L, 3L, 4L), List.of(), "a");
@@ -149,13 +155,35 @@ public final class CommandFuzzer {
     /** Each command by itself, and then all in a row. */
     private void makeExamples(List<Long> some, int batch, int share, int draws, int grant) {
         List<byte[]> each = List.of(
-                example(out -> Wire.define(List.of("image", "tokens"), out)),
+                example(out -> Wire.define(typesOf("blob", "tokens"), out)),
                 example(out -> reserve(out, some.getFirst())),
                 example(
                         new Call.Put(
                                 2, Map.of(), 0, List.of(), List.of(5L, 4L), List.of(3L, 5L), List.of(2.0, 0.0), "a"),
                         column("tokens", grant, 12_000, 2, 5),
                         column(KEYS, grant, 13_000, 2, 7)),
+                example(
+                        new Call.Put(
+                                2, Map.of(), 0, List.of(), List.of(), List.of(1_000_001L, 1_000_001L), List.of(), "a"),
+                        placed("tokens", grant, 0, Field.of(DataType.NULL, Field.VARIES), Value.NULL, sized(0)),
+                        placed(
+                                "score",
+                                grant,
+                                15_000,
+                                Field.of(DataType.INT64).withLooseNumbers(),
+                                sized(),
+                                Value.NULL),
+                        placed(
+                                "image",
+                                grant,
+                                15_104,
+                                Field.of(DataType.INT16, Field.VARIES, 2, 3).withLooseShape(),
+                                sized(1),
+                                sized(2))),
+                example(
+                        new Call.Amend(some, Map.of(), 2),
+                        column("score", grant, 15_504, 3),
+                        column("image", grant, 15_600, 3, 2, 1)),
                 example(new Call.Amend(some, Map.of(), 2), column("reward", grant, 11_000, 3)),
                 example(new Call.Take("train", Row.NONE, null)),
                 example(new Call.Take("ranks", 1, "a")),
@@ -270,7 +298,29 @@ public final class CommandFuzzer {
     }
 
     private Wire.Placed column(String field, int grant, long offset, int rows, Integer... sizes) {
-        return new Wire.Placed(
-                tables.fields().idOf(field), grant, offset, Collections.nCopies(rows, new Value(List.of(sizes), null)));
+        return placed(
+                field,
+                grant,
+                offset,
+                typeOf(field),
+                Collections.nCopies(rows, sized(sizes)).toArray(Value[]::new));
+    }
+
+    private Wire.Placed placed(String field, int grant, long offset, Field type, Value... values) {
+        return new Wire.Placed(tables.fields().idOf(field), grant, offset, new Forms.Column(type, List.of(values)));
+    }
+
+    private static Value sized(Integer... sizes) {
+        return new Value(List.of(sizes), ByteBuffer.allocate(0));
+    }
+
+    private static Field typeOf(String field) {
+        return Workload.FIELDS.getOrDefault(field, Field.TEXT);
+    }
+
+    private static Map<String, Field> typesOf(String... fields) {
+        Map<String, Field> types = new LinkedHashMap<>();
+        Arrays.stream(fields).forEach(field -> types.put(field, typeOf(field)));
+        return types;
     }
 }

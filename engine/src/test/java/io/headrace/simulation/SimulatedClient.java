@@ -8,11 +8,14 @@ import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.FieldSet;
 import io.headrace.model.Call;
 import io.headrace.model.Expect;
+import io.headrace.model.Forms;
 import io.headrace.model.Model;
 import io.headrace.model.Reply;
 import io.headrace.model.Row;
 import io.headrace.model.Status;
 import io.headrace.model.Value;
+import io.headrace.spec.DataType;
+import io.headrace.spec.Field;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -77,16 +80,20 @@ final class SimulatedClient {
     }
 
     void begin(Call call) {
-        Map<String, List<Value>> columns = new LinkedHashMap<>(call.columns());
+        Map<String, Forms.Column> columns = new LinkedHashMap<>();
+        call.columns().forEach((name, values) -> columns.put(name, Forms.written(name, values)));
+        columns.values().forEach(column -> tally.count("written as " + formOf(column)));
         if (call instanceof Call.Put put && !put.keys().isEmpty()) {
             columns.put(
                     CommandLayout.KEYS,
-                    put.keys().stream().map(SimulatedClient::text).toList());
+                    new Forms.Column(
+                            Field.TEXT,
+                            put.keys().stream().map(SimulatedClient::text).toList()));
         }
         placed.clear();
         mayEvict = false;
         if (!fieldIds.keySet().containsAll(columns.keySet())) {
-            plan.add(() -> define(List.copyOf(columns.keySet())));
+            plan.add(() -> define(columns));
         }
         columns.forEach((field, values) -> plan.add(() -> place(call, field, values)));
         plan.add(() -> rehearse(call, columns));
@@ -136,12 +143,16 @@ final class SimulatedClient {
                         || (sent != null && model.outcomes().mayWait(line.place, sent)));
     }
 
-    private void define(List<String> fields) {
-        prepare(out -> Wire.define(fields, out), reply -> fields.forEach(field -> fieldIds.put(field, reply.getInt())));
+    private void define(Map<String, Forms.Column> columns) {
+        Map<String, Field> fields = new LinkedHashMap<>();
+        columns.forEach((name, column) -> fields.put(name, column.type()));
+        prepare(
+                out -> Wire.define(fields, out),
+                reply -> fields.keySet().forEach(field -> fieldIds.put(field, reply.getInt())));
     }
 
-    private void place(Call call, String field, List<Value> values) {
-        int bytes = values.stream().mapToInt(Value::length).sum();
+    private void place(Call call, String field, Forms.Column values) {
+        int bytes = values.bytes();
         if (bytes == 0) {
             write(field, values, CommandLayout.NO_HOLD, 0);
         } else if (runNext + bytes <= runEnd) {
@@ -151,13 +162,12 @@ final class SimulatedClient {
         }
     }
 
-    private void reserve(Call call, String field, List<Value> values, int bytes) {
+    private void reserve(Call call, String field, Forms.Column values, int bytes) {
         FieldSet fields = new FieldSet();
-        call.columns().keySet().forEach(name -> fields.add(fieldIds.get(name) & CommandLayout.FIELD_ID_MASK));
+        call.columns().keySet().forEach(name -> fields.add(fieldIds.get(name)));
         long otherBytes = placed.stream()
                 .filter(column -> column.field() != fieldIds.get(field))
-                .flatMap(column -> column.values().stream())
-                .mapToLong(Value::length)
+                .mapToLong(column -> column.column().bytes())
                 .sum();
         long sample = switch (call) {
             case Call.Amend amend -> amend.ids().getFirst();
@@ -167,14 +177,16 @@ final class SimulatedClient {
         int head = CommandLayout.RESERVE
                 | (bytes <= SMALL_COLUMN_BYTES ? CommandLayout.WANTS_RUN : 0)
                 | (mayEvict ? CommandLayout.MAY_EVICT : 0);
-        List<Integer> sizes =
-                values.stream().flatMap(value -> value.sizes().stream()).toList();
+        List<Integer> sizes = values.sizes();
+        long rows = values.values().stream()
+                .filter(value -> !sizes.isEmpty() || !value.isNull())
+                .count();
         reserving = true;
         prepare(
                 out -> {
                     fields.encode(
                             out.putInt(head).putLong(bytes).putLong(otherBytes).putLong(sample));
-                    out.putInt(values.size()).putInt(sizes.size());
+                    out.putInt((int) rows).putInt(sizes.size());
                     sizes.forEach(out::putInt);
                 },
                 reply -> {
@@ -187,7 +199,7 @@ final class SimulatedClient {
     }
 
     /** If the host would have to evict for a column, it is first shown the whole write. Nothing may change by that. */
-    private void rehearse(Call call, Map<String, List<Value>> columns) {
+    private void rehearse(Call call, Map<String, Forms.Column> columns) {
         List<Wire.Placed> unplaced =
                 placed.stream().filter(Wire.Placed::lacksRoom).toList();
         if (unplaced.isEmpty()) {
@@ -222,13 +234,13 @@ final class SimulatedClient {
     }
 
     /** Each piece must end with a value, and together they must have them all. */
-    private void writeInPieces(String field, List<Value> values, int grant, long offset, int length, Decoder more) {
+    private void writeInPieces(String field, Forms.Column values, int grant, long offset, int length, Decoder more) {
         tally.count("column in pieces");
         placed.add(new Wire.Placed(fieldIds.get(field), grant, offset, values));
         spent.add(grant);
         int next = (int) offset;
         int end = next + length;
-        for (Value value : values) {
+        for (Value value : values.values()) {
             if (next == end && value.length() > 0) {
                 next = (int) more.getLong();
                 end = next + (int) more.getLong();
@@ -240,7 +252,7 @@ final class SimulatedClient {
         Expect.that(next == end && more.isAtEnd(), "the pieces are longer than their column", field);
     }
 
-    private void onGrant(Decoder reply, String field, List<Value> values, int bytes) {
+    private void onGrant(Decoder reply, String field, Forms.Column values, int bytes) {
         int grant = reply.getInt();
         boolean isRun = reply.getInt() != 0;
         long offset = reply.getLong();
@@ -266,10 +278,10 @@ final class SimulatedClient {
     }
 
     /** Returns where the next column may start. */
-    private long write(String field, List<Value> values, int grant, long offset) {
+    private long write(String field, Forms.Column values, int grant, long offset) {
         placed.add(new Wire.Placed(fieldIds.get(field), grant, offset, values));
         int end = (int) offset;
-        for (Value value : values) {
+        for (Value value : values.values()) {
             slab.put(end, value.bytes(), 0, value.length());
             end += value.length();
         }
@@ -329,6 +341,13 @@ final class SimulatedClient {
                     (status, _) -> Expect.same("the release of a grant", status, Status.OK)));
         }
         spent.clear();
+    }
+
+    private static String formOf(Forms.Column column) {
+        Field type = column.type();
+        return type.type() == DataType.NULL || type.equals(Field.NESTED)
+                ? type.toString()
+                : column.hasNulls() ? "some nulls" : type.equals(type.firm()) ? "firm" : "loose";
     }
 
     private static Value text(String text) {

@@ -47,6 +47,12 @@ class SimulationTest {
                     .containsKeys("evicted for a slot", "evicted for memory", "sample past a new quota")
                     .containsKeys("column in pieces", "neighbour evicted", "Rehearsal OK", "Rehearsal BAD_INPUT")
                     .containsKeys("Prioritize OK", "Prioritize BAD_INPUT", "Pace OK", "Pace BAD_INPUT")
+                    .containsKeys(
+                            "written as null",
+                            "written as null[?]",
+                            "written as some nulls",
+                            "written as loose",
+                            "written as nested")
                     .containsKeys("Describe OK", "Renew OK", "Abort OK", "Advance BAD_INPUT")
                     .containsKeys("Refill OK", "Refill TIMED_OUT", "Refill SEALED");
         }

@@ -8,10 +8,12 @@ import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.table.FieldTable;
+import io.headrace.internal.table.GroupTexts;
 import io.headrace.internal.table.Holds;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import io.headrace.model.Counts;
+import io.headrace.model.Forms;
 import io.headrace.model.Hold;
 import io.headrace.model.ReplayModel;
 import io.headrace.model.Row;
@@ -60,14 +62,17 @@ final class TableReader {
             if (field.has().get(slot)) {
                 field.copySizes(slot, 1, sizes, 0);
                 Decoder sizesIn = new Decoder(sizes).wrap(sizes, sizes.size());
-                values.put(tables.fields().name(field.id()), wire.getValue(field.field(), field.offset(slot), sizesIn));
+                String name = tables.fields().name(field.id());
+                values.put(name, wire.getValue(name, field.field(), field.mark(slot), field.offset(slot), sizesIn));
             }
         }
+        long group = tables.columns().of(Fact.GROUP).get(slot);
+        GroupTexts texts = tables.groupTexts();
         Value key = values.remove(CommandLayout.KEYS);
         return new Row(
                 id,
                 key == null ? null : Wire.keyOf(key),
-                tables.columns().of(Fact.GROUP).get(slot),
+                Forms.groupOf(group, texts.length(texts.rowOf(group)) == 0 ? null : texts.text(texts.rowOf(group))),
                 tables.columns().of(Fact.VERSION).get(slot),
                 values);
     }

@@ -8,17 +8,18 @@ import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.FieldSet;
-import io.headrace.internal.layout.FieldTypes;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.layout.ManifestLayout;
+import io.headrace.internal.layout.Mark;
 import io.headrace.model.Call;
 import io.headrace.model.Expect;
+import io.headrace.model.Forms;
 import io.headrace.model.Reply;
 import io.headrace.model.Row;
 import io.headrace.model.Status;
 import io.headrace.model.Value;
-import io.headrace.model.Workload;
 import io.headrace.spec.ConsumerSpec;
+import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
 import io.headrace.spec.SpecText;
@@ -38,9 +39,9 @@ import java.util.stream.Stream;
 /** The model's calls and replies, to and from {@link CommandLayout}. Values that are read stay views of the slab. */
 final class Wire {
     /** A column of a write. One that lacks room makes the write a rehearsal. */
-    record Placed(int field, int grant, long offset, List<Value> values) {
+    record Placed(int field, int grant, long offset, Forms.Column column) {
         boolean lacksRoom() {
-            return grant == CommandLayout.NO_HOLD && values.stream().anyMatch(value -> value.length() > 0);
+            return grant == CommandLayout.NO_HOLD && column.bytes() > 0;
         }
     }
 
@@ -73,6 +74,19 @@ final class Wire {
             return bodies.containsKey(fact) ? UTF_8.decode(bodies.get(fact)).toString() : "";
         }
 
+        List<String> texts(BatchFact fact, int count) {
+            ByteBuffer body = bodies.get(fact);
+            return Stream.generate(() -> {
+                        byte[] text = new byte[body == null ? 0 : body.getInt()];
+                        if (body != null) {
+                            body.get(text);
+                        }
+                        return new String(text, UTF_8);
+                    })
+                    .limit(count)
+                    .toList();
+        }
+
         private boolean has(BatchFact fact, int count) {
             ByteBuffer body = bodies.get(fact);
             Expect.that(body == null || body.capacity() == count * Long.BYTES, "a fact has the wrong length", fact);
@@ -86,10 +100,6 @@ final class Wire {
     Wire(StoreSpec spec, ByteBuffer slab) {
         this.spec = spec;
         this.slab = slab;
-    }
-
-    private static Field typeOf(String field) {
-        return field.equals(CommandLayout.KEYS) ? Field.TEXT : Workload.FIELDS.get(field);
     }
 
     static Status statusOf(int code) {
@@ -108,22 +118,25 @@ final class Wire {
         };
     }
 
-    static void define(List<String> fields, Encoder out) {
+    static void define(Map<String, Field> fields, Encoder out) {
         out.putInt(CommandLayout.DEFINE).putInt(fields.size());
-        fields.forEach(field -> out.putText(field).putType(typeOf(field)));
+        fields.forEach((name, type) -> out.putText(name).putType(type));
     }
 
     /** The columns and spent grants matter only to a call that writes. */
     void encode(Call call, List<Placed> columns, List<Integer> spent, Encoder out) {
         switch (call) {
             case Call.Put put -> {
+                boolean areTexts = Forms.areTexts(put.groups());
                 out.putInt(CommandLayout.PUT
                                 | flag(!put.births().isEmpty(), CommandLayout.HAS_BIRTHS)
-                                | flag(!put.groups().isEmpty(), CommandLayout.HAS_GROUPS)
+                                | flag(
+                                        !put.groups().isEmpty(),
+                                        areTexts ? CommandLayout.HAS_GROUP_TEXTS : CommandLayout.HAS_GROUPS)
                                 | flag(!put.priorities().isEmpty(), CommandLayout.HAS_PRIORITIES))
                         .putInt(put.size());
                 put.births().forEach(out::putLong);
-                put.groups().forEach(out::putLong);
+                put.groups().forEach(areTexts ? group -> out.putText(Forms.textOf(group)) : out::putLong);
                 put.priorities().forEach(out::putDouble);
                 putPartition(put.partition(), out);
                 putWrite(call, columns, spent, out);
@@ -190,7 +203,7 @@ final class Wire {
             case Call.Find find ->
                 Reply.of(find.keys().stream().map(_ -> in.getLong()).toList());
             case Call.Take take ->
-                getManifest(spec.consumers().get(indexOf(take.consumer())).inputs(), in);
+                getManifest(spec.consumers().get(indexOf(take.consumer())).reads(), in);
             case Call.Get get -> getManifest(get.fields(), in);
             case Call.Describe _ -> getDescription(in);
             default -> Reply.of(Status.OK);
@@ -200,14 +213,19 @@ final class Wire {
     }
 
     /** Reads a value's sizes, and returns a view of it. */
-    Value getValue(Field type, long offset, Decoder sizesIn) {
+    Value getValue(String name, Field type, byte mark, long offset, Decoder sizesIn) {
         List<Integer> sizes = new ArrayList<>();
         long bytes = type.unitBytes();
         while (sizes.size() < type.sizesPerValue()) {
             sizes.add(sizesIn.getInt());
             bytes *= sizes.getLast();
         }
-        return new Value(sizes, slab.slice(bytes == 0 ? 0 : (int) offset, (int) bytes));
+        if (!Mark.hasBytes(mark)) {
+            Expect.that(sizes.stream().allMatch(size -> size == 0), "a null has a size", sizes);
+            return Value.NULL;
+        }
+        Value value = new Value(sizes, slab.slice(bytes == 0 ? 0 : (int) offset, (int) bytes));
+        return Forms.read(name, mark == Mark.EARLIER ? Field.of(DataType.INT64) : type, value);
     }
 
     private static void putKept(Set<Integer> columns, Encoder out) {
@@ -229,33 +247,41 @@ final class Wire {
         Map<String, Field> fixed = new HashMap<>();
         for (int count = in.getInt(); count > 0; count--) {
             String name = in.getText(Limits.NAME_BYTES);
-            fixed.compute(name, (_, _) -> in.getTypeIfFixed());
+            fixed.compute(name, (_, _) -> in.getTypeIfAny());
         }
+        fixed.values().removeIf(type -> type.type() == DataType.NULL);
         return Reply.of(SpecText.read(in.getText(Integer.MAX_VALUE)), fixed);
     }
 
     private Reply getManifest(List<String> fields, Decoder in) {
         int hold = in.getInt();
         List<Long> ids = getIds(in);
-        boolean hasKeys = in.getInt() > fields.size();
         Map<String, List<Value>> columns = new HashMap<>();
-        for (String field : fields) {
-            columns.put(field, getColumn(typeOf(field), in.getInt(), ids.size(), in));
+        for (int i = 0, count = in.getInt(); i < count; i++) {
+            int head = in.getInt();
+            long end = in.getInt() + in.skip(0);
+            boolean isNamed = (head & ManifestLayout.NAMED) != 0;
+            boolean areKeys = (head & ManifestLayout.TAG_MASK) == CatalogLayout.KEY_FIELD;
+            Expect.that(
+                    i >= fields.size() == (isNamed || areKeys), "an extra column is neither a leaf nor the keys", ids);
+            String name = isNamed ? in.getText(Limits.NAME_BYTES) : areKeys ? CommandLayout.KEYS : fields.get(i);
+            columns.put(name, getColumn(name, head, ids.size(), in));
+            Expect.that(in.skip(0) == end, "a column has the wrong length", head);
         }
-        int keysHead = hasKeys ? in.getInt() : CatalogLayout.KEY_FIELD;
-        Expect.that(
-                (keysHead & ManifestLayout.TAG_MASK) == CatalogLayout.KEY_FIELD,
-                "an extra column is not the keys",
-                ids);
-        List<Value> keys = hasKeys ? getColumn(Field.TEXT, keysHead, ids.size(), in) : null;
+        List<Value> keys = columns.remove(CommandLayout.KEYS);
         Facts facts = new Facts(in);
         long[] groups = facts.longs(BatchFact.GROUP, ids.size());
+        List<String> texts = facts.texts(BatchFact.GROUP_TEXT, ids.size());
         long[] versions = facts.longs(BatchFact.VERSION, ids.size());
         long[] starts = facts.longs(BatchFact.START, ids.size());
         double[] probabilities = facts.doubles(BatchFact.PROBABILITY, ids.size());
         List<Row> rows = IntStream.range(0, ids.size())
                 .mapToObj(row -> new Row(
-                                ids.get(row), hasKeys ? keyOf(keys.get(row)) : null, groups[row], Row.NONE, Map.of())
+                                ids.get(row),
+                                keys == null ? null : keyOf(keys.get(row)),
+                                Forms.groupOf(groups[row], texts.get(row)),
+                                Row.NONE,
+                                Map.of())
                         .with(columns, row, versions[row]))
                 .toList();
         List<Reply.Draw> draws = IntStream.range(0, ids.size())
@@ -264,19 +290,20 @@ final class Wire {
         return Reply.of(hold, rows, facts.text(BatchFact.PARTITION), facts.longs(BatchFact.STEP, 1)[0], draws);
     }
 
-    private List<Value> getColumn(Field whole, int head, int rows, Decoder in) {
-        Field type = (head & ManifestLayout.CHUNKED) == 0 ? whole : FieldTypes.ofChunks(whole);
+    private List<Value> getColumn(String name, int head, int rows, Decoder in) {
+        Field type = in.getType();
         boolean packed = (head & ManifestLayout.PACKED) != 0;
-        long end = in.getInt() + in.skip(0);
         List<Long> offsets =
                 Stream.generate(in::getLong).limit(packed ? 1 : rows).toList();
+        byte[] marks = new byte[rows];
+        Arrays.fill(marks, Mark.VALUE);
+        in.getBytes(marks, (head & ManifestLayout.MARKED) == 0 ? 0 : rows);
         List<Value> values = new ArrayList<>();
         for (long next = packed ? offsets.getFirst() : 0;
                 values.size() < rows;
                 next += values.getLast().length()) {
-            values.add(getValue(type, packed ? next : offsets.get(values.size()), in));
+            values.add(getValue(name, type, marks[values.size()], packed ? next : offsets.get(values.size()), in));
         }
-        Expect.that(in.skip(0) == end, "a column has the wrong length", head);
         return values;
     }
 
@@ -297,13 +324,19 @@ final class Wire {
             addFlag(CommandLayout.HAS_VERSION, out.putLong(call.version()));
         }
         out.putInt(columns.size());
-        for (Placed column : columns) {
-            out.putInt(column.field).putInt(column.grant).putLong(column.offset);
-            column.values.forEach(value -> value.sizes().forEach(out::putInt));
-            if ((out.memory().getInt(0) & CommandLayout.REHEARSAL) != 0
-                    && (column.field & CommandLayout.FIELD_ID_MASK) == CatalogLayout.KEY_FIELD) {
-                column.values.forEach(key -> IntStream.range(0, key.length())
-                        .forEach(i -> out.putByte(key.bytes().get(i))));
+        for (Placed placed : columns) {
+            Forms.Column column = placed.column;
+            out.putInt(placed.field | flag(column.hasNulls(), CommandLayout.HAS_NULLS))
+                    .putType(column.type());
+            if (column.hasNulls()) {
+                column.values().forEach(value -> out.putByte((byte) (value.isNull() ? 0 : 1)));
+            }
+            out.putInt(placed.grant).putLong(placed.offset);
+            column.sizes().forEach(out::putInt);
+            if ((out.memory().getInt(0) & CommandLayout.REHEARSAL) != 0 && placed.field == CatalogLayout.KEY_FIELD) {
+                column.values()
+                        .forEach(key -> IntStream.range(0, key.length())
+                                .forEach(i -> out.putByte(key.bytes().get(i))));
             }
         }
         out.putInt(spent.size());

@@ -7,6 +7,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.IntFunction;
 import java.util.function.IntToLongFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +30,8 @@ public final class PackedBatch {
                 samples.ids(),
                 eachRow(samples, samples::group),
                 eachRow(samples, samples::version),
-                keysOf(samples),
+                textsOf(samples, samples::key),
+                textsOf(samples, samples::groupText),
                 PackedColumn.layOut(samples));
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment index = layout.encodeIndex(arena);
@@ -38,9 +40,9 @@ public final class PackedBatch {
                 for (String name : samples.fields()) {
                     PackedColumn place = PackedColumn.named(name, layout.columns);
                     // The padding is sent too, so it must not be whatever the memory last held.
-                    buffer.write(end, ZEROES.asSlice(0, place.offset() - end));
+                    buffer.write(end, ZEROES.asSlice(0, place.start - end));
                     Runs.forEach(samples.column(name), place, samples.size(), (run, at) -> buffer.write(at, run));
-                    end = place.offset() + place.byteSize();
+                    end = place.start + place.byteSize();
                 }
                 buffer.write(end, index);
                 return new PackedData(layout.metadata(), buffer.handOver());
@@ -87,8 +89,12 @@ public final class PackedBatch {
 
     /** Null for a sample that was put without one. */
     public @Nullable String key(int row) {
-        Objects.checkIndex(row, size());
-        return layout.keys.isEmpty() || layout.keys.get(row).isEmpty() ? null : layout.keys.get(row);
+        return textOf(layout.keys, row);
+    }
+
+    /** Null unless its group was given as text. Unlike that group's number, it means the same in every store. */
+    public @Nullable String groupText(int row) {
+        return textOf(layout.groupTexts, row);
     }
 
     public List<String> fields() {
@@ -113,10 +119,15 @@ public final class PackedBatch {
         return IntStream.range(0, samples.size()).mapToLong(label).toArray();
     }
 
-    private static List<String> keysOf(Samples samples) {
-        List<String> keys = IntStream.range(0, samples.size())
-                .mapToObj(row -> Objects.requireNonNullElse(samples.key(row), ""))
+    private static List<String> textsOf(Samples samples, IntFunction<@Nullable String> label) {
+        List<String> texts = IntStream.range(0, samples.size())
+                .mapToObj(row -> Objects.requireNonNullElse(label.apply(row), ""))
                 .toList();
-        return keys.stream().allMatch(String::isEmpty) ? List.of() : keys;
+        return texts.stream().allMatch(String::isEmpty) ? List.of() : texts;
+    }
+
+    private @Nullable String textOf(List<String> texts, int row) {
+        Objects.checkIndex(row, size());
+        return texts.isEmpty() || texts.get(row).isEmpty() ? null : texts.get(row);
     }
 }

@@ -13,11 +13,12 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.SequencedMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,11 +29,13 @@ import org.jspecify.annotations.Nullable;
  * buffer    the columns, then the index:
  *             i32 rows, i64[rows] ids, i64[rows] groups, i64[rows] versions
  *             i32 keys (0 or rows), and for each a text, which is empty for a sample with no key
- *             i32 columns, and for each: text name, type, i32[rows × sizes per value] sizes
+ *             the texts of the groups, likewise
+ *             i32 columns, and for each: text name, type, i32[rows × sizes per value] sizes,
+ *             list of u8: a bit for each row that is null
  * </pre>
  */
 final class PackedBatchLayout {
-    private static final FileStamp STAMP = new FileStamp("HRPB", 1);
+    private static final FileStamp STAMP = new FileStamp("HRPB", 2);
     private static final int METADATA_BYTES = 2 * Long.BYTES;
     private static final int TYPE_BYTES = (2 + Limits.DIMENSIONS) * Integer.BYTES;
 
@@ -42,14 +45,22 @@ final class PackedBatchLayout {
     /** Empty if no sample has a key. */
     final List<String> keys;
 
+    final List<String> groupTexts;
+
     final SequencedMap<String, PackedColumn> columns;
 
     PackedBatchLayout(
-            long[] ids, long[] groups, long[] versions, List<String> keys, SequencedMap<String, PackedColumn> columns) {
+            long[] ids,
+            long[] groups,
+            long[] versions,
+            List<String> keys,
+            List<String> groupTexts,
+            SequencedMap<String, PackedColumn> columns) {
         this.ids = ids;
         this.groups = groups;
         this.versions = versions;
         this.keys = keys;
+        this.groupTexts = groupTexts;
         this.columns = columns;
     }
 
@@ -62,12 +73,15 @@ final class PackedBatchLayout {
     }
 
     MemorySegment encodeIndex(Arena arena) {
-        long mostBytes = 3 * Integer.BYTES + 3L * ids.length * Long.BYTES;
-        for (String key : keys) {
-            mostBytes += Integer.BYTES + key.getBytes(UTF_8).length;
-        }
+        long mostBytes = 4 * Integer.BYTES + 3L * ids.length * Long.BYTES;
+        mostBytes += Stream.concat(keys.stream(), groupTexts.stream())
+                .mapToLong(text -> Integer.BYTES + text.getBytes(UTF_8).length)
+                .sum();
         for (PackedColumn column : columns.values()) {
-            mostBytes += Limits.NAME_BYTES + TYPE_BYTES + (column.sizes.length + 1L) * Integer.BYTES;
+            mostBytes += Limits.NAME_BYTES
+                    + TYPE_BYTES
+                    + (column.sizes.length + 2L) * Integer.BYTES
+                    + column.nulls.size() / Byte.SIZE;
         }
         MemorySegment index = arena.allocate(mostBytes);
         Encoder out = new Encoder(Region.of(index));
@@ -75,11 +89,15 @@ final class PackedBatchLayout {
                 .putLongs(ids, ids.length)
                 .putLongs(groups, ids.length)
                 .putLongs(versions, ids.length);
-        out.putInt(keys.size());
-        keys.forEach(out::putText);
+        for (List<String> texts : List.of(keys, groupTexts)) {
+            out.putInt(texts.size());
+            texts.forEach(out::putText);
+        }
         out.putInt(columns.size());
-        columns.forEach(
-                (name, column) -> out.putText(name).putType(column.field()).putInts(column.sizes, column.sizes.length));
+        columns.forEach((name, column) -> out.putText(name)
+                .putType(column.field())
+                .putInts(column.sizes, column.sizes.length)
+                .putBytes(column.nulls.toByteArray()));
         return index.asSlice(0, out.skip(0));
     }
 
@@ -105,11 +123,10 @@ final class PackedBatchLayout {
         long[] groups = new long[ids.length];
         long[] versions = new long[ids.length];
         List.of(ids, groups, versions).forEach(values -> in.getLongs(values, values.length));
-        List<String> keys = new ArrayList<>();
-        for (int left = in.getCount(ids.length); left > 0; left--) {
-            keys.add(in.getText(Limits.NAME_BYTES));
-        }
+        List<String> keys = in.getTexts(ids.length);
         require(keys.isEmpty() || keys.size() == ids.length, "too few keys");
+        List<String> groupTexts = in.getTexts(ids.length);
+        require(groupTexts.isEmpty() || groupTexts.size() == ids.length, "too few texts of groups");
         SequencedMap<String, PackedColumn> columns = new LinkedHashMap<>();
         for (int left = in.getCount(Limits.FIELDS); left > 0; left--) {
             String name = in.getText(Limits.NAME_BYTES);
@@ -118,10 +135,17 @@ final class PackedBatchLayout {
             in.getInts(sizes, sizes.length);
             require(Arrays.stream(sizes).allMatch(size -> size >= 0), "a negative size");
             require(!columns.containsKey(name), "a repeated field");
-            columns.put(name, new PackedColumn(field, ids.length, sizes, PackedColumn.endOf(columns)));
+            columns.put(
+                    name,
+                    new PackedColumn(
+                            field,
+                            ids.length,
+                            sizes,
+                            BitSet.valueOf(in.getBytes(Math.ceilDiv(ids.length, Byte.SIZE))),
+                            PackedColumn.endOf(columns)));
         }
         in.expectEnd();
-        return new PackedBatchLayout(ids, groups, versions, keys, columns);
+        return new PackedBatchLayout(ids, groups, versions, keys, groupTexts, columns);
     }
 
     private static void require(boolean condition, String otherwise) {

@@ -11,7 +11,7 @@ final class Runs {
     /** Gives each run, in row order, with its offset in the buffer. */
     static void forEach(Column column, PackedColumn place, int rows, ObjLongConsumer<MemorySegment> action) {
         if (column.isPacked()) {
-            action.accept(column.values(), place.offset());
+            action.accept(column.values(), place.start);
             return;
         }
         for (int first = 0, next = 0; first < rows; first = next) {

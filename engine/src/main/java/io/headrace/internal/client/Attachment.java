@@ -29,7 +29,6 @@ import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
-import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -50,7 +49,7 @@ public final class Attachment {
     }
 
     /** A consumer, with what its workers' calls need worked out once. */
-    public record Stage(int index, List<String> inputs, FieldSet fieldsAfterAck, BooleanSupplier hasEnded) {}
+    public record Stage(int index, List<String> reads, FieldSet fieldsAfterAck, BooleanSupplier hasEnded) {}
 
     final Calls calls;
     final Grants grants;
@@ -69,8 +68,6 @@ public final class Attachment {
     private final Map<String, Stage> stages = new LinkedHashMap<>();
     private final TakeArguments takeArguments = new TakeArguments();
     private final IdRuns ids = new IdRuns();
-    /** The stages whose inputs' types are all known. */
-    private final BitSet typedStages = new BitSet();
 
     private @Nullable StoreSpec spec;
 
@@ -101,7 +98,7 @@ public final class Attachment {
                 .forEach(name -> fields.add(knownFields.named(name).id()));
         BooleanSupplier hasEnded = () -> view.word(CatalogLayout.SEALED) != 0
                 && view.word(CatalogLayout.consumer(index) + ConsumerLayout.REMAINING) == 0;
-        return new Stage(index, consumer.inputs(), fields, hasEnded);
+        return new Stage(index, consumer.reads(), fields, hasEnded);
     }
 
     public StoreView view() {
@@ -112,7 +109,7 @@ public final class Attachment {
         return Objects.requireNonNull(spec);
     }
 
-    /** Every field whose type is fixed by now. */
+    /** Every field that has a type by now. */
     public Map<String, Field> fields() {
         return call(
                 CommandLayout.DESCRIBE,
@@ -210,14 +207,8 @@ public final class Attachment {
         try {
             int head = CommandLayout.TAKE | takeArguments.set(stage.index, rank, partition) | flags;
             int status = calls.watch(head, takeArguments, timeoutNs, stage.hasEnded);
-            Decoder manifest = calls.reply();
-            if (status == OK && !typedStages.get(stage.index)) {
-                manifest = manifest.copy();
-                status = learnTypes(stage.inputs, manifest, timeoutNs);
-                typedStages.set(stage.index, status == OK);
-            }
             if (status == OK) {
-                batch.decode(this, manifest, stage.inputs);
+                batch.decode(this, calls.reply(), stage.reads);
                 results.open(this, batch.rows(), batch.rows() == 0 ? 0 : batch.id(0), Calls.FOREVER);
                 results.assume(stage.fieldsAfterAck);
             } else if (status != ENDED && (flags & CommandLayout.TERSE) == 0) {
@@ -226,25 +217,6 @@ public final class Attachment {
             return status;
         } finally {
             calls.leave();
-        }
-    }
-
-    /** Asks for the types that a manifest needs, if they are new. Unless it returns OK, the manifest's hold goes back. */
-    private int learnTypes(List<String> fields, Decoder manifest, long timeoutNs) {
-        if (knownFields.hasTypesOf(fields)) {
-            return OK;
-        }
-        int status = CommandLayout.TIMED_OUT;
-        try {
-            status = calls.watch(CommandLayout.DESCRIBE, _ -> {}, timeoutNs, () -> false);
-            if (status == OK) {
-                knownFields.learn(Description.decode(calls.reply()).fields());
-            }
-            return status;
-        } finally {
-            if (status != OK) {
-                calls.giveBackUnseen(manifest.getInt());
-            }
         }
     }
 
@@ -295,10 +267,8 @@ public final class Attachment {
         }
         fields.forEach(name -> Utf8.check("a field's name", name));
         return call(CommandLayout.GET, out -> putTexts(out.putIds(runsOf(samples)), fields), reply -> {
-            Decoder kept = knownFields.hasTypesOf(fields) ? reply : reply.copy();
-            learnTypes(fields, kept, Calls.FOREVER);
             Manifest manifest = new Manifest();
-            manifest.decode(this, kept, fields);
+            manifest.decode(this, reply, fields);
             return manifest;
         });
     }

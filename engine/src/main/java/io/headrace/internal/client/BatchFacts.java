@@ -6,8 +6,10 @@ import io.headrace.internal.layout.ManifestLayout;
 import io.headrace.internal.layout.RepeatedName;
 import io.headrace.spec.DataType;
 import io.headrace.spec.Limits;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -34,16 +36,24 @@ public final class BatchFacts {
     private final Set<BatchFact> present = EnumSet.noneOf(BatchFact.class);
     private final Column[] columns = new Column[BatchFact.values().length];
 
+    private final List<String> groupTexts = new ArrayList<>();
+
     BatchFacts() {
         Arrays.setAll(columns, _ -> new Column());
     }
 
-    void decode(Decoder in) {
+    void decode(Decoder in, int rows) {
         present.clear();
+        groupTexts.clear();
         while (!in.isAtEnd()) {
             BatchFact fact = BatchFact.ofTag(in.getInt() & ManifestLayout.TAG_MASK);
             if (fact == null) {
                 in.skip(in.getCount(Integer.MAX_VALUE));
+            } else if (fact == BatchFact.GROUP_TEXT) {
+                in.getInt();
+                for (int row = 0; row < rows; row++) {
+                    groupTexts.add(in.getText(Limits.NAME_BYTES));
+                }
             } else {
                 column(fact).decode(fact.type(), in);
                 present.add(fact);
@@ -61,6 +71,10 @@ public final class BatchFacts {
 
     public @Nullable String getText(BatchFact fact) {
         return present.contains(fact) ? column(fact).text : null;
+    }
+
+    public @Nullable String groupText(int row) {
+        return groupTexts.isEmpty() || groupTexts.get(row).isEmpty() ? null : groupTexts.get(row);
     }
 
     @SuppressWarnings("EnumOrdinal") // The order is never stored or sent.

@@ -1,6 +1,10 @@
 package io.headrace.internal.client;
 
 import io.headrace.error.BadInputException;
+import io.headrace.internal.layout.Decoder;
+import io.headrace.internal.layout.ManifestLayout;
+import io.headrace.internal.layout.Mark;
+import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
 import java.lang.foreign.MemorySegment;
@@ -15,6 +19,8 @@ public final class Extents {
     /** Unused for a dense column that is packed. */
     private long[] offsets = {};
 
+    private byte[] marks = {};
+    private boolean isMarked;
     private boolean packed;
     private long firstOffset;
     private long totalBytes;
@@ -49,11 +55,34 @@ public final class Extents {
         if (!packed) {
             return offsets[row];
         }
-        return firstOffset + (field.sizesPerValue() == 0 ? row * field.unitBytes() : offsets[row]);
+        return firstOffset + (isEven() ? row * field.unitBytes() : offsets[row]);
     }
 
     public long byteSize(int row) {
-        return field.valueBytes(sizes, Objects.checkIndex(row, rows));
+        return Mark.hasBytes(mark(row)) ? field.valueBytes(sizes, row) : 0;
+    }
+
+    public byte mark(int row) {
+        Objects.checkIndex(row, rows);
+        return isMarked ? marks[row] : Mark.VALUE;
+    }
+
+    public boolean has(byte mark) {
+        for (int row = 0; isMarked && row < rows; row++) {
+            if (marks[row] == mark) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    public boolean isMarked() {
+        return isMarked;
+    }
+
+    /** Whether every row has the same bytes. */
+    private boolean isEven() {
+        return field.sizesPerValue() == 0 && !isMarked;
     }
 
     public int[] shape(int row) {
@@ -69,7 +98,7 @@ public final class Extents {
     public void gather(MemorySegment slab, MemorySegment target) {
         long at = 0;
         for (int row = 0; row < rows; row++) {
-            long bytes = field.valueBytes(sizes, row);
+            long bytes = byteSize(row);
             MemorySegment.copy(slab, offset(row), target, at, bytes);
             at += bytes;
         }
@@ -115,23 +144,49 @@ public final class Extents {
         return rows * field.sizesPerValue();
     }
 
-    /** Follow by filling {@link #sizes}, and {@link #offsets} unless packed, and then {@link #measure}. */
-    void reset(Field field, int rows, boolean packed) {
+    /** The rows that the store must find room for, as RESERVE counts them. */
+    int placedRows() {
+        return isMarked && field.sizesPerValue() == 0 ? (int) (totalBytes / field.unitBytes()) : rows;
+    }
+
+    /** Reads all that follows the type in a manifest's column. */
+    void decode(int head, Field type, int rowCount, Decoder in) {
+        reset(type, rowCount, (head & ManifestLayout.PACKED) != 0, (head & ManifestLayout.MARKED) != 0);
+        if (packed) {
+            firstOffset = in.getLong();
+        } else {
+            in.getLongs(offsets, rows);
+        }
+        if (isMarked) {
+            in.getBytes(marks, rows);
+        }
+        if (sizeCount() > 0) {
+            in.getInts(sizes, sizeCount());
+        }
+        measure("");
+    }
+
+    /** Follow by filling {@link #sizes} and any marks, and then {@link #measure}. */
+    void reset(Field field, int rows, boolean packed, boolean isMarked) {
         this.field = field;
         this.rows = rows;
         this.packed = packed;
+        this.isMarked = isMarked;
         cleanRows = 0;
         staging = null;
         if (sizes.length < sizeCount()) {
             sizes = new int[sizeCount()];
         }
-        if (offsets.length < rows && (!packed || field.sizesPerValue() != 0)) {
+        if (offsets.length < rows && (!packed || !isEven())) {
             offsets = new long[rows];
+        }
+        if (isMarked && marks.length < rows) {
+            marks = new byte[rows];
         }
     }
 
-    long[] offsets() {
-        return offsets;
+    void setMark(int row, byte mark) {
+        marks[row] = mark;
     }
 
     void placeAt(long offset) {
@@ -140,7 +195,7 @@ public final class Extents {
 
     /** Adds up the sizes, and refuses any that are impossible. */
     void measure(String name) {
-        if (field.sizesPerValue() == 0) {
+        if (isEven()) {
             totalBytes = rows * field.unitBytes();
             return;
         }
@@ -148,10 +203,14 @@ public final class Extents {
             if (sizes[i] < 0) {
                 throw new BadInputException("field `" + name + "`: a size cannot be " + sizes[i]);
             }
+            if (sizes[i] > 0 && (field.type() == DataType.NULL || !Mark.hasBytes(mark(i / field.sizesPerValue())))) {
+                throw new BadInputException(
+                        "field `" + name + "`: row " + i / field.sizesPerValue() + " is null, so its sizes must be 0");
+            }
         }
         totalBytes = 0;
         for (int row = 0; row < rows; row++) {
-            long bytes = field.valueBytes(sizes, row);
+            long bytes = byteSize(row);
             if (bytes > Limits.VALUE_BYTES) {
                 throw new BadInputException(
                         "field `" + name + "`: row " + row + " is past the limit of 1 GiB in a value");

@@ -103,7 +103,7 @@ final class Grants {
                     .putLong(request.bytes - column.totalBytes())
                     .putLong(request.sample);
             request.fields.encode(out);
-            out.putInt(column.rows()).putInt(column.sizeCount());
+            out.putInt(column.placedRows()).putInt(column.sizeCount());
             if (column.sizeCount() > 0) {
                 out.putInts(column.sizes(), column.sizeCount());
             }

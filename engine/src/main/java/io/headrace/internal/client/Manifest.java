@@ -4,7 +4,7 @@ import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.layout.ManifestLayout;
-import io.headrace.spec.Field;
+import io.headrace.internal.layout.RepeatedName;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,13 +18,15 @@ public final class Manifest {
     private final BatchFacts facts = new BatchFacts();
     private final Views views = new Views();
     private @Nullable Attachment attachment;
+    private final List<RepeatedName> leafNames = new ArrayList<>();
+    private final List<String> withLeaves = new ArrayList<>();
     private List<String> names = List.of();
     private long[] ids = {};
     private int hold = CommandLayout.NO_HOLD;
     private boolean hasKeys;
     private long generation;
 
-    void decode(Attachment attachment, Decoder in, List<String> names) {
+    void decode(Attachment attachment, Decoder in, List<String> asked) {
         hold = in.getInt();
         in.getIds(runs);
         int rows = runs.rows();
@@ -33,34 +35,34 @@ public final class Manifest {
         }
         runs.expand(ids);
         int columnCount = in.getInt();
+        names = asked;
         for (int i = 0; i < columnCount; i++) {
             if (i == columns.size()) {
                 columns.add(new Extents());
+                leafNames.add(new RepeatedName());
             }
-            decodeColumn(attachment.knownFields, in, columns.get(i), rows);
+            int head = in.getInt();
+            in.skip(Integer.BYTES);
+            if ((head & ManifestLayout.NAMED) != 0) {
+                addLeaf(leafNames.get(i).decode(in), i == asked.size());
+            }
+            columns.get(i).decode(head, attachment.knownFields.readType(head & ManifestLayout.TAG_MASK, in), rows, in);
         }
-        facts.decode(in);
+        facts.decode(in, rows);
         hasKeys = columnCount > names.size();
         generation++;
-        this.names = names;
         this.attachment = attachment;
     }
 
-    private static void decodeColumn(KnownFields fields, Decoder in, Extents column, int rows) {
-        int head = in.getInt();
-        in.skip(Integer.BYTES);
-        int field = head & ManifestLayout.TAG_MASK;
-        Field type = (head & ManifestLayout.CHUNKED) == 0 ? fields.typeOf(field) : fields.chunkTypeOf(field);
-        column.reset(type, rows, (head & ManifestLayout.PACKED) != 0);
-        if (column.isPacked()) {
-            column.placeAt(in.getLong());
-        } else {
-            in.getLongs(column.offsets(), rows);
+    private void addLeaf(String name, boolean isFirst) {
+        if (isFirst) {
+            withLeaves.clear();
+            for (int i = 0; i < names.size(); i++) {
+                withLeaves.add(names.get(i));
+            }
+            names = withLeaves;
         }
-        if (column.sizeCount() > 0) {
-            in.getInts(column.sizes(), column.sizeCount());
-        }
-        column.measure("");
+        withLeaves.add(name);
     }
 
     /** Changes each time that this is filled. */

@@ -25,8 +25,7 @@ public final class MissingFields {
             Bitset done = firstBitset(view, JournalLayout.FIRST_CONSUMER_TABLE + consumer, files);
             for (String input : spec.consumers().get(consumer).inputs()) {
                 int id = spec.fieldNames().indexOf(input);
-                Bitset has =
-                        view.field(id) == null ? null : firstBitset(view, JournalLayout.FIRST_FIELD_TABLE + id, files);
+                Bitset has = view.hasFile(id) ? firstBitset(view, JournalLayout.FIRST_FIELD_TABLE + id, files) : null;
                 int lacking = Bitset.countWithout(live, done, has, spec.capacity());
                 for (int stage : Dependencies.stagesAwaited(spec, consumer, input)) {
                     // The done bits tell of a stage's first ack only if that is its last.

@@ -5,6 +5,7 @@ import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.FieldSet;
+import io.headrace.internal.layout.Mark;
 import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
 import java.lang.foreign.MemorySegment;
@@ -113,7 +114,7 @@ public final class PendingWrite {
     }
 
     /** Finds room for a column, waiting if need be. What it returns belongs to this write until it ends. */
-    public Extents add(String name, Field field, int[] sizes) {
+    public Extents add(String name, Field field, int[] sizes, boolean @Nullable [] present) {
         KnownFields.Known known = attachment().knownFields.named(name);
         if (known.id() == KnownFields.NO_ID) {
             Utf8.check("a field's name", name);
@@ -123,6 +124,10 @@ public final class PendingWrite {
             throw new BadInputException("field `" + name + "`: " + rows + " values of " + field + " have "
                     + rows * field.sizesPerValue() + " sizes, not " + sizes.length);
         }
+        if (present != null && present.length != rows) {
+            throw new BadInputException(
+                    "field `" + name + "` has " + present.length + " flags for " + rows + " samples");
+        }
         if (columnCount == columns.size()) {
             columns.add(new Column());
         }
@@ -131,7 +136,10 @@ public final class PendingWrite {
         column.id = known.id();
         // A write of no samples sends no columns, and so fixes no type.
         column.isDefined = rows == 0 || field.equals(known.field());
-        column.extents.reset(field, rows, true);
+        column.extents.reset(field, rows, true, present != null);
+        for (int row = 0; present != null && row < rows; row++) {
+            column.extents.setMark(row, present[row] ? Mark.VALUE : Mark.ABSENT);
+        }
         System.arraycopy(sizes, 0, column.extents.sizes(), 0, sizes.length);
         column.extents.measure(name);
         if (!column.isDefined && known.field() != null) {
@@ -240,13 +248,8 @@ public final class PendingWrite {
         Decoder reply = calls.call(request.timeoutNs);
         for (Column column : undefined) {
             column.id = reply.getInt();
-            column.isDefined = (column.id & CommandLayout.TENTATIVE) == 0;
-            attachment()
-                    .knownFields
-                    .learn(
-                            column.name,
-                            column.id & CommandLayout.FIELD_ID_MASK,
-                            column.isDefined ? column.extents.field() : null);
+            column.isDefined = true;
+            attachment().knownFields.learn(column.name, column.id, column.extents.field());
         }
     }
 
@@ -266,9 +269,12 @@ public final class PendingWrite {
             if (column.extents.staging() != null && grant != null && !needsRehearsal()) {
                 copyToSlab(column, grant, memory);
             }
-            out.putInt(column.id)
-                    .putInt(grant == null ? CommandLayout.NO_HOLD : grant.hold)
-                    .putLong(column.offset);
+            out.putInt(column.id | (column.extents.isMarked() ? CommandLayout.HAS_NULLS : 0))
+                    .putType(column.extents.field());
+            for (int row = 0; column.extents.isMarked() && row < rows; row++) {
+                out.putByte(column.extents.mark(row));
+            }
+            out.putInt(grant == null ? CommandLayout.NO_HOLD : grant.hold).putLong(column.offset);
             if (column.extents.sizeCount() > 0) {
                 out.putInts(column.extents.sizes(), column.extents.sizeCount());
             }

@@ -3,12 +3,14 @@ package io.headrace.internal.client;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.RepeatedName;
+import java.util.List;
 
 /** What a put says of its samples beside their fields. Reusable. */
 public final class PutOptions {
     private final RepeatedName partitionName = new RepeatedName();
     private long[] births = {};
     private long[] groups = {};
+    private List<String> groupTexts = List.of();
     private double[] priorities = {};
     private String partition = "";
     private int flags;
@@ -24,7 +26,13 @@ public final class PutOptions {
 
     public void setGroups(long[] values) {
         groups = copyInto(groups, values);
-        flags |= CommandLayout.HAS_GROUPS;
+        flags = (flags | CommandLayout.HAS_GROUPS) & ~CommandLayout.HAS_GROUP_TEXTS;
+    }
+
+    public void setGroups(List<String> texts) {
+        groupTexts =
+                texts.stream().map(text -> Utf8.check("a group's text", text)).toList();
+        flags = (flags | CommandLayout.HAS_GROUP_TEXTS) & ~CommandLayout.HAS_GROUPS;
     }
 
     public void setPriorities(double[] values) {
@@ -49,6 +57,9 @@ public final class PutOptions {
         }
         if ((flags & CommandLayout.HAS_GROUPS) != 0) {
             out.putLongs(groups, rows);
+        }
+        if ((flags & CommandLayout.HAS_GROUP_TEXTS) != 0) {
+            groupTexts.forEach(out::putText);
         }
         if ((flags & CommandLayout.HAS_PRIORITIES) != 0) {
             out.putDoubles(priorities, rows);

@@ -12,6 +12,7 @@ import io.headrace.internal.os.PrivateDirectory;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.os.Resources;
 import io.headrace.internal.rings.ControlFile;
+import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import io.headrace.spec.StoreSpec;
 import java.io.IOException;
@@ -81,17 +82,20 @@ public final class StoreView implements AutoCloseable {
                 : catalog().getText(CatalogLayout.FAILURE, CatalogLayout.FAILURE_SPACE);
     }
 
-    public synchronized @Nullable Field field(int id) {
-        return CatalogCodec.readFixedField(catalog(), id);
+    synchronized boolean hasFile(int field) {
+        return CatalogCodec.fieldCode(catalog(), field) != 0;
     }
 
-    /** Every field whose type is fixed. */
+    /** Every field that has a type. */
     public synchronized Map<String, Field> fields() {
         Map<String, Field> fields = new LinkedHashMap<>();
         for (int id = 0; id < word(CatalogLayout.FIELD_COUNT); id++) {
-            Field field = field(id);
+            // A field of nulls may be half-way to its type, whose code is written last.
+            Field field = CatalogCodec.fieldCode(catalog(), id) == DataType.NULL.code()
+                    ? null
+                    : CatalogCodec.readField(catalog(), id);
             if (field != null) {
-                fields.put(CatalogCodec.readFieldName(catalog(), id), field);
+                fields.put(CatalogCodec.readFieldName(catalog(), id), field.firm());
             }
         }
         return Collections.unmodifiableMap(fields);

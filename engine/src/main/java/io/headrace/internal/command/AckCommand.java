@@ -83,6 +83,7 @@ public final class AckCommand implements Command, Step {
     public Outcome apply(Session session, Encoder reply) {
         ConsumerState consumer = loans.consumerOf(batch);
         consumer.selector.beginAck(ids, verdicts.countDone(ids.rows()));
+        write.begin();
         settle(consumer);
         write.finishLater(session, consumer);
         loans.close(batch, kept);

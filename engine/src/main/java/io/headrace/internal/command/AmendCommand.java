@@ -37,6 +37,7 @@ public final class AmendCommand implements Command, Step {
 
     @Override
     public Outcome apply(Session session, Encoder reply) {
+        write.begin();
         for (int run = 0, row = 0; run < ids.runs(); row += ids.count(run++)) {
             int from = slots.slotOf(ids.firstId(run));
             write.amend(row, from, from + ids.count(run));

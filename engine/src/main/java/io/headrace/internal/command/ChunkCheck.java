@@ -1,6 +1,7 @@
 package io.headrace.internal.command;
 
 import io.headrace.internal.layout.IdRuns;
+import io.headrace.internal.layout.Mark;
 import io.headrace.internal.samples.ConsumerState;
 import io.headrace.internal.samples.Consumers;
 import io.headrace.internal.select.Partition;
@@ -71,9 +72,11 @@ public final class ChunkCheck {
 
     private int stepsOf(int field, int row, int slot) {
         if (write.fields().contains(field)) {
-            return write.steps(field, row);
+            return write.column(field).isNull(row)
+                    ? ABSENT
+                    : write.column(field).steps(row);
         }
         FieldTable table = fieldTables.table(field);
-        return slot != NO_SLOT && table != null && table.has().get(slot) ? table.steps(slot) : ABSENT;
+        return slot != NO_SLOT && table != null && Mark.hasBytes(table.mark(slot)) ? table.steps(slot) : ABSENT;
     }
 }

@@ -7,20 +7,19 @@ import io.headrace.internal.layout.Arguments;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
-import io.headrace.internal.layout.FieldTypes;
 import io.headrace.internal.layout.MalformedException;
-import io.headrace.internal.os.Region;
+import io.headrace.internal.os.Mapping;
 import io.headrace.internal.session.Chores;
 import io.headrace.internal.session.Outcome;
 import io.headrace.internal.session.RefusalException;
 import io.headrace.internal.session.Session;
 import io.headrace.internal.session.Step;
-import io.headrace.internal.table.FieldTable;
 import io.headrace.internal.table.Fields;
 import io.headrace.internal.table.Journal;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
+import io.headrace.spec.Names;
 import io.headrace.spec.StoreSpec;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -34,6 +33,7 @@ public final class DefineCommand implements Command {
     private record NewField(int id, String name, Field field) {}
 
     private final StoreSpec spec;
+    private final FieldRules rules;
     private final Journal journal;
     private final Fields fields;
     private final Chores chores;
@@ -43,6 +43,7 @@ public final class DefineCommand implements Command {
         this.chores = chores;
         this.environment = environment;
         spec = tables.spec();
+        rules = new FieldRules(tables);
         fields = tables.fields();
         journal = tables.journal();
     }
@@ -50,7 +51,6 @@ public final class DefineCommand implements Command {
     @Override
     public Step check(Session session, Decoder in, Encoder reply) {
         List<NewField> missing = new ArrayList<>();
-        List<Integer> retyped = new ArrayList<>();
         int nextId = fields.count();
         for (Map.Entry<String, Field> wanted : decode(in).entrySet()) {
             String name = wanted.getKey();
@@ -62,25 +62,11 @@ public final class DefineCommand implements Command {
                             + name + "` would be one more");
                 }
             }
-            FieldTable fixed = fields.fixedTable(id);
-            if (fixed != null && !fixed.field().equals(wanted.getValue())) {
-                throw RefusalException.badInput(FieldTypes.mismatch(name, fixed.field(), wanted.getValue()));
-            }
-            spec.requireUsable(name, wanted.getValue());
-            FieldTable table = fields.table(id);
-            if (table == null) {
+            rules.typeAfter(name, fields.typeOf(id), wanted.getValue());
+            if (fields.table(id) == null) {
                 missing.add(new NewField(id, name, wanted.getValue()));
-            } else if (table.field().equals(wanted.getValue())) {
-                reply.putInt(fields.token(id));
-            } else {
-                retyped.add(id);
             }
-        }
-        if (!retyped.isEmpty()) {
-            return (_, _) -> {
-                retyped.forEach(fields::undefine);
-                return Outcome.AGAIN;
-            };
+            reply.putInt(id);
         }
         // Only one such chore runs at a time, so the ids chosen above are still free when it ends.
         return missing.isEmpty()
@@ -101,23 +87,23 @@ public final class DefineCommand implements Command {
         return wanted;
     }
 
-    private List<Region> createFiles(List<NewField> missing) throws IOException {
-        List<Region> files = new ArrayList<>();
+    private List<Mapping> createFiles(List<NewField> missing) throws IOException {
+        List<Mapping> files = new ArrayList<>();
         for (NewField field : missing) {
             files.add(fields.createFile(field.id, field.field));
         }
         return files;
     }
 
-    private void define(List<NewField> missing, @Nullable List<Region> files) {
+    private void define(List<NewField> missing, @Nullable List<Mapping> files) {
         if (files == null) {
             return;
         }
         for (int i = 0; i < missing.size(); i++) {
             NewField field = missing.get(i);
-            fields.define(field.id, field.name, field.field, files.get(i));
+            fields.define(field.id, field.name, files.get(i));
             boolean isRead = spec.consumers().stream()
-                    .anyMatch(consumer -> consumer.inputs().contains(field.name));
+                    .anyMatch(consumer -> consumer.reads().stream().anyMatch(read -> Names.overlap(read, field.name)));
             if (field.id != KEY_FIELD && !isRead) {
                 environment.warn("no consumer reads the field `" + field.name + "`; it is stored all the same");
             }

@@ -18,6 +18,7 @@ import io.headrace.internal.table.FieldTable;
 import io.headrace.internal.table.Fields;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
+import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
 import io.headrace.spec.SpecText;
 import io.headrace.spec.StoreSpec;
@@ -46,8 +47,8 @@ public final class LookupCommands {
         in.expectEnd();
         List<Description.NamedField> named = new ArrayList<>();
         for (int id = 0; id < fields.count(); id++) {
-            FieldTable table = fields.fixedTable(id);
-            named.add(new Description.NamedField(fields.name(id), table == null ? null : table.field()));
+            Field type = fields.typeOf(id).firm();
+            named.add(new Description.NamedField(fields.name(id), type.equals(Field.NULL) ? null : type));
         }
         new Description(named, SpecText.write(spec)).encode(reply);
         return Step.unless(session.unlessReplyFits(reply.length(), reply), Outcome.DONE);
@@ -72,9 +73,10 @@ public final class LookupCommands {
                 .toList();
         in.expectEnd();
         requireLive(slots, ids);
-        int[] wanted = names.stream().mapToInt(this::requirePresent).toArray();
+        int[] wanted =
+                fields.withLeaves(names.stream().mapToInt(this::requirePresent).toArray());
         return Step.unless(manifest.makeRoom(session, ids.rows(), wanted, reply), (_, _) -> {
-            manifest.writeView(session, ids, wanted, reply);
+            manifest.writeView(session, ids, wanted, names.size(), reply);
             return Outcome.DONE;
         });
     }
@@ -91,7 +93,7 @@ public final class LookupCommands {
     }
 
     private int requirePresent(String name) {
-        FieldTable table = fields.fixedTable(fields.idOf(name));
+        FieldTable table = fields.table(fields.idOf(name));
         if (table == null || table.id() == KEY_FIELD) {
             throw RefusalException.badInput("no sample has a field `" + name + "`");
         }

@@ -89,12 +89,15 @@ public final class NewSamples {
         return rows;
     }
 
-    void decodeFacts(Session session, Decoder in, int count) {
+    /** Returns the wait that they need, or null. */
+    @Nullable
+    Outcome decodeFacts(Session session, Decoder in, int count) {
         rows = count;
         command = in.memory();
         birthsAt = in.skip(session.has(CommandLayout.HAS_BIRTHS) ? (long) rows * Long.BYTES : 0);
-        groups.decode(session, in, rows);
+        Outcome obstacle = groups.decode(session, in, rows);
         priorities.decode(in, session.has(CommandLayout.HAS_PRIORITIES) ? rows : 0);
+        return obstacle;
     }
 
     /** Returns whether every sample joins a group that has begun. */
@@ -152,6 +155,7 @@ public final class NewSamples {
             ids.expand(idsOfRows());
             keys.add(newKeys, idOfRow);
         }
+        write.begin();
         write.stage(bySlot, order);
         for (int run = 0, place = 0; run < bySlot.runs(); place += bySlot.count(run++)) {
             int from = slots.slotOf(bySlot.firstId(run));

@@ -73,7 +73,10 @@ public final class PutCommand implements Command, Step {
     public Step check(Session session, Decoder in, Encoder reply) {
         int rows = in.getCount(Limits.BATCH);
         requireUnsealed(catalog);
-        samples.decodeFacts(session, in, rows);
+        Outcome obstacle = samples.decodeFacts(session, in, rows);
+        if (obstacle != null) {
+            return obstacle;
+        }
         String name = session.has(CommandLayout.HAS_PARTITION) ? session.readPartition(in) : "";
         Partition found = partitionCommands.findOrDraft(name);
         if (found == null) {
@@ -95,7 +98,7 @@ public final class PutCommand implements Command, Step {
         }
         samples.decodeValues(session, in);
         requireEverFits(rows);
-        Outcome obstacle = samples.checkValues(session, partition);
+        obstacle = samples.checkValues(session, partition);
         if (obstacle != null) {
             return obstacle;
         }

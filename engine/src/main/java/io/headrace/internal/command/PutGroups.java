@@ -26,12 +26,16 @@ public final class PutGroups {
     private final Groups groups;
     private final Ledger ledger;
     private final TableRoom room;
+    private final Tables tables;
+    private final GroupNumbers numbers;
     private final LiveRuns live;
     private long[] byRow = {};
     private long[] sorted = {};
     private int count;
 
-    public PutGroups(Tables tables, Groups groups, Ledger ledger, TableRoom room) {
+    public PutGroups(Tables tables, Groups groups, Ledger ledger, TableRoom room, GroupNumbers numbers) {
+        this.tables = tables;
+        this.numbers = numbers;
         this.groups = groups;
         this.ledger = ledger;
         this.room = room;
@@ -41,15 +45,23 @@ public final class PutGroups {
         live = new LiveRuns(slots);
     }
 
-    void decode(Session session, Decoder in, int rows) {
-        count = session.has(CommandLayout.HAS_GROUPS) ? rows : 0;
+    /** Returns the wait for room for their texts, or null. */
+    @Nullable
+    Outcome decode(Session session, Decoder in, int rows) {
+        boolean areTexts = session.has(CommandLayout.HAS_GROUP_TEXTS);
+        count = areTexts || session.has(CommandLayout.HAS_GROUPS) ? rows : 0;
         if (byRow.length < count) {
             byRow = new long[count];
             sorted = new long[count];
         }
+        if (count > 0 && areTexts) {
+            return numbers.decode(session, in, byRow, count);
+        }
         if (count > 0) {
             in.getLongs(byRow, count);
+            numbers.requireUnreserved(byRow, count);
         }
+        return null;
     }
 
     /** Refuses a member too many. Returns whether every sample joins a group that has begun. */
@@ -73,8 +85,8 @@ public final class PutGroups {
             }
             int before = groups.membersPut(partition, sorted[from]);
             if (before + to - from > partition.groupSize) {
-                throw RefusalException.badInput("group " + sorted[from] + " would have " + (before + to - from)
-                        + " members, and group_size is " + partition.groupSize);
+                throw RefusalException.badInput("group " + tables.groupTexts().describe(sorted[from]) + " would have "
+                        + (before + to - from) + " members, and group_size is " + partition.groupSize);
             }
             allHaveBegun &= before > 0;
         }

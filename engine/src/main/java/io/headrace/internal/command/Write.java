@@ -15,7 +15,6 @@ import io.headrace.internal.os.Region;
 import io.headrace.internal.samples.ConsumerState;
 import io.headrace.internal.samples.Ledger;
 import io.headrace.internal.session.Outcome;
-import io.headrace.internal.session.RefusalException;
 import io.headrace.internal.session.Session;
 import io.headrace.internal.session.TableRoom;
 import io.headrace.internal.slab.Pages;
@@ -25,6 +24,7 @@ import io.headrace.internal.table.Fields;
 import io.headrace.internal.table.Holds;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
+import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,22 +34,9 @@ import org.jspecify.annotations.Nullable;
 public final class Write {
     private static final int MAX_COLUMNS = Limits.FIELDS + 1;
 
-    /** One column. One that is ragged or in pieces has its rows' offsets, and then its end, in the scratch memory. */
-    private static final class Column {
-        FieldTable table;
-        long offset;
-        long sizesAt;
-        long offsetsAt;
-        boolean isInPieces;
-
-        Column(FieldTable table) {
-            this.table = table;
-        }
-
-        boolean hasOffsets() {
-            return isInPieces || table.sizeRowBytes() != 0;
-        }
-    }
+    private final FieldRules rules;
+    /** By field, so that a write like the last allocates nothing. */
+    private final @Nullable Field[] lastWritten = new Field[MAX_COLUMNS];
 
     private final TableRoom room;
     private final Rehearsal rehearsal;
@@ -66,10 +53,10 @@ public final class Write {
     /** Every ragged column's offsets, and then one column's offsets and sizes in another order. */
     private final GrowingMemory scratchMemory = new GrowingMemory();
 
-    private final List<Column> columns = new ArrayList<>();
+    private final List<WrittenColumn> columns = new ArrayList<>();
     private final FieldSet fields = new FieldSet();
     private final int[] spentGrants = new int[MAX_COLUMNS];
-    private @Nullable Column keyColumn;
+    private @Nullable WrittenColumn keyColumn;
     private Region scratch = scratchMemory.atLeast(0);
     private Region command = scratch;
     private boolean isRehearsal;
@@ -86,6 +73,7 @@ public final class Write {
         this.room = room;
         this.ledger = ledger;
         this.upstream = upstream;
+        rules = new FieldRules(tables);
         slots = tables.slots();
         fieldTables = tables.fields();
         pages = tables.pages();
@@ -123,31 +111,30 @@ public final class Write {
     }
 
     private void decodeColumn(Session session, Decoder in, int index, boolean mayHaveKeys) {
-        int token = in.getInt();
-        int id = token & CommandLayout.FIELD_ID_MASK;
+        int head = in.getInt();
+        int id = head & ~CommandLayout.HAS_NULLS;
         FieldTable table = fieldTables.table(id);
-        if (id < fieldTables.count() && token != id && (table == null || !fieldTables.isCurrent(token))) {
-            throw RefusalException.badInput("field `" + fieldTables.name(id)
-                    + "` had no type yet, and another client has just written it as another type");
-        }
         if (table == null
-                || !fieldTables.isCurrent(token)
-                || (id == KEY_FIELD ? keyColumn != null || !mayHaveKeys : fields.contains(id))) {
+                || (id == KEY_FIELD ? keyColumn != null || !mayHaveKeys || head != id : fields.contains(id))) {
             throw new MalformedException("a column of field " + id + ", which is unknown or repeated");
         }
         if (index == columns.size()) {
-            columns.add(new Column(table));
+            columns.add(new WrittenColumn(table, command));
         }
-        Column column = columns.get(index);
+        WrittenColumn column = columns.get(index);
         column.table = table;
         if (id == KEY_FIELD) {
             keyColumn = column;
         } else {
             fields.add(id);
         }
-        int grant = in.getInt();
-        column.offset = in.getLong();
-        column.sizesAt = in.skip((long) rows * table.sizeRowBytes());
+        column.written = lastWritten[id] = in.getType(lastWritten[id]);
+        if (id == KEY_FIELD && !column.written.equals(Field.TEXT)) {
+            throw new MalformedException("keys that are not text");
+        }
+        column.typeAfter = rules.typeAfter(fieldTables.name(id), table.type(), column.written);
+        column.decode(in, rows, head != id);
+        int grant = column.grant;
         column.isInPieces = grant != CommandLayout.NO_HOLD && holds.rangeCount(requireGrant(session, grant)) > 1;
         if (column.hasOffsets()) {
             addUpSizes(column);
@@ -161,23 +148,24 @@ public final class Write {
         }
     }
 
-    private void rehearse(Column column, int grant, Decoder in) {
+    private void rehearse(WrittenColumn column, int grant, Decoder in) {
         long bytes = offsetOf(column, rows) - column.offset;
         if (column.table.id() == KEY_FIELD) {
             keysAt = in.skip(bytes);
         }
         if (grant == CommandLayout.NO_HOLD && bytes > 0) {
-            rehearsal.addUnplaced(
-                    rows, bytes, command, column.sizesAt, column.table.field().sizesPerValue());
+            int sizesPerValue = column.written.sizesPerValue();
+            int values = sizesPerValue == 0 ? (int) (bytes / column.written.unitBytes()) : rows;
+            rehearsal.addUnplaced(values, bytes, command, column.sizesAt, sizesPerValue);
         }
     }
 
     /** Each piece has as many of the next values as fit in it. */
-    private void layOutInPieces(Column column, int grant) {
+    private void layOutInPieces(WrittenColumn column, int grant) {
         long offset = 0;
         long end = 0;
         for (int row = 0, piece = 0; row < rows; row++) {
-            long bytes = bytesOf(column, row);
+            long bytes = column.bytesOf(row);
             while (bytes > end - offset) {
                 if (piece == holds.rangeCount(grant)) {
                     throw new MalformedException("a column that is longer than the pieces of its grant");
@@ -190,14 +178,14 @@ public final class Write {
         }
     }
 
-    private void addUpSizes(Column column) {
+    private void addUpSizes(WrittenColumn column) {
         column.offsetsAt = scratchUsed;
         scratchUsed += (rows + 1L) * Long.BYTES;
         scratch = scratchMemory.atLeast(scratchUsed);
         long offset = column.offset;
         for (int row = 0; row < rows; row++) {
             scratch.putLong(column.offsetsAt + (long) row * Long.BYTES, offset);
-            long bytes = bytesOf(column, row);
+            long bytes = column.bytesOf(row);
             if (bytes > Limits.VALUE_BYTES) {
                 throw new MalformedException("a value of " + bytes + " bytes");
             }
@@ -206,7 +194,7 @@ public final class Write {
         scratch.putLong(column.offsetsAt + (long) rows * Long.BYTES, offset);
     }
 
-    private void requireInside(Session session, Column column, int grant) {
+    private void requireInside(Session session, WrittenColumn column, int grant) {
         long bytes = offsetOf(column, rows) - column.offset;
         long from = 0;
         long to = 0;
@@ -214,7 +202,7 @@ public final class Write {
             from = pages.bytes(holds.firstPage(requireGrant(session, grant), 0));
             to = pages.bytes(holds.endPage(grant, 0));
         }
-        int alignment = column.table.field().type().elementBytes();
+        int alignment = column.written.type().elementBytes();
         if (column.offset < from || column.offset > to - bytes || (column.offset & (alignment - 1)) != 0) {
             throw new MalformedException("a column of " + bytes + " bytes at " + column.offset + ", outside its grant");
         }
@@ -243,7 +231,13 @@ public final class Write {
         if (isRehearsal) {
             return rehearsal.check(session, fields);
         }
-        Outcome obstacle = room.inJournal(session, journalWords);
+        Outcome obstacle = room.inJournal(session, journalWords + (long) columnCount * Fields.JOURNAL_WORDS_TO_ADMIT);
+        for (int i = 0; obstacle == null && i < columnCount; i++) {
+            WrittenColumn column = columns.get(i);
+            if (!column.typeAfter.equals(column.table.type())) {
+                obstacle = room.inField(session, column.table.id(), column.typeAfter);
+            }
+        }
         return obstacle != null ? obstacle : version.makeRoom(session);
     }
 
@@ -255,13 +249,13 @@ public final class Write {
         return keyColumn != null;
     }
 
-    /** The first dimension of one row's value, in a field that it writes. */
-    int steps(int field, int row) {
+    /** Of a field that it writes. */
+    WrittenColumn column(int field) {
         int index = 0;
         while (columns.get(index).table.id() != field) {
             index++;
         }
-        return columns.get(index).table.steps(command, sizesAt(columns.get(index), row));
+        return columns.get(index);
     }
 
     /** One for each row, or none. */
@@ -269,7 +263,7 @@ public final class Write {
         byte[][] keys = new byte[keyColumn == null ? 0 : rows][];
         for (int row = 0; keyColumn != null && row < rows; row++) {
             long offset = offsetOf(keyColumn, row);
-            int length = (int) bytesOf(keyColumn, row);
+            int length = (int) keyColumn.bytesOf(row);
             keys[row] = isRehearsal
                     ? Arguments.key(command, keysAt + offset - keyColumn.offset, length)
                     : Arguments.key(slab, offset, length);
@@ -281,9 +275,17 @@ public final class Write {
     int journalWordsPerRow() {
         int words = version.journalWordsPerRow();
         for (int i = 0; i < columnCount; i++) {
-            words += 3 + columns.get(i).table.sizeRowBytes() / Long.BYTES;
+            words += 3 + columns.get(i).typeAfter.rank() / 2;
         }
         return words;
+    }
+
+    /** Gives the fields their new types. Call before any row is entered. */
+    void begin() {
+        for (int i = 0; i < columnCount; i++) {
+            WrittenColumn column = columns.get(i);
+            fieldTables.admit(column.table, column.typeAfter, column.bringsMarks());
+        }
     }
 
     /**
@@ -293,8 +295,8 @@ public final class Write {
      */
     void stage(IdRuns ids, int @Nullable [] order) {
         for (int i = 0; i < columnCount; i++) {
-            Column column = columns.get(i);
-            if (order != null) {
+            WrittenColumn column = columns.get(i);
+            if (order != null && column.isPlain()) {
                 reorder(column, order);
             }
             for (int run = 0, row = 0; run < ids.runs(); row += ids.count(run++)) {
@@ -302,7 +304,7 @@ public final class Write {
                 if (order == null) {
                     enter(column, row, slot, ids.count(run));
                 } else {
-                    enterReordered(column, row, slot, ids.count(run));
+                    enterReordered(column, order, row, slot, ids.count(run));
                 }
             }
             weigh(column, 0, rows);
@@ -320,7 +322,7 @@ public final class Write {
     /** Gives the rows from {@code row} on to a run of live samples. */
     void amend(int row, int from, int to) {
         for (int i = 0; i < columnCount; i++) {
-            Column column = columns.get(i);
+            WrittenColumn column = columns.get(i);
             ledger.releaseValues(column.table, from, to);
             column.table.prepareToAmend(from, to);
             enter(column, row, from, to - from);
@@ -351,7 +353,6 @@ public final class Write {
         for (int i = 0; i < columnCount; i++) {
             int field = columns.get(i).table.id();
             if (field != KEY_FIELD) {
-                fieldTables.fix(field);
                 upstream.onWrite(session, field, stage);
             }
         }
@@ -360,40 +361,50 @@ public final class Write {
         }
     }
 
-    private void enter(Column column, int row, int slot, int count) {
-        if (!column.hasOffsets()) {
+    private void enter(WrittenColumn column, int row, int slot, int count) {
+        if (!column.isPlain()) {
+            for (int i = 0; i < count; i++) {
+                column.enterOne(row + i, slot + i, offsetOf(column, row + i));
+            }
+        } else if (!column.hasOffsets()) {
             column.table.writeDense(slot, count, offsetOf(column, row));
         } else {
             long offsetsFrom = column.offsetsAt + (long) row * Long.BYTES;
-            column.table.write(slot, count, scratch, offsetsFrom, command, sizesAt(column, row));
+            column.table.write(slot, count, scratch, offsetsFrom, command, column.sizesAt(row));
         }
     }
 
-    private void reorder(Column column, int[] order) {
-        scratch = scratchMemory.atLeast(scratchUsed + (long) rows * (Long.BYTES + column.table.sizeRowBytes()));
+    private void reorder(WrittenColumn column, int[] order) {
+        scratch = scratchMemory.atLeast(scratchUsed + (long) rows * (Long.BYTES + column.sizeRowBytes()));
         for (int i = 0; i < rows; i++) {
             scratch.putLong(scratchUsed + (long) i * Long.BYTES, offsetOf(column, order[i]));
         }
         long target = scratchUsed + (long) rows * Long.BYTES;
-        int rowBytes = column.table.sizeRowBytes();
+        int rowBytes = column.sizeRowBytes();
         for (int i = 0; rowBytes != 0 && i < rows; i++) {
             for (int size = 0; size < rowBytes; size += Integer.BYTES, target += Integer.BYTES) {
-                scratch.putInt(target, command.getInt(sizesAt(column, order[i]) + size));
+                scratch.putInt(target, command.getInt(column.sizesAt(order[i]) + size));
             }
         }
     }
 
-    private void enterReordered(Column column, int row, int slot, int count) {
-        long sizesFrom = scratchUsed + (long) rows * Long.BYTES + (long) row * column.table.sizeRowBytes();
+    private void enterReordered(WrittenColumn column, int[] order, int row, int slot, int count) {
+        if (!column.isPlain()) {
+            for (int i = 0; i < count; i++) {
+                column.enterOne(order[row + i], slot + i, offsetOf(column, order[row + i]));
+            }
+            return;
+        }
+        long sizesFrom = scratchUsed + (long) rows * Long.BYTES + (long) row * column.sizeRowBytes();
         column.table.write(slot, count, scratch, scratchUsed + (long) row * Long.BYTES, scratch, sizesFrom);
     }
 
-    private void weigh(Column column, int row, int count) {
+    private void weigh(WrittenColumn column, int row, int count) {
         if (!column.isInPieces) {
             weigh(offsetOf(column, row), offsetOf(column, row + count) - offsetOf(column, row));
         }
         for (int each = row; column.isInPieces && each < row + count; each++) {
-            weigh(offsetOf(column, each), bytesOf(column, each));
+            weigh(offsetOf(column, each), column.bytesOf(each));
         }
     }
 
@@ -403,17 +414,9 @@ public final class Write {
         }
     }
 
-    private long offsetOf(Column column, int row) {
+    private long offsetOf(WrittenColumn column, int row) {
         return column.hasOffsets()
                 ? scratch.getLong(column.offsetsAt + (long) row * Long.BYTES)
-                : column.offset + row * column.table.field().unitBytes();
-    }
-
-    private long bytesOf(Column column, int row) {
-        return FieldTable.valueBytes(column.table.field(), command, sizesAt(column, row));
-    }
-
-    private static long sizesAt(Column column, int row) {
-        return column.sizesAt + (long) row * column.table.sizeRowBytes();
+                : column.offset + row * column.written.unitBytes();
     }
 }

@@ -1,8 +1,8 @@
 package io.headrace.internal.delivery;
 
 import io.headrace.internal.samples.ConsumerState;
+import io.headrace.internal.table.FieldTable;
 import io.headrace.internal.table.Fields;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,8 +33,11 @@ public final class DrawPrefetcher {
         }
         lastTaker = null;
         int[] slots = consumer.selector.foresee();
-        for (int i = 0; slots != null && i < consumer.inputs.length; i++) {
-            Objects.requireNonNull(fields.table(consumer.inputs[i])).prefetch(slots, consumer.spec.batch());
+        for (int field : consumer.columns()) {
+            FieldTable table = fields.table(field);
+            if (slots != null && table != null) {
+                table.prefetch(slots, consumer.spec.batch());
+            }
         }
     }
 }

@@ -3,14 +3,17 @@ package io.headrace.internal.delivery;
 import io.headrace.internal.layout.BatchFact;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Encoder;
+import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.layout.ManifestLayout;
 import io.headrace.internal.select.Partition;
 import io.headrace.internal.select.Selector;
 import io.headrace.internal.select.Windows;
+import io.headrace.internal.table.GroupTexts;
 import io.headrace.internal.table.SlotColumn;
 import io.headrace.internal.table.SlotColumns;
 import io.headrace.internal.table.Slots;
+import io.headrace.internal.table.Tables;
 import io.headrace.spec.Limits;
 import java.util.Arrays;
 import java.util.stream.Stream;
@@ -23,11 +26,16 @@ final class FactWriter {
 
     private record Stored(BatchFact fact, SlotColumn column) {}
 
+    private final Tables tables;
     private final Slots slots;
+    private final SlotColumn groupOf;
     private final Stored[] stored;
 
-    FactWriter(Slots slots, SlotColumns columns) {
-        this.slots = slots;
+    FactWriter(Tables tables) {
+        this.tables = tables;
+        slots = tables.slots();
+        SlotColumns columns = tables.columns();
+        groupOf = columns.of(Fact.GROUP);
         stored = Arrays.stream(BatchFact.values())
                 .flatMap(fact -> Stream.ofNullable(fact.stored()).map(each -> new Stored(fact, columns.of(each))))
                 .toArray(Stored[]::new);
@@ -35,7 +43,8 @@ final class FactWriter {
 
     /** The most that so many samples' own facts take, with the heads of all the others. */
     long mostBytes(int rows) {
-        long bytes = HEADS_BYTES;
+        long bytes =
+                HEADS_BYTES + (tables.groupTexts().rows() == 0 ? 0 : (long) rows * (Integer.BYTES + Limits.NAME_BYTES));
         for (Stored each : stored) {
             bytes += each.column.isInUse() ? (long) rows * Long.BYTES : 0;
         }
@@ -60,6 +69,27 @@ final class FactWriter {
                     each.column.copyTo(slots.slotOf(ids.firstId(run)), ids.count(run), reply.memory(), at);
                 }
             }
+        }
+        if (tables.groupTexts().rows() > 0) {
+            writeGroupTexts(tables.groupTexts(), ids, reply);
+        }
+    }
+
+    private void writeGroupTexts(GroupTexts texts, IdRuns ids, Encoder reply) {
+        int start = reply.length();
+        long bodyAt = ManifestLayout.beginColumn(reply, BatchFact.GROUP_TEXT.tag());
+        for (int run = 0; run < ids.runs(); run++) {
+            for (int i = 0; i < ids.count(run); i++) {
+                int row = texts.rowOf(groupOf.get(slots.slotOf(ids.firstId(run)) + i));
+                long at = reply.putInt(texts.length(row)).skip(texts.length(row));
+                if (texts.length(row) > 0) {
+                    reply.memory().copyFrom(at, texts.memory(), texts.textAt(row), texts.length(row));
+                }
+            }
+        }
+        ManifestLayout.endColumn(reply, bodyAt);
+        if (reply.length() - bodyAt == (long) ids.rows() * Integer.BYTES) {
+            reply.reset().skip(start);
         }
     }
 

@@ -47,6 +47,14 @@ public final class Arguments {
         return memory.getBytes(offset, length);
     }
 
+    /** A name that must be UTF-8. */
+    public static byte[] text(String role, Region memory, long offset, int length) {
+        requireName(role, memory, offset, length);
+        byte[] bytes = memory.getBytes(offset, length);
+        Decoder.textOf(bytes);
+        return bytes;
+    }
+
     /** The start of a text that may have any length. */
     public static String reason(Decoder in) {
         int length = in.getCount(Integer.MAX_VALUE);

@@ -21,7 +21,9 @@ public enum BatchFact {
     /** For a random order. */
     PROBABILITY(516, FLOAT64, 1),
     /** For chunks. */
-    START(517, INT64, 0);
+    START(517, INT64, 0),
+    /** A text for each row, which is empty unless its group was given as one. Only if some row's was. */
+    GROUP_TEXT(518, TEXT, 0);
 
     private static final BatchFact[] ALL = values();
 

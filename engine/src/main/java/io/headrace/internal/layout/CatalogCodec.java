@@ -66,32 +66,21 @@ public final class CatalogCodec {
         return catalog.getText(CatalogLayout.field(id) + CatalogLayout.FIELD_NAME, CatalogLayout.NAME_SPACE);
     }
 
-    /** Nobody reads the shape until the type's code is set. */
-    public static void writeFieldShape(Region catalog, int id, Field field) {
-        int[] shape = field.shape();
-        catalog.putLong(CatalogLayout.field(id) + CatalogLayout.FIELD_RANK, shape.length);
-        catalog.putInts(CatalogLayout.field(id) + CatalogLayout.FIELD_SHAPE, shape, shape.length);
+    /** 0 while it has no file. */
+    public static int fieldCode(Region catalog, int id) {
+        return (int) catalog.getLongVolatile(CatalogLayout.field(id) + CatalogLayout.FIELD_TYPE);
     }
 
-    /** Null until the field's type is fixed. */
-    public static @Nullable Field readFixedField(Region catalog, int id) {
-        int row = CatalogLayout.field(id);
-        boolean hasType = catalog.getLongVolatile(row + CatalogLayout.FIELD_TYPE) != 0;
-        return hasType && catalog.getLongVolatile(row + CatalogLayout.FIELD_IS_TENTATIVE) == 0
-                ? readField(catalog, id)
-                : null;
-    }
-
-    /** Null while it has no type, not even a tentative one. */
+    /** Null while it has no file. */
     public static @Nullable Field readField(Region catalog, int id) {
         int row = CatalogLayout.field(id);
-        int code = (int) catalog.getLongVolatile(row + CatalogLayout.FIELD_TYPE);
+        int code = fieldCode(catalog, id);
         if (code == 0) {
             return null;
         }
         int[] shape = new int[(int) catalog.getLong(row + CatalogLayout.FIELD_RANK)];
         catalog.getInts(row + CatalogLayout.FIELD_SHAPE, shape, shape.length);
-        return Field.of(FieldTypes.ofCode(code), shape);
+        return FieldTypes.of(code, shape);
     }
 
     /** Nobody reads the row until the count of columns includes it. */

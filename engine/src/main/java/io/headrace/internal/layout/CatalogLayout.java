@@ -11,14 +11,14 @@ import io.headrace.spec.Limits;
  * <pre>
  *    0  stamp
  *    8  where the spec is, fields, columns, next put's first id, samples put, sealed, failed, has later stages,
- *       version, first share, highest priority seen: f64 with its bits inverted, or 0
+ *       version, first share, highest priority seen: f64 with its bits inverted, or 0; rows of group texts
  *  512  gauges: size, used bytes, clients, puts that wait
  * 1024  the reason for failing: text
  * 4096    64 × consumer:  see {@link ConsumerLayout}
  *       1025 × client:    connected, pid, last call, first hold, consumers it works for: 64 bits, has put, -, -,
  *                         fields it wrote: 256 bits. The last row is the host's, whose snapshots had holds in version 2
- *        257 × field:     type code (0 for none), types it has had before, rank, pid of a lost writer,
- *                         8 × i32 shape, name: text, whether no write has fixed its type yet.
+ *        257 × field:     type code (0 for no file), what its offsets may carry, rank, pid of a lost writer,
+ *                         8 × i32 shape, name: text.
  *                         The last row is the keys, and its lost writer is a lost producer
  *       1024 × column:    its consumer or field or -1, the name of its {@link Fact}: text
  *       the spec: text, which names each option that it sets
@@ -45,6 +45,7 @@ public final class CatalogLayout {
     public static final int VERSION = 72;
     public static final int FIRST_SHARE = 80;
     public static final int HIGHEST_PRIORITY = 88;
+    public static final int GROUP_TEXT_ROWS = 96;
 
     /** A value of {@link #FAILED} that lasts only until another creator resumes the store. Any other but 0 is for good. */
     public static final int CREATOR_FAILED = 2;
@@ -72,12 +73,11 @@ public final class CatalogLayout {
     public static final int FIELDS = CLIENTS + (HOST_PLACE + 1) * CLIENT_BYTES;
     public static final int FIELD_BYTES = 384;
     public static final int FIELD_TYPE = 0;
-    public static final int FIELD_EARLIER_TYPES = 8;
+    public static final int FIELD_TAGS = 8;
     public static final int FIELD_RANK = 16;
     public static final int FIELD_LOST_WRITER = 24;
     public static final int FIELD_SHAPE = 32;
     public static final int FIELD_NAME = 64;
-    public static final int FIELD_IS_TENTATIVE = FIELD_NAME + NAME_SPACE;
 
     public static final int COLUMNS = FIELDS + (KEY_FIELD + 1) * FIELD_BYTES;
     public static final int MOST_COLUMNS = 1024;

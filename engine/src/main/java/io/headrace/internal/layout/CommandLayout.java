@@ -6,7 +6,8 @@ package io.headrace.internal.layout;
  *
  * <pre>
  * command    arguments                                          reply
- * DEFINE     list of (name: text, type)                         an i32 field for each. The empty name is the keys
+ * DEFINE     list of (name: text, type)                         an i32 field for each. The empty name is the keys.
+ *                                                               It refuses a type that a write could not have, and fixes none
  * RESERVE    bytes i64, the draft's other bytes i64, one of     hold i32, whether it is a run i32, then to the end of
  *            the samples to be written i64 (-1 for a put),      the reply its pieces: offset i64, bytes i64.
  *            fields that the draft gives them: 256 bits,        Or the status ENDED: it would have to evict
@@ -41,11 +42,12 @@ package io.headrace.internal.layout;
  *
  * list       count i32, then the items
  * text       list of u8: UTF-8
- * type       code i32, list of dimension i32. DESCRIBE gives only the code 0 for a type that is not fixed yet
+ * type       code i32 or-ed with what is loose, list of dimension i32. DESCRIBE gives only the code 0 for no type yet
  * ids        list of (first id i64, count i32), in the order of the rows
- * write      [version i64], list of (field i32, hold i32, offset i64, sizes), list of hold i32 to release if the
- *            command succeeds
- * sizes      i32 × rows × the field's sizes per value
+ * write      [version i64], list of column, list of hold i32 to release if the command succeeds
+ * column     field i32, type, [present: u8 × rows, 0 for a null], hold i32, offset i64, sizes
+ * sizes      i32 × rows × the type's sizes per value. A null has no bytes and its sizes are 0, so RESERVE counts it
+ *            among the rows only if the type has sizes
  * manifest   see {@link ManifestLayout}
  * </pre>
  *
@@ -112,6 +114,8 @@ public final class CommandLayout {
     public static final int HAS_RANK = 1 << 19;
     /** PUT. */
     public static final int HAS_PRIORITIES = 1 << 20;
+    /** PUT: in place of the groups there is a text for each row. */
+    public static final int HAS_GROUP_TEXTS = 1 << 21;
     /** TAKE, for a worker that has not asked yet: a batch if one is ready, and otherwise TIMED_OUT, never the end. */
     public static final int AHEAD = 1 << 30;
     /** TAKE, to confirm an end that the client has had: it gets that again, even if the partition has been cleared. */
@@ -133,10 +137,12 @@ public final class CommandLayout {
     public static final byte VERDICT_RETRY = 1;
     public static final byte VERDICT_DROP = 2;
 
-    /** The bits of a field, as DEFINE gives it and a write names it, that are its id. The rest count its earlier types. */
-    public static final int FIELD_ID_MASK = 0x1ff;
-    /** In such a field: no write has fixed the type yet, so it is good for one write, and must not be remembered. */
-    public static final int TENTATIVE = 1 << 30;
+    /** In a written column's field. */
+    public static final int HAS_NULLS = 1 << 16;
+    /** In a type's code: see {@link io.headrace.spec.Field#withLooseNumbers}. */
+    public static final int LOOSE_NUMBERS = 1 << 8;
+    /** In a type's code: see {@link io.headrace.spec.Field#withLooseShape}. */
+    public static final int LOOSE_SHAPE = 1 << 9;
 
     /** How DEFINE names the keys, which are stored like a text field. */
     public static final String KEYS = "";

@@ -6,7 +6,8 @@ import io.headrace.error.BadInputException;
 import io.headrace.internal.os.Region;
 import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
-import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.Arrays;
@@ -28,13 +29,6 @@ public final class Decoder {
         position = 0;
         length = lengthBytes;
         return this;
-    }
-
-    /** A reader of what is left, in memory of its own. */
-    public Decoder copy() {
-        Region rest = Region.of(Arena.ofAuto().allocate(length - position));
-        rest.copyFrom(0, memory, position, rest.size());
-        return new Decoder(rest).wrap(rest, rest.size());
     }
 
     public Region memory() {
@@ -93,6 +87,10 @@ public final class Decoder {
         memory.getInts(skip((long) count * Integer.BYTES), target, count);
     }
 
+    public void getBytes(byte[] target, int count) {
+        MemorySegment.copy(memory.asSegment(), ValueLayout.JAVA_BYTE, skip(count), target, 0, count);
+    }
+
     public void getLongs(long[] target, int count) {
         memory.getLongs(skip((long) count * Long.BYTES), target, count);
     }
@@ -118,10 +116,12 @@ public final class Decoder {
     }
 
     public String getText(int maxBytes) {
+        return textOf(getBytes(maxBytes));
+    }
+
+    static String textOf(byte[] bytes) {
         try {
-            return UTF_8.newDecoder()
-                    .decode(ByteBuffer.wrap(getBytes(maxBytes)))
-                    .toString();
+            return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
         } catch (CharacterCodingException _) {
             throw new MalformedException("text that is not UTF-8");
         }
@@ -139,13 +139,27 @@ public final class Decoder {
         int[] shape = new int[getCount(Limits.DIMENSIONS)];
         getInts(shape, shape.length);
         try {
-            return Field.of(FieldTypes.ofCode(code), shape);
+            return FieldTypes.of(code, shape);
         } catch (BadInputException e) {
             throw new MalformedException("a wrong type: " + e.getMessage());
         }
     }
 
-    public @Nullable Field getTypeIfFixed() {
+    /** Allocates nothing if it is the likely one. */
+    public Field getType(@Nullable Field likely) {
+        long start = position;
+        boolean matches = likely != null && getInt() == FieldTypes.codeOf(likely) && getInt() == likely.rank();
+        for (int axis = 0; matches && likely != null && axis < likely.rank(); axis++) {
+            matches = getInt() == likely.dimension(axis);
+        }
+        if (matches && likely != null) {
+            return likely;
+        }
+        position = start;
+        return getType();
+    }
+
+    public @Nullable Field getTypeIfAny() {
         if (peekInt() != 0) {
             return getType();
         }

@@ -17,7 +17,7 @@ public record Description(List<NamedField> fields, String specText) {
 
     public static Description decode(Decoder in) {
         List<NamedField> fields = Stream.generate(
-                        () -> new NamedField(in.getText(Limits.NAME_BYTES), in.getTypeIfFixed()))
+                        () -> new NamedField(in.getText(Limits.NAME_BYTES), in.getTypeIfAny()))
                 .limit(in.getCount(Limits.FIELDS))
                 .toList();
         return new Description(fields, in.getText(Integer.MAX_VALUE));
@@ -25,7 +25,7 @@ public record Description(List<NamedField> fields, String specText) {
 
     public void encode(Encoder out) {
         out.putInt(fields.size());
-        fields.forEach(field -> out.putText(field.name).putTypeIfFixed(field.type));
+        fields.forEach(field -> out.putText(field.name).putTypeIfAny(field.type));
         out.putText(specText);
     }
 }

@@ -114,11 +114,14 @@ public final class Encoder {
     }
 
     public Encoder putType(Field field) {
-        int[] shape = field.shape();
-        return putInt(field.type().code()).putInt(shape.length).putInts(shape, shape.length);
+        putInt(FieldTypes.codeOf(field)).putInt(field.rank());
+        for (int axis = 0; axis < field.rank(); axis++) {
+            putInt(field.dimension(axis));
+        }
+        return this;
     }
 
-    public Encoder putTypeIfFixed(@Nullable Field field) {
+    public Encoder putTypeIfAny(@Nullable Field field) {
         return field == null ? putInt(0) : putType(field);
     }
 

@@ -5,7 +5,7 @@ import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import java.util.Arrays;
 
-/** A field's type, by its code and in a refusal. */
+/** A field's type, as the code that files and commands give it. */
 public final class FieldTypes {
     private FieldTypes() {}
 
@@ -16,23 +16,16 @@ public final class FieldTypes {
                 .orElseThrow(() -> new BadInputException("no type has the code " + code));
     }
 
-    /** A field's type once it is cut into chunks, whose first dimension varies. */
-    public static Field ofChunks(Field whole) {
-        int[] shape = whole.shape();
-        shape[0] = Field.VARIES;
-        return Field.of(whole.type(), shape);
+    /** The type's code, or-ed with what is loose. */
+    public static int codeOf(Field field) {
+        return field.type().code()
+                | (field.hasLooseNumbers() ? CommandLayout.LOOSE_NUMBERS : 0)
+                | (field.hasLooseShape() ? CommandLayout.LOOSE_SHAPE : 0);
     }
 
-    /** Why a write is refused, and the declaration that would allow it. */
-    public static String mismatch(String name, Field fixed, Field written) {
-        String conflict = "field `" + name + "` is " + fixed + ", and this write is " + written + "; ";
-        int[] shape = fixed.shape();
-        int[] writtenShape = written.shape();
-        if (fixed.type() != written.type() || shape.length != writtenShape.length) {
-            return conflict + "convert the values, or declare the field as " + written;
-        }
-        Arrays.setAll(shape, i -> shape[i] == writtenShape[i] ? shape[i] : Field.VARIES);
-        Field both = Field.of(fixed.type(), shape);
-        return conflict + (both.equals(fixed) ? "write it as " : "to allow both, declare the field as ") + both;
+    public static Field of(int code, int[] shape) {
+        Field field = Field.of(ofCode(code & ~(CommandLayout.LOOSE_NUMBERS | CommandLayout.LOOSE_SHAPE)), shape);
+        field = (code & CommandLayout.LOOSE_NUMBERS) == 0 ? field : field.withLooseNumbers();
+        return (code & CommandLayout.LOOSE_SHAPE) == 0 ? field : field.withLooseShape();
     }
 }

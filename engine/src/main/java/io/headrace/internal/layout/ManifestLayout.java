@@ -6,10 +6,11 @@ package io.headrace.internal.layout;
  * <pre>
  * manifest   hold i32, ids, columns of fields i32, then columns to the end of the reply
  * column     head i32: a tag, or-ed with flags; body: list of u8
+ * field      the body of its column: [name: text], type, offsets: i64 × rows, [{@link Mark}s: u8 × rows], sizes
  * </pre>
  *
- * The fields come first, in the order asked for, each tagged with its id. The last of them is the keys if any row has
- * one; a row with none has size 0. A field's body is its offsets, an i64 for each row, and then its sizes.
+ * The fields come first, each tagged with its id: those asked for, in that order; then the other leaves of any that are
+ * nested, if some row has them; and then the keys, if some row has one. A row with no key, or no bytes, has sizes of 0.
  *
  * <p>Any {@link BatchFact}s follow, in any order. A client passes over a tag that it does not know.
  */
@@ -21,6 +22,10 @@ public final class ManifestLayout {
     public static final int PACKED = 1 << 16;
     /** The values are chunks: their first dimension has a size, whether or not the field's own varies. */
     public static final int CHUNKED = 1 << 17;
+    /** Some row is not a plain value. Such a column is never packed. */
+    public static final int MARKED = 1 << 18;
+    /** A leaf that was not asked for by its own name. */
+    public static final int NAMED = 1 << 19;
 
     private ManifestLayout() {}
 

@@ -17,10 +17,11 @@ import java.util.function.LongPredicate;
  *     births: i64 × n, oldest first and ties by arrival. Every later array is in this order
  *     for each of the spec's consumers:  its words, u8 × n: WANTED, CAME_BACK or DONE
  *     list of field:    name: text (empty for the keys), type, a bit for each consumer whose acks have written it: i64,
- *                       has: u8 × n, the sizes of those that have it, then their values end to end
+ *                       {@link Mark}: u8 × n, the sizes of those with bytes, then their values end to end
  *     list of partition, oldest first:      name: text, sealed i32. They are numbered from 1, and the default one is 0
  *     list of dropped group, oldest first:  partition i32, members put i32, group i64
  *     list of column:   the name of its {@link Fact}: text, the number here of its consumer or field, or -1: i32, i64 × n
+ *     if any group has been a text, list of text: the rows of {@link GroupTextLayout}
  *
  * words:  list of (name: text, i64)
  * </pre>

@@ -29,8 +29,9 @@ public final class StoreDirectory {
     public static final String NEXT_LOCK = ControlFile.LOCK_NAME + ".next";
 
     private static final Pattern OBSOLETE_FILE = Pattern.compile(NEXT_CATALOG + "|labels|priorities|draws-\\d+");
-    private static final Pattern OWN_FILE = Pattern.compile(OBSOLETE_FILE
-            + "|control|catalog|journal|holds|slots|partitions|slab|meta|(consumer|column|field|client)-\\d+");
+    private static final Pattern OWN_FILE = Pattern.compile(
+            OBSOLETE_FILE
+                    + "|control|catalog|journal|holds|slots|partitions|slab|meta|group-texts|(consumer|column|field|client)-\\d+");
 
     private StoreDirectory() {}
 

@@ -7,6 +7,7 @@ import io.headrace.internal.command.ChunkCheck;
 import io.headrace.internal.command.Command;
 import io.headrace.internal.command.DefineCommand;
 import io.headrace.internal.command.DropCommand;
+import io.headrace.internal.command.GroupNumbers;
 import io.headrace.internal.command.JobCommands;
 import io.headrace.internal.command.LookupCommands;
 import io.headrace.internal.command.MeasureCommand;
@@ -146,7 +147,7 @@ final class Parts {
         Write write = new Write(tables, ledger, upstream, room, new Rehearsal(tables.pages(), held, placement, stall));
         ChunkCheck chunks = new ChunkCheck(tables, partitions, consumers, write);
         PriorityWrites priorities = new PriorityWrites(tables, consumers, room);
-        PutGroups putGroups = new PutGroups(tables, groups, ledger, room);
+        PutGroups putGroups = new PutGroups(tables, groups, ledger, room, new GroupNumbers(tables, occupancy, chores));
         NewSamples samples = new NewSamples(
                 tables, ledger, consumers, occupancy, keys, write, chunks, putGroups, priorities, room, clock);
         PartitionCommands named = new PartitionCommands(tables, partitions, missedEnds, sweeps, changes);

@@ -89,7 +89,17 @@ public final class OldSnapshot {
             readReplay();
         }
         return new Snapshot(
-                in.memory(), parts.samples(), meta, words, birthsAt, consumers, fields, partitions, dropped, columns);
+                in.memory(),
+                parts.samples(),
+                meta,
+                words,
+                birthsAt,
+                consumers,
+                fields,
+                partitions,
+                dropped,
+                columns,
+                List.of());
     }
 
     private void readConsumer() {

@@ -32,6 +32,8 @@ public final class ConsumerState {
     public final ConsumerTable table;
     /** Read only. */
     public final int[] inputs;
+    /** The inputs, and then the optional ones. Read only. */
+    public final int[] reads;
     /** Read only. */
     public final FieldSet declaredOutputs = new FieldSet();
     /** 0 for none. */
@@ -44,12 +46,17 @@ public final class ConsumerState {
     /** By field, for each input: the stages whose acks must bring it. */
     private final Int2ObjectHashMap<List<ConsumerTable>> awaited = new Int2ObjectHashMap<>();
 
+    /** The fields that the spec names and that its declared outputs are, are part of, or contain. */
+    private final FieldSet supplied = new FieldSet();
+
     private final Tally total;
     private final Slots slots;
     private final Fields fields;
     private final Partitions partitions;
     private final Groups groups;
     private final Occupancy occupancy;
+    private int[] columns = {};
+    private int columnsAsOf = -1;
 
     ConsumerState(int index, Tables tables, Partitions partitions, Groups groups, Occupancy occupancy) {
         this.index = index;
@@ -68,11 +75,22 @@ public final class ConsumerState {
                                 .mapToObj(tables::consumer)
                                 .toList()));
         spec.outputs().forEach(name -> declaredOutputs.add(fields.idOf(name)));
+        reads = spec.reads().stream().mapToInt(fields::idOf).toArray();
+        tables.spec().fieldNames().stream().filter(spec::supplies).forEach(name -> supplied.add(fields.idOf(name)));
         ackTimeoutNs = spec.ackTimeout().orElse(Duration.ZERO).toNanos();
         selector = Selector.of(index, inputs, tables, partitions, groups);
         shares = selector.shares();
         total = selector.total();
         rateCap = new RateCap(table);
+    }
+
+    /** What it {@link #reads}, and then the other leaves of any that are nested. Read only. */
+    public int[] columns() {
+        if (columnsAsOf != fields.changes()) {
+            columns = fields.withLeaves(reads);
+            columnsAsOf = fields.changes();
+        }
+        return columns;
     }
 
     /** Counting those in shares that wait for their ranks. */
@@ -138,7 +156,7 @@ public final class ConsumerState {
     }
 
     public boolean outputs(int field) {
-        return declaredOutputs.contains(field) || table.hasOutput(field);
+        return supplied.contains(field) || table.hasOutput(field);
     }
 
     /** Whether some take would get a batch now, or as soon as the rate cap allows. */

@@ -4,7 +4,6 @@ import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.StoreSpec;
 import java.util.BitSet;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.IntStream;
 
 /** Whose acks a consumer waits for, so that a column which was put does not stand in for a stage's output. */
@@ -18,7 +17,7 @@ public final class Dependencies {
     public static int[] stagesAwaited(StoreSpec spec, int consumer, String input) {
         List<ConsumerSpec> all = spec.consumers();
         return IntStream.range(0, all.size())
-                .filter(stage -> all.get(stage).outputs().contains(input))
+                .filter(stage -> all.get(stage).supplies(input))
                 .filter(stage -> !all.get(stage).select().isRandom())
                 .filter(stage -> !reaches(all, consumer, stage, new BitSet()))
                 .toArray();
@@ -26,11 +25,10 @@ public final class Dependencies {
 
     private static boolean reaches(List<ConsumerSpec> all, int from, int target, BitSet seen) {
         seen.set(from);
-        Set<String> outputs = Set.copyOf(all.get(from).outputs());
         for (int next = seen.nextClearBit(0);
                 !seen.get(target) && next < all.size();
                 next = seen.nextClearBit(next + 1)) {
-            if (all.get(next).inputs().stream().anyMatch(outputs::contains)) {
+            if (all.get(next).inputs().stream().anyMatch(all.get(from)::supplies)) {
                 reaches(all, next, target, seen);
             }
         }

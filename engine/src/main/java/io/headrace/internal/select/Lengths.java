@@ -7,15 +7,12 @@ import io.headrace.internal.table.Tables;
 import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 
 /** A sample's length by a consumer's {@code length_field}: an integer's value, a text's bytes, an array's first size. */
 final class Lengths {
     private final Fields fields;
     private final Region slab;
     private final int fieldId;
-    private int fixedLength = Field.VARIES;
-    private @Nullable FieldTable table;
 
     Lengths(Tables tables, String field) {
         fields = tables.fields();
@@ -23,23 +20,16 @@ final class Lengths {
         fieldId = fields.idOf(field);
     }
 
-    /** For a live sample that has the field. */
+    /** For a live sample that has the field. A null has none. */
     int of(int slot) {
-        FieldTable known = table == null ? learnField() : table;
-        if (fixedLength != Field.VARIES) {
-            return fixedLength;
+        FieldTable table = Objects.requireNonNull(fields.table(fieldId));
+        Field field = table.field();
+        if (field.rank() > 0 || !field.type().isInteger()) {
+            return table.steps(slot);
         }
-        return known.sizeRowBytes() != 0
-                ? known.firstSize(slot)
-                : Math.clamp(integerAt(known.offset(slot), known.field().type()), 0, Integer.MAX_VALUE);
-    }
-
-    private FieldTable learnField() {
-        FieldTable found = Objects.requireNonNull(fields.table(fieldId));
-        int[] shape = found.field().shape();
-        fixedLength = shape.length > 0 ? shape[0] : Field.VARIES;
-        table = found;
-        return found;
+        return table.valueBytes(slot) == 0
+                ? 0
+                : Math.clamp(integerAt(table.offset(slot), field.type()), 0, Integer.MAX_VALUE);
     }
 
     private long integerAt(long offset, DataType type) {

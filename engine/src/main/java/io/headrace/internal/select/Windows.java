@@ -2,6 +2,8 @@ package io.headrace.internal.select;
 
 import io.headrace.internal.layout.FieldSet;
 import io.headrace.internal.layout.IdRuns;
+import io.headrace.internal.layout.Mark;
+import io.headrace.internal.table.FieldTable;
 import io.headrace.internal.table.Fields;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
@@ -65,10 +67,14 @@ public final class Windows {
     /** Writes keep the lengths equal, but a snapshot may be from a store that had no chunks. */
     private int lengthOf(int slot) {
         int length = Integer.MAX_VALUE;
+        boolean isNull = true;
         for (int field : fieldIds) {
-            length =
-                    Math.min(length, Objects.requireNonNull(fields.table(field)).steps(slot));
+            FieldTable table = Objects.requireNonNull(fields.table(field));
+            if (!table.hasMarks() || table.mark(slot) != Mark.NULL) {
+                length = Math.min(length, table.steps(slot));
+                isNull = false;
+            }
         }
-        return length;
+        return isNull ? 0 : length;
     }
 }

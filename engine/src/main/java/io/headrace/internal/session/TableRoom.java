@@ -1,11 +1,13 @@
 package io.headrace.internal.session;
 
 import io.headrace.internal.os.Mapping;
+import io.headrace.internal.table.Fields;
 import io.headrace.internal.table.Holds;
 import io.headrace.internal.table.Journal;
 import io.headrace.internal.table.SlotColumn;
 import io.headrace.internal.table.SlotColumns;
 import io.headrace.internal.table.Tables;
+import io.headrace.spec.Field;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +16,7 @@ public final class TableRoom {
     private final Journal journal;
     private final Holds holds;
     private final SlotColumns columns;
+    private final Fields fields;
     private final Chores chores;
 
     public TableRoom(Tables tables, Chores chores) {
@@ -21,6 +24,7 @@ public final class TableRoom {
         journal = tables.journal();
         holds = tables.holds();
         columns = tables.columns();
+        fields = tables.fields();
     }
 
     /** For a step whose rows change so many words. */
@@ -31,6 +35,12 @@ public final class TableRoom {
     /** For a hold of so many id runs and page ranges. */
     public @Nullable Outcome inHolds(Session session, long runs, long ranges) {
         return holds.fits(runs, ranges) ? null : grow(session, holds.mapping(), holds.bytesFor(runs, ranges));
+    }
+
+    /** For a step that gives a field this type. */
+    public @Nullable Outcome inField(Session session, int id, Field type) {
+        long bytes = fields.fileBytes(type);
+        return fields.file(id).region().size() >= bytes ? null : grow(session, fields.file(id), bytes);
     }
 
     /** For a step that writes this fact. */

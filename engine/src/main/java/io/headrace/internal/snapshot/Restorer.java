@@ -1,13 +1,17 @@
 package io.headrace.internal.snapshot;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.headrace.error.BadInputException;
 import io.headrace.error.StoreFullException;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.ColumnName;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Fact;
+import io.headrace.internal.layout.Mark;
 import io.headrace.internal.layout.PartitionLayout;
 import io.headrace.internal.layout.SnapshotLayout;
+import io.headrace.internal.layout.Widening;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.table.ConsumerTable;
 import io.headrace.internal.table.FieldTable;
@@ -15,6 +19,7 @@ import io.headrace.internal.table.SlotColumn;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.ConsumerSpec;
+import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
 import io.headrace.spec.StoreSpec;
@@ -68,7 +73,8 @@ public final class Restorer {
     private void requireSameFields(StoreSpec spec) {
         snapshot.fields().forEach((name, values) -> {
             Field declared = spec.fields().getOrDefault(name, values.field());
-            if (!declared.equals(values.field())) {
+            if (!declared.equals(values.field().firm())
+                    && !declared.equals(Widening.join(declared, values.field(), true))) {
                 throw new BadInputException(
                         "field `" + name + "` is " + values.field() + " in the snapshot, and declared as " + declared);
             }
@@ -126,6 +132,7 @@ public final class Restorer {
             // Samples that were saved with no priority have the default, which then counts as seen.
             tables.priorities().noteSeen(tables.priorities().highest());
         }
+        fillGroupTexts(tables);
         fillPartitions(tables);
         fillSlots(tables);
         tables.catalog().words().show(CatalogLayout.SIZE, snapshot.samples());
@@ -136,14 +143,19 @@ public final class Restorer {
         FieldTable table = tables.fields().require(name, values.field());
         Region file = snapshot.file();
         tables.slab().copyFrom(firstOffset, file, values.valuesAt(), values.valueBytes());
-        Region offset = tables.storage().scratch(Long.BYTES);
-        offset.putLong(0, firstOffset);
+        boolean isOfNulls = values.field().type() == DataType.NULL;
+        long offset = firstOffset;
         long sizesAt = values.sizesAt();
         for (int slot = 0; slot < snapshot.samples(); slot++) {
-            if (file.getByte(values.hasAt() + slot) != 0) {
-                table.write(slot, 1, offset, 0, file, sizesAt);
-                offset.putLong(0, offset.getLong(0) + table.valueBytes(slot));
-                sizesAt += table.sizeRowBytes();
+            byte mark = file.getByte(values.marksAt() + slot);
+            if (mark != Mark.ABSENT) {
+                boolean isPlain = mark == Mark.VALUE
+                        && values.field().type() == table.field().type()
+                        && !isOfNulls;
+                tables.fields().admit(table, table.type(), !isPlain);
+                table.writeOne(slot, mark, values.field(), offset, file, sizesAt);
+                offset += table.valueBytes(slot);
+                sizesAt += Mark.hasBytes(mark) ? (long) values.field().sizesPerValue() * Integer.BYTES : 0;
             }
         }
         for (int i = 0; i < newIndex.length; i++) {
@@ -180,6 +192,16 @@ public final class Restorer {
         SlotColumn column = tables.columns().require(new ColumnName(saved.fact(), owner));
         for (int slot = 0; slot < snapshot.samples(); slot++) {
             column.stage(slot, slot + 1, values.applyAsLong(slot));
+        }
+    }
+
+    private void fillGroupTexts(Tables tables) throws IOException {
+        List<String> saved = snapshot.groupTexts();
+        if (!saved.isEmpty()) {
+            tables.keep(tables.grow(tables.groupTexts(), saved.size()));
+        }
+        for (int row = 0; row < saved.size(); row++) {
+            tables.groupTexts().set(row, saved.get(row).getBytes(UTF_8));
         }
     }
 

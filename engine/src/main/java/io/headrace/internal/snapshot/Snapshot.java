@@ -30,7 +30,8 @@ public record Snapshot(
         Map<String, Snapshot.Values> fields,
         Map<String, Boolean> sealedByPartition,
         List<Snapshot.DroppedGroup> droppedGroups,
-        Map<ColumnName, IntToLongFunction> columns) {
+        Map<ColumnName, IntToLongFunction> columns,
+        List<String> groupTexts) {
 
     /**
      * One consumer, and how far it had got.
@@ -46,7 +47,7 @@ public record Snapshot(
     }
 
     /** One field's arrays. {@code writers} has a bit for each consumer whose acks have written it. */
-    public record Values(Field field, long writers, long hasAt, long sizesAt, long valuesAt, long valueBytes) {}
+    public record Values(Field field, long writers, long marksAt, long sizesAt, long valuesAt, long valueBytes) {}
 
     public record DroppedGroup(int partition, int membersPut, long group) {}
 

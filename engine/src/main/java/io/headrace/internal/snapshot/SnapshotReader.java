@@ -8,11 +8,14 @@ import io.headrace.internal.layout.ColumnName;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Fact;
+import io.headrace.internal.layout.GroupTextLayout;
 import io.headrace.internal.layout.MalformedException;
+import io.headrace.internal.layout.Mark;
 import io.headrace.internal.layout.SnapshotLayout;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.table.FieldTable;
 import io.headrace.spec.ConsumerSpec;
+import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
 import io.headrace.spec.SpecText;
@@ -60,7 +63,17 @@ public final class SnapshotReader {
                     sample -> file.getByte(statesAt + sample)));
         }
         return new Snapshot(
-                file, samples, meta, words, birthsAt, consumers, fields(), partitions(), droppedGroups(), columns());
+                file,
+                samples,
+                meta,
+                words,
+                birthsAt,
+                consumers,
+                fields(),
+                partitions(),
+                droppedGroups(),
+                columns(),
+                groupTexts());
     }
 
     public int samples() {
@@ -117,11 +130,15 @@ public final class SnapshotReader {
         require(!areKeys || field.equals(Field.TEXT), "keys that are not text");
         long writers = in.getLong();
         require(!areKeys || writers == 0, "keys that a stage wrote");
-        long hasAt = array(Byte.BYTES);
+        long marksAt = array(Byte.BYTES);
         long sizesAt = in.skip(0);
         long valueBytes = 0;
         for (int sample = 0; sample < samples; sample++) {
-            if (file.getByte(hasAt + sample) != 0) {
+            byte mark = file.getByte(marksAt + sample);
+            require(
+                    mark == Mark.ABSENT || mark == Mark.VALUE || (!areKeys && canHave(field.type(), mark)),
+                    "a wrong mark");
+            if (Mark.hasBytes(mark)) {
                 long bytes = FieldTable.valueBytes(field, file, in.skip((long) field.sizesPerValue() * Integer.BYTES));
                 require(
                         areKeys ? bytes > 0 && bytes <= Limits.NAME_BYTES : bytes <= Limits.VALUE_BYTES,
@@ -129,7 +146,24 @@ public final class SnapshotReader {
                 valueBytes += bytes;
             }
         }
-        return new Snapshot.Values(field, writers, hasAt, sizesAt, in.skip(valueBytes), valueBytes);
+        return new Snapshot.Values(field, writers, marksAt, sizesAt, in.skip(valueBytes), valueBytes);
+    }
+
+    private static boolean canHave(DataType type, byte mark) {
+        return switch (mark) {
+            case Mark.NULL -> true;
+            case Mark.EMPTY_LIST -> type == DataType.JSON || type == DataType.OBJECT;
+            case Mark.EARLIER -> type == DataType.FLOAT64 || type == DataType.OBJECT;
+            default -> false;
+        };
+    }
+
+    private List<String> groupTexts() {
+        List<String> texts = new ArrayList<>();
+        for (int count = in.isAtEnd() ? 0 : in.getCount(GroupTextLayout.MOST_ROWS); count > 0; count--) {
+            texts.add(in.getText(Limits.NAME_BYTES));
+        }
+        return texts;
     }
 
     public Map<String, Boolean> partitions() {

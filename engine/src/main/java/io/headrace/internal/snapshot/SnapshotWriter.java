@@ -5,7 +5,9 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.Fact;
+import io.headrace.internal.layout.FieldTypes;
 import io.headrace.internal.layout.IdRuns;
+import io.headrace.internal.layout.Mark;
 import io.headrace.internal.layout.PartitionLayout;
 import io.headrace.internal.layout.SnapshotLayout;
 import io.headrace.internal.os.Region;
@@ -13,6 +15,7 @@ import io.headrace.internal.os.Resources;
 import io.headrace.internal.select.ReadyQueue;
 import io.headrace.internal.table.DroppedGroups;
 import io.headrace.internal.table.FieldTable;
+import io.headrace.internal.table.GroupTexts;
 import io.headrace.internal.table.PartitionTable;
 import io.headrace.internal.table.SlotColumn;
 import io.headrace.internal.table.Slots;
@@ -115,6 +118,7 @@ public final class SnapshotWriter {
         int[] numberOfRow = writePartitions();
         writeDroppedGroups(numberOfRow);
         writeColumns(numberOfRow);
+        writeGroupTexts(image.groupTexts());
         out.finish();
     }
 
@@ -184,9 +188,18 @@ public final class SnapshotWriter {
         }
     }
 
+    private void writeGroupTexts(GroupTexts texts) throws IOException {
+        if (texts.rows() > 0) {
+            out.putInt(texts.rows());
+        }
+        for (int row = 0; row < texts.rows(); row++) {
+            out.putBytes(texts.memory().getBytes(texts.textAt(row), texts.length(row)));
+        }
+    }
+
     private void writeType(String name, FieldTable table) throws IOException {
         out.putText(name);
-        out.putInt(table.field().type().code());
+        out.putInt(FieldTypes.codeOf(table.type()));
         out.putInt(table.field().shape().length);
         for (int size : table.field().shape()) {
             out.putInt(size);
@@ -205,18 +218,18 @@ public final class SnapshotWriter {
 
     private void writeValues(FieldTable table) throws IOException {
         for (int i = 0; i < samples; i++) {
-            out.putByte(table.has().get(slot(i)) ? 1 : 0);
+            out.putByte(table.mark(slot(i)));
         }
         MemorySegment sizesOfRow = sizes.asSegment();
         for (int i = 0; table.sizeRowBytes() != 0 && i < samples; i++) {
-            if (table.has().get(slot(i))) {
+            if (Mark.hasBytes(table.mark(slot(i)))) {
                 table.copySizes(slot(i), 1, sizes, 0);
                 out.copy(sizesOfRow, 0, table.sizeRowBytes());
             }
         }
         ChecksummedOutput.Source slab = image.slab()::read;
         for (int i = 0; i < samples; i++) {
-            if (table.has().get(slot(i))) {
+            if (Mark.hasBytes(table.mark(slot(i)))) {
                 out.copy(slab, table.offset(slot(i)), table.valueBytes(slot(i)));
             }
         }

@@ -2,35 +2,63 @@ package io.headrace.internal.table;
 
 import static io.headrace.internal.layout.SlotLayout.FIRST_ARRAY;
 
+import io.headrace.internal.layout.CatalogLayout;
+import io.headrace.internal.layout.Mark;
 import io.headrace.internal.layout.SlotLayout;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.slab.Bitset;
 import io.headrace.internal.slab.ExtentSink;
+import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
+import java.util.Arrays;
 
 /** Which samples have one field, and where their values lie in the slab. */
 public final class FieldTable {
+    private static final long OFFSET_MASK = (1L << SlotLayout.MARK_SHIFT) - 1;
+
     private final int id;
-    private final Field field;
     private final Table table;
-    private final Region memory;
     private final Bitset has;
     private final long offsets;
     private final long sizes;
-    private final int sizeRowBytes;
-    private final int fixedSteps;
+    private Region memory;
+    private Field type = Field.NULL;
+    private Field field = type;
+    /** What the sizes in the file describe. */
+    private Field stored = type;
 
-    FieldTable(int id, Field field, Table table, SlotLayout layout) {
+    private int storedRowBytes;
+    private int tags;
+
+    FieldTable(int id, Field type, int tags, Table table, SlotLayout layout) {
         this.id = id;
-        this.field = field;
         this.table = table;
-        memory = table.memory();
-        has = new Bitset(memory, FIRST_ARRAY, layout.capacity());
+        has = new Bitset(table.memory(), FIRST_ARRAY, layout.capacity());
         offsets = layout.secondArray();
         sizes = layout.thirdArray();
-        sizeRowBytes = field.sizesPerValue() * Integer.BYTES;
-        fixedSteps = field.shape().length == 0 ? 0 : field.shape()[0];
+        memory = table.memory();
+        become(type, tags, memory);
+    }
+
+    void become(Field newType, int newTags, Region file) {
+        type = newType;
+        tags = newTags;
+        field = type.firm();
+        stored = storedAs(type);
+        storedRowBytes = stored.sizesPerValue() * Integer.BYTES;
+        memory = file;
+        table.grewTo(file);
+    }
+
+    /** The type whose sizes the file of a field of this type has. */
+    public static Field storedAs(Field type) {
+        if (!type.hasLooseShape()) {
+            return type;
+        }
+        int[] shape = type.shape();
+        Arrays.fill(shape, Field.VARIES);
+        return Field.of(type.type(), shape);
     }
 
     /** The bytes of the value whose sizes are at {@code offset}; past the limit if they are negative or too large. */
@@ -50,8 +78,18 @@ public final class FieldTable {
         return id;
     }
 
+    /** As readers see it. */
     public Field field() {
         return field;
+    }
+
+    /** With what is still loose. */
+    public Field type() {
+        return type;
+    }
+
+    int tags() {
+        return tags;
     }
 
     /** Read only. */
@@ -59,50 +97,95 @@ public final class FieldTable {
         return has;
     }
 
-    /** The bytes of one row's sizes. */
+    /** The bytes of one row's sizes, as readers get them. */
     public int sizeRowBytes() {
-        return sizeRowBytes;
+        return field.sizesPerValue() * Integer.BYTES;
     }
 
     public long offset(int slot) {
-        return memory.getLong(offsetAt(slot));
+        return memory.getLong(offsetAt(slot)) & OFFSET_MASK;
+    }
+
+    public byte mark(int slot) {
+        if (!has.get(slot)) {
+            return Mark.ABSENT;
+        }
+        byte mark = tags == 0 ? 0 : storedMark(slot);
+        if (mark == 0) {
+            return (tags & SlotLayout.HAS_GROWN) == 0 ? Mark.VALUE : Mark.EARLIER;
+        }
+        return mark == Mark.EMPTY_LIST && !field.type().isSized() ? Mark.VALUE : mark;
+    }
+
+    /** Whether every slot in a range has a {@link Mark#VALUE}. */
+    public boolean areValues(int from, int to) {
+        for (int slot = from; tags != 0 && slot < to; slot++) {
+            if (mark(slot) != Mark.VALUE) {
+                return false;
+            }
+        }
+        return has.nextClear(from, to) == to;
+    }
+
+    /** Whether any value has ever been other than a {@link Mark#VALUE}. */
+    public boolean hasMarks() {
+        return tags != 0;
     }
 
     /** Call before looking at the values of many scattered slots. */
     public void prefetch(int[] slots, int count) {
         memory.prefetch(offsets, Long.SIZE, slots, count);
-        memory.prefetch(sizes, sizeRowBytes * Byte.SIZE, slots, sizeRowBytes == 0 ? 0 : count);
+        memory.prefetch(sizes, storedRowBytes * Byte.SIZE, slots, storedRowBytes == 0 ? 0 : count);
     }
 
     public long valueBytes(int slot) {
-        return valueBytes(field, memory, sizesAt(slot));
+        return isHollow(slot) ? 0 : valueBytes(stored, memory, sizesAt(slot));
     }
 
-    public int firstSize(int slot) {
-        return memory.getInt(sizesAt(slot));
-    }
-
-    /** Whether an array's first dimension is among its sizes. */
-    public boolean stepsVary() {
-        return fixedSteps == Field.VARIES;
-    }
-
-    /** An array's first dimension. */
+    /** An array's first dimension, or a sized value's bytes. */
     public int steps(int slot) {
-        return steps(memory, sizesAt(slot));
+        return isHollow(slot) ? 0 : steps(stored, memory, sizesAt(slot));
     }
 
     /** The same, for the value whose sizes are at {@code offset}. */
-    public int steps(Region valueSizes, long offset) {
-        return stepsVary() ? valueSizes.getInt(offset) : fixedSteps;
+    public static int steps(Field field, Region sizes, long offset) {
+        return field.rank() > 0 && field.dimension(0) != Field.VARIES ? field.dimension(0) : sizes.getInt(offset);
     }
 
     public void copyOffsets(int slot, int count, Region target, long targetOffset) {
         target.copyFrom(targetOffset, memory, offsetAt(slot), (long) count * Long.BYTES);
+        for (int i = 0; tags != 0 && i < count; i++) {
+            target.putLong(targetOffset + (long) i * Long.BYTES, offset(slot + i));
+        }
     }
 
     public void copySizes(int slot, int count, Region target, long targetOffset) {
-        target.copyFrom(targetOffset, memory, sizesAt(slot), (long) count * sizeRowBytes);
+        if (tags == 0 && storedRowBytes == sizeRowBytes()) {
+            target.copyFrom(targetOffset, memory, sizesAt(slot), (long) count * storedRowBytes);
+            return;
+        }
+        for (int i = 0; i < count; i++) {
+            long at = targetOffset + (long) i * sizeRowBytes();
+            if (isHollow(slot + i)) {
+                target.zero(at, sizeRowBytes());
+            } else {
+                convertSizes(stored, memory, sizesAt(slot + i), field, target, at);
+            }
+        }
+    }
+
+    /** Gives one value's sizes as another type has them, whose dimensions it fits. */
+    private static void convertSizes(Field from, Region source, long sourceAt, Field to, Region target, long targetAt) {
+        if (to.type().isSized()) {
+            target.putInt(targetAt, source.getInt(sourceAt));
+        }
+        for (int axis = 0, read = 0, written = 0; axis < to.rank(); axis++) {
+            int size = from.dimension(axis);
+            size = size == Field.VARIES ? source.getInt(sourceAt + (long) read++ * Integer.BYTES) : size;
+            if (to.dimension(axis) == Field.VARIES) {
+                target.putInt(targetAt + (long) written++ * Integer.BYTES, size);
+            }
+        }
     }
 
     /** Reports the values in a range of slots, in slot order, joining those that lie end to end. */
@@ -110,7 +193,7 @@ public final class FieldTable {
         int slot = has.nextSet(from, to);
         while (slot < to) {
             int end = has.nextClear(slot, to);
-            if (sizeRowBytes != 0) {
+            if (storedRowBytes != 0 || tags != 0) {
                 raggedExtents(slot, end, sink);
             } else if (field.unitBytes() != 0) {
                 denseExtents(slot, end, sink);
@@ -125,7 +208,11 @@ public final class FieldTable {
      */
     public boolean reportIfShuffled(int from, int to, ExtentSink sink) {
         long valueBytes = field.unitBytes();
-        if (sizeRowBytes != 0 || valueBytes == 0 || to - from < 2 || offset(from + 1) == offset(from) + valueBytes) {
+        if (storedRowBytes != 0
+                || tags != 0
+                || valueBytes == 0
+                || to - from < 2
+                || offset(from + 1) == offset(from) + valueBytes) {
             return false;
         }
         long least = Long.MAX_VALUE;
@@ -173,9 +260,17 @@ public final class FieldTable {
     public void prepareToAmend(int from, int to) {
         if (has.nextSet(from, to) < to) {
             table.save(offsetAt(from), (long) (to - from) * Long.BYTES);
-            table.save(sizesAt(from), (long) (to - from) * sizeRowBytes);
+            table.save(sizesAt(from), (long) (to - from) * storedRowBytes);
         }
         table.saveBits(FIRST_ARRAY, from, to);
+    }
+
+    /** Whether values of this type, if none is null, can be entered as they are written, and not one by one. */
+    public boolean takesAsWritten(Field written) {
+        return written.type() == field.type()
+                && field.type() != DataType.NULL
+                && written.sizesPerValue() == stored.sizesPerValue()
+                && (tags & SlotLayout.HAS_GROWN) == 0;
     }
 
     /** For free slots, or after {@link #prepareToAmend}. */
@@ -187,22 +282,47 @@ public final class FieldTable {
     /** Like {@link #writeDense}, for values that lie anywhere. */
     public void write(int slot, int count, Region newOffsets, long offsetsFrom, Region newSizes, long sizesFrom) {
         memory.copyFrom(offsetAt(slot), newOffsets, offsetsFrom, (long) count * Long.BYTES);
-        memory.copyFrom(sizesAt(slot), newSizes, sizesFrom, (long) count * sizeRowBytes);
+        memory.copyFrom(sizesAt(slot), newSizes, sizesFrom, (long) count * storedRowBytes);
         has.set(slot, slot + count);
     }
 
-    /** For free slots. The sizes are zeroed because a batch shows a missing key as an empty one. */
+    /** Like {@link #write}, for one value of any type that the field can take. It must have been given marks if need be. */
+    public void writeOne(int slot, byte mark, Field written, long offset, Region newSizes, long sizesFrom) {
+        byte kept = mark;
+        if (mark == Mark.VALUE && written.type() == DataType.NULL) {
+            kept = written.rank() == 0 ? Mark.NULL : Mark.EMPTY_LIST;
+        } else if (mark == Mark.VALUE && written.type() != field.type()) {
+            kept = Mark.EARLIER;
+        }
+        long tag = kept == Mark.VALUE && (tags & SlotLayout.HAS_GROWN) == 0 ? 0 : kept;
+        memory.putLong(offsetAt(slot), tag << SlotLayout.MARK_SHIFT | (Mark.hasBytes(kept) ? offset : 0));
+        if (Mark.hasBytes(kept)) {
+            convertSizes(written, newSizes, sizesFrom, stored, memory, sizesAt(slot));
+        }
+        has.set(slot, slot + 1);
+    }
+
+    /** For free slots. The keys' sizes are zeroed because a batch shows a missing key as an empty one. */
     public void stageAbsent(int from, int to) {
         has.clear(from, to);
-        if (sizeRowBytes != 0) {
-            memory.zero(sizesAt(from), (long) (to - from) * sizeRowBytes);
+        if (id == CatalogLayout.KEY_FIELD) {
+            memory.zero(sizesAt(from), (long) (to - from) * storedRowBytes);
         }
     }
 
     void copyTo(Region copy, int slotCount) {
         copy.copyFrom(FIRST_ARRAY, memory, FIRST_ARRAY, Bitset.bytesFor(slotCount));
-        copyOffsets(0, slotCount, copy, offsets);
-        copySizes(0, slotCount, copy, sizes);
+        copy.copyFrom(offsets, memory, offsets, (long) slotCount * Long.BYTES);
+        copy.copyFrom(sizes, memory, sizes, (long) slotCount * storedRowBytes);
+    }
+
+    private byte storedMark(int slot) {
+        return (byte) (memory.getLong(offsetAt(slot)) >>> SlotLayout.MARK_SHIFT);
+    }
+
+    /** Whether it is a null or an empty list, whose sizes were never written. */
+    private boolean isHollow(int slot) {
+        return tags != 0 && (storedMark(slot) == Mark.NULL || storedMark(slot) == Mark.EMPTY_LIST);
     }
 
     private long offsetAt(int slot) {
@@ -210,6 +330,6 @@ public final class FieldTable {
     }
 
     private long sizesAt(int slot) {
-        return sizes + (long) slot * sizeRowBytes;
+        return sizes + (long) slot * storedRowBytes;
     }
 }

@@ -3,27 +3,35 @@ package io.headrace.internal.table;
 import static io.headrace.internal.layout.CatalogLayout.KEY_FIELD;
 import static io.headrace.internal.layout.CommandLayout.KEYS;
 import static io.headrace.internal.layout.JournalLayout.FIRST_FIELD_TABLE;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.headrace.internal.layout.CatalogCodec;
 import io.headrace.internal.layout.CatalogLayout;
-import io.headrace.internal.layout.CommandLayout;
+import io.headrace.internal.layout.FieldTypes;
 import io.headrace.internal.layout.JournalLayout;
 import io.headrace.internal.layout.SlotLayout;
-import io.headrace.internal.os.Region;
+import io.headrace.internal.os.Mapping;
+import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
+import io.headrace.spec.Limits;
+import io.headrace.spec.Names;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The store's fields. One that the spec names has an id from the start, and gets its table with its type. That type is
- * tentative until a write lands, so that one which is refused fixes nothing.
+ * The store's fields. One that the spec names has an id from the start. It gets its table, of nulls, before its first
+ * write, and only a write that lands changes its type.
  */
 public final class Fields {
     public static final int UNKNOWN = -1;
+
+    /** The most words that {@link #admit} logs. */
+    public static final int JOURNAL_WORDS_TO_ADMIT = 3 + Limits.DIMENSIONS / 2;
 
     private final Storage storage;
     private final Table catalog;
@@ -31,7 +39,10 @@ public final class Fields {
     private final SlotLayout layout;
     private final List<String> names = new ArrayList<>();
     private final @Nullable FieldTable[] byId = new FieldTable[KEY_FIELD + 1];
+    private final @Nullable Mapping[] files = new Mapping[KEY_FIELD + 1];
     private FieldTable[] tables = {};
+    private final byte[][] utf8Names = new byte[KEY_FIELD + 1][];
+    private int changes;
 
     Fields(Storage storage, Table catalog, Journal journal, SlotLayout layout) throws IOException {
         this.storage = storage;
@@ -49,84 +60,106 @@ public final class Fields {
         Field field = CatalogCodec.readField(catalog.memory(), id);
         if (field != null) {
             String file = JournalLayout.fileName(FIRST_FIELD_TABLE + id);
-            Region memory = storage.open(file, 0).region();
-            SlotLayout.FIELD_STAMP.check(memory, layout.fieldFileBytes(field.sizesPerValue()), file);
-            add(id, field, memory);
+            Mapping mapping = storage.open(file, layout.fieldFileBytes(Limits.DIMENSIONS));
+            SlotLayout.FIELD_STAMP.check(mapping.region(), fileBytes(field), file);
+            add(id, field, mapping);
         }
     }
 
-    /** The slow half of {@link #define}, for any thread. */
-    public Region createFile(int id, Field field) throws IOException {
-        String file = JournalLayout.fileName(FIRST_FIELD_TABLE + id);
-        Region memory = storage.create(file, layout.fieldFileBytes(field.sizesPerValue()), 0)
-                .region();
-        SlotLayout.FIELD_STAMP.write(memory);
-        return memory;
+    /** The slow half of {@link #define}, for any thread. The file has room for this type. */
+    public Mapping createFile(int id, Field field) throws IOException {
+        String name = JournalLayout.fileName(FIRST_FIELD_TABLE + id);
+        Mapping file = storage.create(name, fileBytes(field), layout.fieldFileBytes(Limits.DIMENSIONS));
+        SlotLayout.FIELD_STAMP.write(file.region());
+        return file;
     }
 
-    /** Both halves, for a store that is not serving yet. Commits. */
+    /** Gives a field this type unless it has a table, in a store that is not serving yet. Commits. */
     public FieldTable require(String name, Field field) throws IOException {
         int id = idOf(name) == UNKNOWN ? count() : idOf(name);
         if (byId[id] == null) {
-            define(id, name, field, createFile(id, field));
-            fix(id);
+            admit(define(id, name, createFile(id, field)), field, false);
             journal.commit();
         }
         return Objects.requireNonNull(byId[id]);
     }
 
-    /** Gives a field a tentative type. A name that is new must take the next id. */
-    public void define(int id, String name, Field field, Region file) {
+    /** Gives a field its table. A name that is new must take the next id. */
+    public FieldTable define(int id, String name, Mapping file) {
         if (id == names.size() && !name.equals(KEYS)) {
             CatalogCodec.writeFieldName(catalog.memory(), id, name);
             catalog.set(CatalogLayout.FIELD_COUNT, id + 1);
             names.add(name);
         }
-        CatalogCodec.writeFieldShape(catalog.memory(), id, field);
-        catalog.set(CatalogLayout.field(id) + CatalogLayout.FIELD_IS_TENTATIVE, id == KEY_FIELD ? 0 : 1);
-        catalog.set(
-                CatalogLayout.field(id) + CatalogLayout.FIELD_TYPE, field.type().code());
-        add(id, field, file);
+        Field type = id == KEY_FIELD ? Field.TEXT : Field.NULL;
+        record(id, type);
+        return add(id, type, file);
     }
 
-    public void fix(int id) {
-        catalog.set(CatalogLayout.field(id) + CatalogLayout.FIELD_IS_TENTATIVE, 0);
+    /** Readies a table for values that leave it with this type, and that may have marks. Its file must have room. */
+    public void admit(FieldTable table, Field type, boolean bringsMarks) {
+        DataType before = table.type().type();
+        boolean grows = before != DataType.NULL && before != type.type();
+        int tags =
+                table.tags() | (bringsMarks || grows ? SlotLayout.HAS_MARKS : 0) | (grows ? SlotLayout.HAS_GROWN : 0);
+        if (tags != table.tags() || !type.equals(table.type())) {
+            record(table.id(), type);
+            catalog.set(CatalogLayout.field(table.id()) + CatalogLayout.FIELD_TAGS, tags);
+            table.become(type, tags, file(table.id()).region());
+        }
     }
 
-    /** Takes a tentative type away. Commit before the field's file is made again. */
-    public void undefine(int id) {
-        catalog.set(CatalogLayout.field(id) + CatalogLayout.FIELD_TYPE, 0);
-        catalog.add(CatalogLayout.field(id) + CatalogLayout.FIELD_EARLIER_TYPES, 1);
-        byId[id] = null;
-        tables = Arrays.stream(tables).filter(table -> table.id() != id).toArray(FieldTable[]::new);
+    public long fileBytes(Field type) {
+        return layout.fieldFileBytes(FieldTable.storedAs(type).sizesPerValue());
     }
 
-    /** How a write must name a field that has a table. */
-    public int token(int id) {
-        return isTentative(id) ? tentativeToken(id) : id;
+    /** Of a field that has a table. */
+    public Mapping file(int id) {
+        return Objects.requireNonNull(files[id]);
     }
 
-    /** Whether a write's name for a field that has a table stands for the type that it has now. */
-    public boolean isCurrent(int token) {
-        int id = token & CommandLayout.FIELD_ID_MASK;
-        return (token == id && !isTentative(id)) || (token | CommandLayout.TENTATIVE) == tentativeToken(id);
+    private void record(int id, Field type) {
+        int row = CatalogLayout.field(id);
+        catalog.save(row + CatalogLayout.FIELD_SHAPE, (long) type.rank() * Integer.BYTES);
+        catalog.memory().putInts(row + CatalogLayout.FIELD_SHAPE, type.shape(), type.rank());
+        catalog.set(row + CatalogLayout.FIELD_RANK, type.rank());
+        catalog.set(row + CatalogLayout.FIELD_TYPE, FieldTypes.codeOf(type));
+        changes++;
     }
 
-    private int tentativeToken(int id) {
-        long earlierTypes = catalog.get(CatalogLayout.field(id) + CatalogLayout.FIELD_EARLIER_TYPES);
-        return CommandLayout.TENTATIVE
-                | (int) ((earlierTypes * (CommandLayout.FIELD_ID_MASK + 1) + id) % CommandLayout.TENTATIVE);
-    }
-
-    private boolean isTentative(int id) {
-        return catalog.get(CatalogLayout.field(id) + CatalogLayout.FIELD_IS_TENTATIVE) != 0;
-    }
-
-    private void add(int id, Field field, Region file) {
-        FieldTable table = new FieldTable(id, field, new Table(FIRST_FIELD_TABLE + id, file, journal), layout);
+    private FieldTable add(int id, Field field, Mapping file) {
+        int tags = (int) catalog.get(CatalogLayout.field(id) + CatalogLayout.FIELD_TAGS);
+        FieldTable table =
+                new FieldTable(id, field, tags, new Table(FIRST_FIELD_TABLE + id, file.region(), journal), layout);
+        files[id] = file;
+        utf8Names[id] = name(id).getBytes(UTF_8);
         byId[id] = table;
         tables = Arrays.copyOf(tables, tables.length + 1);
         tables[tables.length - 1] = table;
+        return table;
+    }
+
+    /** Differs after any field has been added or has changed its type. */
+    public int changes() {
+        return changes;
+    }
+
+    /** These fields, and then the other leaves of those that are nested. */
+    public int[] withLeaves(int[] asked) {
+        List<String> parents = IntStream.of(asked)
+                .filter(id -> typeOf(id).type() == DataType.NESTED)
+                .mapToObj(names::get)
+                .toList();
+        IntStream leaves = IntStream.range(0, count())
+                .filter(id -> byId[id] != null && IntStream.of(asked).noneMatch(each -> each == id))
+                .filter(id -> parents.stream().anyMatch(parent -> Names.isUnder(names.get(id), parent)));
+        return IntStream.concat(IntStream.of(asked), leaves).toArray();
+    }
+
+    /** With what is still loose. */
+    public Field typeOf(int id) {
+        FieldTable table = table(id);
+        return table == null ? Field.NULL : table.type();
     }
 
     /** How many ids are taken, not counting the keys. */
@@ -143,14 +176,14 @@ public final class Fields {
         return id == KEY_FIELD ? KEYS : names.get(id);
     }
 
-    /** Null while it has no type, and for any number that is no field. */
-    public @Nullable FieldTable table(int id) {
-        return id >= 0 && id <= KEY_FIELD ? byId[id] : null;
+    /** Of a field that has a table. Read only. */
+    public byte[] utf8Name(int id) {
+        return utf8Names[id];
     }
 
-    /** The same, and null while its type is tentative. */
-    public @Nullable FieldTable fixedTable(int id) {
-        return table(id) == null || isTentative(id) ? null : table(id);
+    /** Null until it is defined, and for any number that is no field. */
+    public @Nullable FieldTable table(int id) {
+        return id >= 0 && id <= KEY_FIELD ? byId[id] : null;
     }
 
     /** Every table, that of the keys included. Read only. */

@@ -4,7 +4,6 @@ import static io.headrace.internal.layout.CommandLayout.NO_HOLD;
 
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.ConsumerLayout;
-import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.FieldSet;
 import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.layout.PartitionLayout;
@@ -37,6 +36,7 @@ public final class TableImage implements AutoCloseable {
     private final Slots slots;
     private final PartitionTable partitions;
     private final DroppedGroups droppedGroups;
+    private final GroupTexts groupTexts;
     private final Map<String, FieldTable> fields = new LinkedHashMap<>();
     private final List<SlotColumn> columns = new ArrayList<>();
     private final List<Progress> consumers = new ArrayList<>();
@@ -59,19 +59,16 @@ public final class TableImage implements AutoCloseable {
         partitions = new PartitionTable(partitionsCopy, partitionLayout);
         droppedGroups = new DroppedGroups(partitionsCopy, partitionLayout);
 
+        groupTexts = tables.groupTexts().copy(resources::memory);
         for (FieldTable field : tables.fields().tables()) {
-            if (tables.fields().fixedTable(field.id()) == null) {
-                continue;
-            }
-            Table copy = blank(layout.fieldFileBytes(field.field().sizesPerValue()));
+            Table copy = blank(tables.fields().fileBytes(field.type()));
             field.copyTo(copy.memory(), slotCount);
-            fields.put(tables.fields().name(field.id()), new FieldTable(field.id(), field.field(), copy, layout));
+            fields.put(
+                    tables.fields().name(field.id()),
+                    new FieldTable(field.id(), field.type(), field.tags(), copy, layout));
         }
         for (SlotColumn column : tables.columns().inUse()) {
-            if (column.name().fact().scope() != Fact.Scope.FIELD
-                    || tables.fields().fixedTable(column.name().owner()) != null) {
-                columns.add(column.copy(slotCount, blank(layout.columnFileBytes())));
-            }
+            columns.add(column.copy(slotCount, blank(layout.columnFileBytes())));
         }
         for (int index = 0; index < spec.consumers().size(); index++) {
             ConsumerTable live = tables.consumer(index);
@@ -143,6 +140,10 @@ public final class TableImage implements AutoCloseable {
 
     public DroppedGroups droppedGroups() {
         return droppedGroups;
+    }
+
+    public GroupTexts groupTexts() {
+        return groupTexts;
     }
 
     /** By name, with the keys under the empty name. */

@@ -11,6 +11,7 @@ import io.headrace.internal.layout.CatalogCodec;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.ColumnName;
 import io.headrace.internal.layout.Fact;
+import io.headrace.internal.layout.GroupTextLayout;
 import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.layout.JournalLayout;
 import io.headrace.internal.layout.PartitionLayout;
@@ -22,6 +23,7 @@ import io.headrace.internal.os.Region;
 import io.headrace.internal.slab.Pages;
 import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.Field;
+import io.headrace.spec.Limits;
 import io.headrace.spec.StoreSpec;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -31,6 +33,7 @@ import java.util.Map;
 /** All of a store's tables, as of the last command that committed. */
 public final class Tables {
     private static final long MAX_JOURNAL_BYTES = 1L << 36;
+    private static final long MAX_GROUP_TEXT_BYTES = GroupTextLayout.row(GroupTextLayout.MOST_ROWS);
     private static final long INITIAL_HOLDS_BYTES = 256 << 10;
     /** Enough to give back any batch, which must never have to wait for the journal to grow. */
     private static final int JOURNAL_WORDS_PER_BATCH_ROW = 8;
@@ -52,6 +55,7 @@ public final class Tables {
     private final PartitionTable partitions;
     private final DroppedGroups droppedGroups;
     private final List<ConsumerTable> consumers = new ArrayList<>();
+    private GroupTexts groupTexts;
 
     /** Makes the files of an empty store, and opens them. */
     public static Tables create(Storage storage, StoreSpec spec) throws IOException {
@@ -110,7 +114,9 @@ public final class Tables {
         spec = CatalogCodec.readSpec(catalogTable.memory());
         SlotLayout layout = new SlotLayout(spec.capacity());
         Mapping holdsFile = storage.open(fileName(HOLDS_TABLE), maxHoldsBytes(spec));
-        journal.undo(table -> storage.open(fileName(table), 0).region());
+        // A field's file may have to grow later, and is opened only once.
+        long mostFieldBytes = layout.fieldFileBytes(Limits.DIMENSIONS);
+        journal.undo(table -> storage.open(fileName(table), mostFieldBytes).region());
 
         SlabLayout slabLayout = SlabLayout.of(spec.memoryBytes());
         Region slabFile = storage.open(SlabLayout.NAME, 0).region();
@@ -127,6 +133,8 @@ public final class Tables {
         partitionsTable = open(PARTITIONS_TABLE, PartitionLayout.STAMP, partitionLayout.fileBytes());
         partitions = new PartitionTable(partitionsTable, partitionLayout);
         droppedGroups = new DroppedGroups(partitionsTable, partitionLayout);
+        int textRows = (int) catalogTable.get(CatalogLayout.GROUP_TEXT_ROWS);
+        groupTexts = new GroupTexts(textRows == 0 ? storage.zeroes(0) : openGroupTexts(textRows), textRows);
         Table holdsTable = open(HOLDS_TABLE, HoldLayout.STAMP, INITIAL_HOLDS_BYTES);
         holds = new Holds(holdsTable, catalogTable, holdsFile, maxHoldsBytes(spec), pages, storage);
         for (int index = 0; index < spec.consumers().size(); index++) {
@@ -154,6 +162,34 @@ public final class Tables {
         Region memory = storage.open(fileName(number), 0).region();
         stamp.check(memory, leastBytes, fileName(number));
         return new Table(number, memory, journal);
+    }
+
+    private Region openGroupTexts(int rows) throws IOException {
+        Region memory = storage.open(GroupTextLayout.NAME, MAX_GROUP_TEXT_BYTES).region();
+        GroupTextLayout.STAMP.check(memory, GroupTextLayout.row(rows), GroupTextLayout.NAME);
+        return memory;
+    }
+
+    /** The slow half of {@link #keep}, for any thread: the texts that there are, in a file of so many rows. */
+    public GroupTexts grow(GroupTexts texts, int rows) throws IOException {
+        if (texts.rows() == 0) {
+            format(storage, GroupTextLayout.NAME, GroupTextLayout.STAMP, GroupTextLayout.row(0), MAX_GROUP_TEXT_BYTES);
+        }
+        Mapping file = storage.open(GroupTextLayout.NAME, MAX_GROUP_TEXT_BYTES);
+        file.grow(GroupTextLayout.row(rows));
+        return new GroupTexts(file.region(), rows);
+    }
+
+    /** Commits. */
+    public void keep(GroupTexts grown) {
+        catalogTable.set(CatalogLayout.GROUP_TEXT_ROWS, grown.rows());
+        journal.commit();
+        groupTexts = grown;
+    }
+
+    /** Another object once they have grown. */
+    public GroupTexts groupTexts() {
+        return groupTexts;
     }
 
     public Storage storage() {

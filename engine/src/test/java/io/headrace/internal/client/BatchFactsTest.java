@@ -50,6 +50,6 @@ class BatchFactsTest {
     }
 
     private void decode() {
-        facts.decode(new Decoder(out.memory()).wrap(out.memory(), out.length()));
+        facts.decode(new Decoder(out.memory()).wrap(out.memory(), out.length()), 0);
     }
 }

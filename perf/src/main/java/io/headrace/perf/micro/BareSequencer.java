@@ -111,6 +111,7 @@ final class BareSequencer implements Mailbox, Environment {
         reply.skip(Integer.BYTES);
         call(start.putInt(1)
                 .putInt(field)
+                .putType(VALUE)
                 .putInt(grant)
                 .putLong(reply.getLong())
                 .putInt(1)

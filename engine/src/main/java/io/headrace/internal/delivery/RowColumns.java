@@ -2,22 +2,23 @@ package io.headrace.internal.delivery;
 
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.IdRuns;
-import io.headrace.internal.layout.ManifestLayout;
+import io.headrace.internal.layout.Mark;
 import io.headrace.internal.select.Windows;
 import io.headrace.internal.slab.PageRanges;
 import io.headrace.internal.table.FieldTable;
 import io.headrace.internal.table.Slots;
+import io.headrace.spec.Field;
 import org.jspecify.annotations.Nullable;
 
-/** Writes a manifest's columns a row at a time, for a batch whose rows are scattered or are cut to windows. */
-final class DrawnColumns {
+/** Writes a manifest's columns a row at a time, for rows that are scattered, are cut to windows, or have marks. */
+final class RowColumns {
     private final Slots slots;
     private final int pageShift;
     private int[] slotOfRow = {};
     private long[] offsets = {};
     private int rows;
 
-    DrawnColumns(Slots slots, int pageShift) {
+    RowColumns(Slots slots, int pageShift) {
         this.slots = slots;
         this.pageShift = pageShift;
     }
@@ -34,20 +35,37 @@ final class DrawnColumns {
         }
     }
 
-    /** Adds the pages that the rows touch to {@code ranges}. */
-    void write(FieldTable table, @Nullable Windows windows, PageRanges ranges, Encoder reply) {
+    /** Writes all that follows a column's type, and adds the pages that its rows touch to {@code ranges}. */
+    void write(FieldTable table, boolean isMarked, @Nullable Windows windows, PageRanges ranges, Encoder reply) {
         table.prefetch(slotOfRow, rows);
-        long offsetsAt = ManifestLayout.beginColumn(reply, table.id() | (windows == null ? 0 : ManifestLayout.CHUNKED));
-        reply.skip((long) rows * Long.BYTES);
+        long offsetsAt = reply.skip((long) rows * Long.BYTES);
+        long marksAt = reply.skip(isMarked ? rows : 0);
+        boolean addsSteps = windows != null && table.field().dimension(0) != Field.VARIES;
         for (int row = 0; row < rows; row++) {
+            byte mark = isMarked ? table.mark(slotOfRow[row]) : Mark.VALUE;
+            if (isMarked) {
+                reply.memory().putByte(marksAt + row, mark);
+            }
+            long sizesAt = reply.skip(addsSteps ? Integer.BYTES : 0);
+            if (!Mark.hasBytes(mark)) {
+                offsets[row] = 0;
+                reply.skip(table.sizeRowBytes());
+                reply.memory().zero(sizesAt, reply.length() - sizesAt);
+                continue;
+            }
             offsets[row] = table.offset(slotOfRow[row]);
-            long bytes = windows == null ? whole(table, row, reply) : window(table, windows, row, reply);
+            long bytes = whole(table, row, reply);
+            if (windows != null) {
+                long stepBytes = bytes / Math.max(1, table.steps(slotOfRow[row]));
+                reply.memory().putInt(sizesAt, windows.steps(row));
+                offsets[row] += windows.starts()[row] * stepBytes;
+                bytes = windows.steps(row) * stepBytes;
+            }
             if (bytes > 0) {
                 ranges.add((int) (offsets[row] >>> pageShift), (int) ((offsets[row] + bytes - 1) >>> pageShift) + 1);
             }
         }
         reply.memory().putLongs(offsetsAt, offsets, rows);
-        ManifestLayout.endColumn(reply, offsetsAt);
     }
 
     /** Writes the row's sizes, and returns its bytes. */
@@ -58,14 +76,5 @@ final class DrawnColumns {
         long at = reply.skip(table.sizeRowBytes());
         table.copySizes(slotOfRow[row], 1, reply.memory(), at);
         return table.valueBytes(slotOfRow[row]);
-    }
-
-    /** Like {@link #whole}, and moves the row's offset to its window. */
-    private long window(FieldTable table, Windows windows, int row, Encoder reply) {
-        long stepsAt = reply.skip(table.stepsVary() ? 0 : Integer.BYTES);
-        long stepBytes = whole(table, row, reply) / Math.max(1, table.steps(slotOfRow[row]));
-        reply.memory().putInt(stepsAt, windows.steps(row));
-        offsets[row] += windows.starts()[row] * stepBytes;
-        return windows.steps(row) * stepBytes;
     }
 }

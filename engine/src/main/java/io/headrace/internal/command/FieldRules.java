@@ -1,0 +1,28 @@
+package io.headrace.internal.command;
+
+import io.headrace.internal.layout.Widening;
+import io.headrace.internal.session.RefusalException;
+import io.headrace.internal.table.Tables;
+import io.headrace.spec.Field;
+import io.headrace.spec.StoreSpec;
+
+/** Whether this store lets a field take a write. */
+final class FieldRules {
+    private final StoreSpec spec;
+
+    FieldRules(Tables tables) {
+        spec = tables.spec();
+    }
+
+    /** The same object if the write changes nothing. */
+    Field typeAfter(String name, Field current, Field written) {
+        Field after = Widening.join(current, written, spec.fields().containsKey(name));
+        if (after == null) {
+            throw RefusalException.badInput(Widening.mismatch(name, current, written));
+        }
+        if (!after.equals(current)) {
+            spec.requireUsable(name, after);
+        }
+        return after;
+    }
+}
