@@ -1,9 +1,8 @@
 #include "hold_type.h"
 
-#include "gather.h"
 #include "hold.h"
 #include "loan.h"
-#include "view.h"
+#include "read.h"
 #include "write.h"
 
 #include <structmember.h>
@@ -18,21 +17,11 @@ static PyObject *hold_has_ended(PyObject *self, PyObject *Py_UNUSED(args)) {
     return PyBool_FromLong(((Hold *)self)->state != HOLD_LENT && ((Hold *)self)->state != HOLD_ENDING);
 }
 
-static PyObject *hold_view(PyObject *self, PyObject *args) {
-    int column;
-    long long offset, bytes;
-    if (!PyArg_ParseTuple(args, "iLL", &column, &offset, &bytes) || !require_held((Hold *)self)) {
-        return NULL;
-    }
-    return view_new((Hold *)self, column, offset, bytes);
-}
-
 static PyMethodDef methods[] = {
     {"ack", hold_ack, METH_VARARGS, NULL},
     {"release", hold_release, METH_NOARGS, NULL},
     {"is_lent", hold_is_lent, METH_NOARGS, NULL},
-    {"view", hold_view, METH_VARARGS, NULL},
-    {"gather", hold_gather, METH_VARARGS, NULL},
+    {"values", hold_values, METH_VARARGS, NULL},
     {"has_ended", hold_has_ended, METH_NOARGS, NULL},
     {"loan", hold_loan, METH_O, NULL},
     {0},

@@ -3,6 +3,7 @@
 #include "hold.h"
 #include "hold_type.h"
 #include "loan.h"
+#include "manifest.h"
 #include "slab.h"
 #include "view.h"
 
@@ -33,7 +34,12 @@ static PyObject *expand_ids(PyObject *Py_UNUSED(module), PyObject *args) {
     return ids;
 }
 
-static PyMethodDef functions[] = {{"expand_ids", expand_ids, METH_VARARGS, NULL}, {0}};
+static PyMethodDef functions[] = {
+    {"expand_ids", expand_ids, METH_VARARGS, NULL},
+    {"column_type", column_type, METH_VARARGS, NULL},
+    {"column_parts", column_parts, METH_VARARGS, NULL},
+    {0},
+};
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "headrace._core", .m_size = -1,
                                  .m_methods = functions};

@@ -3,11 +3,16 @@
 #include "grant.h"
 #include "wait.h"
 
-#define COLUMN_HEAD_BYTES (2 * sizeof(int32_t) + sizeof(int64_t))
+#define PLACE_BYTES (sizeof(int32_t) + sizeof(int64_t))
 
-/* Python gives one as (field id, buffer or list of buffers to lay end to end, the bytes of its sizes, its rows). */
 typedef struct {
-    int32_t field;
+    const char *start;
+    Py_ssize_t bytes;
+} Part;
+
+/* Python gives one as (head, buffer or list of buffers to lay end to end, the bytes of its sizes, its rows). */
+typedef struct {
+    Part head; /* The field, the type and any nulls, as the command has them. */
     Shape shape;
     Py_buffer *buffers;
     Py_ssize_t buffer_count;
@@ -15,11 +20,6 @@ typedef struct {
     const Hold *grant; /* NULL if it has no bytes, or no room yet. */
     Pieces pieces;
 } Column;
-
-typedef struct {
-    const char *start;
-    Py_ssize_t bytes;
-} Part;
 
 #define OPENING_PARTS 3
 
@@ -33,9 +33,11 @@ typedef struct {
     PyObject *grants; /* A list, with each grant once. */
 } Write;
 
+static int field_of(const Column *column) { return get_i32(column->head.start) & ~COMMAND_HAS_NULLS; }
+
 static bool open_column(Column *column, PyObject *tuple) {
     PyObject *values;
-    if (!PyArg_ParseTuple(tuple, "iOy#i", &column->field, &values, &column->shape.sizes, &column->shape.sizes_bytes,
+    if (!PyArg_ParseTuple(tuple, "y#Oy#i", &column->head.start, &column->head.bytes, &values, &column->shape.sizes, &column->shape.sizes_bytes,
                           &column->shape.rows)) {
         return false;
     }
@@ -71,7 +73,7 @@ static bool open_columns(Write *write, PyObject *tuples) {
             return false;
         }
         write->request.total_bytes += column->shape.bytes;
-        const int id = column->field & COMMAND_FIELD_ID_MASK;
+        const int id = field_of(column);
         if (id < LIMITS_FIELDS) {
             write->request.fields[id / 8] |= (uint8_t)(1 << id % 8);
         }
@@ -166,7 +168,7 @@ static PyObject *spent_grants(const Write *write) {
 
 /* A rehearsal carries its keys, which may not be in the slab yet. */
 static bool is_inline(const Column *column, bool is_rehearsal) {
-    return is_rehearsal && (column->field & COMMAND_FIELD_ID_MASK) == LIMITS_FIELDS;
+    return is_rehearsal && field_of(column) == LIMITS_FIELDS;
 }
 
 static Call *encode(const Write *write, bool is_rehearsal) {
@@ -181,7 +183,7 @@ static Call *encode(const Write *write, bool is_rehearsal) {
         length += (size_t)write->opening[i].bytes;
     }
     for (const Column *column = write->columns; column < end; column++) {
-        length += COLUMN_HEAD_BYTES + (size_t)column->shape.sizes_bytes;
+        length += (size_t)column->head.bytes + PLACE_BYTES + (size_t)column->shape.sizes_bytes;
         length += is_inline(column, is_rehearsal) ? (size_t)column->shape.bytes : 0;
     }
     Call *call = call_new(length);
@@ -198,10 +200,10 @@ static Call *encode(const Write *write, bool is_rehearsal) {
     put_i32(at, (int32_t)write->column_count);
     at += sizeof(int32_t);
     for (const Column *column = write->columns; column < end; column++) {
-        put_i32(at, column->field);
-        put_i32(at + sizeof(int32_t), column->grant == NULL ? COMMAND_NO_HOLD : column->grant->id);
-        put_i64(at + 2 * sizeof(int32_t), column->offset);
-        at = mempcpy(at + COLUMN_HEAD_BYTES, column->shape.sizes, (size_t)column->shape.sizes_bytes);
+        at = mempcpy(at, column->head.start, (size_t)column->head.bytes);
+        put_i32(at, column->grant == NULL ? COMMAND_NO_HOLD : column->grant->id);
+        put_i64(at + sizeof(int32_t), column->offset);
+        at = mempcpy(at + PLACE_BYTES, column->shape.sizes, (size_t)column->shape.sizes_bytes);
         for (Py_ssize_t i = 0; is_inline(column, is_rehearsal) && i < column->buffer_count; i++) {
             at = mempcpy(at, column->buffers[i].buf, (size_t)column->buffers[i].len);
         }

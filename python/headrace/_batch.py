@@ -1,4 +1,5 @@
 import contextlib
+import functools
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -10,10 +11,9 @@ from headrace._errors import BadInput, BatchExpired, HostLost
 from headrace._layout import Command, Fact
 from headrace._transport import _commands
 from headrace._transport._attachment import Attachment, Stage
-from headrace._transport._reader import fact_in, fact_of_each_row, ids_in
+from headrace._transport._facts import fact_in, fact_of_each_row, groups_of, ids_in
 from headrace._transport._writer import Columns
-from headrace._values import _checks, _cuda, _tensors
-from headrace._values._ragged import Ragged
+from headrace._values import _checks, _cuda, _to_torch
 
 if TYPE_CHECKING:
     import torch
@@ -34,8 +34,8 @@ class Batch:
         self._hold = hold
         self._loan = hold.loan(stage.forgotten)
         self._read: dict[str, Any] = {}
-        inputs = len(stage.column_of)
-        self._keys: list[str] | None = attachment.reader.column(hold, inputs) if hold.column_count > inputs else None
+        has_more = hold.column_count > len(stage.column_of)
+        self._keys: list[str] | None = attachment.reader.keys(hold) if has_more else None
 
     @property
     def ids(self) -> NDArray[np.int64]:
@@ -47,9 +47,9 @@ class Batch:
         return [key or None for key in self._keys or [""] * len(self)]
 
     @property
-    def groups(self) -> NDArray[np.int64]:
-        """-1 for a sample that was put without one."""
-        return fact_of_each_row(self._hold, Fact.GROUP)
+    def groups(self) -> NDArray[Any]:
+        """Integers, with -1 for a sample that was put without one. If any group is a text, an array of objects."""
+        return groups_of(self._hold)
 
     @property
     def versions(self) -> NDArray[np.int64]:
@@ -85,28 +85,38 @@ class Batch:
         return True
 
     def __contains__(self, field: object) -> bool:
-        return field in self._stage.column_of
+        return field in self._attachment.reader.places(self._hold, self._stage.column_of)
 
     def __getitem__(self, field: str) -> Any:
-        """A read-only array for a dense field, a `Ragged` for a ragged one or a chunk, and otherwise a list.
+        """A read-only array for a dense field, a `Ragged` for a ragged one or a chunk, a dict for a nested one, or a list.
 
+        With nulls, floats are a masked array, other dense numbers an array of objects, and ragged rows a list.
         Get it before the ack. It then stays valid for as long as anything refers to it.
         """
         values = self._read.get(field)
         if values is None:
-            column = self._stage.column_of.get(field)
-            if column is None:
-                raise BadInput(f"`{field}` is not among this consumer's inputs: {list(self._stage.column_of)}")
-            values = self._read[field] = self._attachment.reader.column(self._hold, column)
+            values = self._read[field] = self._attachment.reader.field(self._hold, self._stage.column_of, field)
         return values
 
-    def torch(self, device: "torch.device | str | int | None" = None) -> dict[str, Any]:
-        """Every field, as tensors that the caller owns. Text, bytes and JSON stay lists.
+    def present(self, field: str) -> NDArray[np.bool_]:
+        """False for each row in which the field is null or absent."""
+        return self._attachment.reader.present(self._hold, self._stage.column_of, field)
+
+    def torch(self, device: "torch.device | str | int | None" = None, *, fill: _to_torch.Fill = None) -> dict[str, Any]:
+        """Every field, as tensors that the caller owns. Text, bytes and objects stay lists, and nested fields dicts.
 
         A ragged field is a jagged nested tensor; or a list of tensors, if a dimension other than its first varies.
+        A null among numbers is refused without `fill`: a number, or a dict of them by field. A ragged null is then empty.
         """
-        target, uploader = _cuda.resolve(device), self._attachment.uploader
-        return {field: _to_torch(self[field], target, uploader) for field in self._stage.column_of}
+        attachment, asked = self._attachment, self._stage.column_of
+        finish = functools.partial(
+            _to_torch.convert, device=_cuda.resolve(device), uploader=attachment.uploader, fill=fill
+        )
+        return {field: attachment.reader.field(self._hold, asked, field, finish) for field in asked}
+
+    def tensordict(self, device: "torch.device | str | int | None" = None, *, fill: _to_torch.Fill = None) -> Any:
+        """What `torch` gives, as a `TensorDict` in which each list is a `NonTensorStack`."""
+        return _to_torch.tensordict_of(self.torch(device, fill=fill), len(self), _cuda.resolve(device))
 
     def ack(
         self,
@@ -207,11 +217,3 @@ def _verdicts(rows: int, retry: ArrayLike | None, drop: ArrayLike | None) -> byt
             raise BadInput(f"row {both[0]} is marked for both `retry` and `drop`")
         verdicts[dropped] = Command.VERDICT_DROP
     return verdicts.tobytes()
-
-
-def _to_torch(values: Any, device: "torch.device", uploader: _cuda.Uploader) -> Any:
-    if not isinstance(values, Ragged):
-        return list(values) if isinstance(values, list) else _tensors.to_tensor(values, device, uploader)
-    if values._shapes is None:
-        return _tensors.to_jagged(values.values, values.offsets, device, uploader)
-    return [_tensors.to_tensor(row, device, uploader) for row in values]

@@ -3,8 +3,9 @@ from typing import Any, Protocol, final
 
 from numpy.typing import NDArray
 
-# A field's id; its values, whole or in pieces to lay end to end; and their sizes as int32.
-_Column = tuple[int, NDArray[Any] | list[NDArray[Any]] | list[bytes], bytes, int]
+# The field, type and nulls, encoded; the values, whole or in pieces to lay end to end; their sizes as int32; and the
+# rows, of which a column with no sizes counts only those that are not null.
+_Column = tuple[bytes, NDArray[Any] | list[NDArray[Any]] | list[bytes], bytes, int]
 
 class _Watch(Protocol):
     def patrol(self, opcode: int, argument: int, overdue_s: float, is_timed: int, is_dismissed: int, /) -> bool: ...
@@ -12,6 +13,12 @@ class _Watch(Protocol):
 
 def expand_ids(reply: bytes, at: int, /) -> bytearray:
     """The runs of ids at this place in a reply, as an int64 for each row."""
+
+def column_type(manifest: bytes, column: int, /) -> bytes:
+    """The column's head, and then its type."""
+
+def column_parts(manifest: bytes, column: int, /) -> tuple[str, bytes | None, bytes]:
+    """Its name, which is empty if it was asked for; its marks, if it has any; and its sizes."""
 
 @final
 class Slab:
@@ -50,11 +57,11 @@ class Hold:
     def loan(self, forgotten: list[bytes], /) -> Loan:
         """If the loan dies while the batch is lent and seen, the manifest is added to the list."""
 
-    def view(self, column: int, offset: int, length: int, /) -> Any:
-        """Returns a View. It is not typed as one, since NumPy's stubs know no buffers before Python 3.12."""
+    def values(self, column: int, unit_bytes: int, /) -> Any:
+        """A View if they lie end to end; else a list with a View of each chunk, or a gathered copy.
 
-    def gather(self, column: int, offsets_at: int, lengths: bytes, /) -> bytes:
-        """Copies the rows whose offsets are at this place in the manifest. One int64 of length can stand for all."""
+        The unit is the size of a value in which every dimension that varies is 1.
+        """
 
     def ack(self, columns: list[_Column], verdicts: bytes, version: bytes, fields_after: bytes, /) -> None: ...
     def release(self) -> None:

@@ -2,7 +2,7 @@ import functools
 import math
 import os
 import struct
-from collections.abc import AsyncIterator, Coroutine, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Coroutine, Iterable, Iterator, Mapping, Sequence
 from types import TracebackType
 from typing import Any, Literal, Self, cast
 
@@ -20,7 +20,7 @@ from headrace._lifetime import ATTACH_TIMEOUT_S, Lifetime
 from headrace._transport import _commands
 from headrace._transport._attachment import Attachment
 from headrace._transport._files import directory_of, path_of
-from headrace._transport._reader import ids_in
+from headrace._transport._facts import ids_in
 from headrace._transport._writer import Columns
 from headrace._values import _checks
 from headrace._values._spec import Consumer, Field
@@ -98,7 +98,7 @@ class Store:
         n: int | None = None,
         keys: Iterable[str] | None = None,
         births: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
+        groups: ArrayLike | Sequence[str] | None = None,
         priorities: ArrayLike | None = None,
         version: int | None = None,
         partition: str | None = None,
@@ -107,11 +107,11 @@ class Store:
         """Adds samples, waiting for room, and returns their ids.
 
         Args:
-            columns: for each field, a value for each sample.
+            columns: for each field, a value for each sample, or a dict of such columns.
             n: the number of samples, if they have no fields.
             keys: names for `find`. The put is refused if any is live already.
             births: integers that order the samples, the least first. By default, the time of the put.
-            groups: for each sample, an integer that it shares with the rest of its group.
+            groups: for each sample, an integer or a text that it shares with the rest of its group.
             priorities: for `select="priority"`. By default, the highest seen.
             version: of the policy that made the samples, for `max_staleness`.
             partition: the stream that the samples belong to.
@@ -124,16 +124,16 @@ class Store:
         if births is not None:
             births = _checks.int64s("births", births)
             n = _checks.one_each("births", births, n)
-        if groups is not None:
-            groups = _checks.int64s("groups", groups)
-            n = _checks.one_each("groups", groups, n)
+        shared = None if groups is None else _checks.groups(groups)
+        if shared is not None:
+            n = _checks.one_each("groups", shared, n)
         if priorities is not None:
             priorities = _checks.priorities(priorities)
             n = _checks.one_each("priorities", priorities, n)
         stream = b"" if partition is None else _commands.partition(partition)
         stamp = b"" if version is None else _commands.version(version)
         rows, prepared = attachment.writer.prepare(connection, columns, n, None if keys is None else _checks.keys(keys))
-        opening = _commands.put(rows, births, groups, priorities, stream, stamp)
+        opening = _commands.put(rows, births, shared, priorities, stream, stamp)
         return ids_in(connection.write(opening, prepared, Command.NO_SAMPLE, timeout), 0)
 
     def amend(
@@ -178,7 +178,7 @@ class Store:
         n: int | None = None,
         keys: Iterable[str] | None = None,
         births: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
+        groups: ArrayLike | Sequence[str] | None = None,
         priorities: ArrayLike | None = None,
         version: int | None = None,
         partition: str | None = None,
@@ -282,9 +282,12 @@ class Store:
         """Reads fields without consuming the samples. Each comes as `batch[field]` would."""
         names = _checks.items("fields", fields)
         _checks.field_count(len(names))
+        for name in names:
+            _checks.utf8("a field's name", name)
+        asked = {name: index for index, name in enumerate(dict.fromkeys(names))}
         reader = self._attachment().reader
-        hold = self._call(_commands.get(_checks.int64s("ids", ids), names))
-        columns = {name: reader.column(hold, index) for index, name in enumerate(names)}
+        hold = self._call(_commands.get(_checks.int64s("ids", ids), list(asked)))
+        columns = {name: reader.field(hold, asked, name) for name in asked}
         hold.release()
         return columns
 
@@ -360,13 +363,6 @@ class Store:
             attachment.has_lost_upstream = True
             raise
         attachment.has_lost_upstream = False
-        if hold is not None and not stage.knows_types:
-            try:  # Now, so that reading the batch never needs the host.
-                attachment.description.learn(stage.column_of, seat.connection, timeout)
-            except BaseException:
-                del hold  # It goes back without the wait for a host that `release` would make.
-                raise
-            stage.knows_types = True
         try:
             return None if hold is None else Batch(self, attachment, stage, hold)
         except BaseException:

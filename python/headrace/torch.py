@@ -12,6 +12,7 @@ from headrace._errors import BadInput
 from headrace._store import Store
 from headrace._transport._background import Errand, Runner, tidy
 from headrace._values import _cuda
+from headrace._values._to_torch import Fill
 
 __all__ = ["Dataset"]
 
@@ -19,7 +20,7 @@ _Prepared = tuple[Batch, dict[str, Any]] | None
 
 
 class Dataset(IterableDataset[dict[str, Any]]):  # type: ignore[misc,unused-ignore]
-    """Yields `batch.torch(device)` for each of a consumer's batches, while a thread prepares the next.
+    """Yields `batch.torch(device, fill=fill)` for each of a consumer's batches, while a thread prepares the next.
 
     A batch is acked when the next is asked for, so only after the step that used it. The one prepared is then checked,
     and replaced if any of it has gone stale or been dropped or cleared. Leaving the loop early gives back both.
@@ -35,11 +36,13 @@ class Dataset(IterableDataset[dict[str, Any]]):  # type: ignore[misc,unused-igno
         *,
         rank: int | None = None,
         partition: str | None = None,
+        fill: Fill = None,
     ) -> None:
         store._check_take(consumer, rank, partition)
         self._store = store
         self._consumer = consumer
         self._device = device
+        self._fill = fill
         self._rank = rank
         self._partition = partition
 
@@ -90,7 +93,7 @@ class Dataset(IterableDataset[dict[str, Any]]):  # type: ignore[misc,unused-igno
         if batch is None:
             return None
         try:
-            return batch, batch.torch(device)
+            return batch, batch.torch(device, fill=self._fill)
         except BaseException:
             batch.release()
             raise

@@ -1,11 +1,8 @@
 import numpy as np
 
 import headrace as hr
-from headrace._layout import TYPES
-from headrace._values._dtypes import readable_dtype_of
+from headrace._values._dtypes import NUMBER_TYPES, readable_dtype_of
 from support import java
-
-NUMBERS = TYPES[:-3]
 
 
 def counted(type_name, *shape):
@@ -19,16 +16,16 @@ def described(name, array):
 
 
 def test_every_type_passes_both_ways(create, name):
-    arrays = {f"dense {kind}": counted(kind, 2, 3) for kind in NUMBERS}
-    arrays |= {f"ragged {kind}": np.split(counted(kind, 3, 2), [1]) for kind in NUMBERS}
-    lists = {"text": ["", "é😀"], "bytes": [b"\0\xff", b""], "json": [None, {"a": [1, 2.5]}]}
+    arrays = {f"dense {kind}": counted(kind, 2, 3) for kind in NUMBER_TYPES}
+    arrays |= {f"ragged {kind}": np.split(counted(kind, 3, 2), [1]) for kind in NUMBER_TYPES}
+    lists = {"text": ["", "é😀"], "bytes": [b"\0\xff", b""], "json": [[None], {"a": [1, 2.5]}]}
     store = create(c=hr.Consumer([*arrays, *lists], 2))
     store.put(arrays | lists)
 
     assert java("EveryType.java", name).splitlines() == [
         *(described(field, row) for field, rows in arrays.items() for row in rows),
         *("text|text|[]|", "text|text|[]|c3a9f09f9880", "bytes|bytes|[]|00ff", "bytes|bytes|[]|"),
-        *("json|json|[]|" + text.hex() for text in (b"null", b'{"a":[1,2.5]}')),
+        *("json|json|[]|" + text.hex() for text in (b"[null]", b'{"a":[1,2.5]}')),
     ]
 
     batch = store.take("c", timeout=0)

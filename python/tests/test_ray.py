@@ -10,7 +10,18 @@ import pytest
 pytest.importorskip("ray")
 
 HERE = Path(__file__).parent
-SCENARIOS = ["asyncio", "batches", "replay", "scenarios", "store", "threads", "torch", "values", "workers"]
+SCENARIOS = [
+    "asyncio",
+    "batches",
+    "replay",
+    "round_trips",
+    "scenarios",
+    "store",
+    "threads",
+    "torch",
+    "values",
+    "workers",
+]
 NOT_PERMITTED = 77
 SIDE_BY_SIDE = """
 "$0" -m pytest -q -p cluster.plugin "$1" &

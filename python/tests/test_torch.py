@@ -3,7 +3,7 @@ import threading
 import pytest
 
 import headrace as hr
-from headrace._layout import TYPES
+from headrace._values._dtypes import NUMBER_TYPES
 from support import PATIENCE_S, counters, drain, in_thread, wait_until
 
 torch = pytest.importorskip("torch")
@@ -12,7 +12,6 @@ tensordict = pytest.importorskip("tensordict")
 from headrace.torch import Dataset  # noqa: E402
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))]
-DTYPES = TYPES[:-3]
 
 
 def bits(tensor):
@@ -24,7 +23,7 @@ def bits(tensor):
 def test_tensors_come_back_with_the_same_types_shapes_and_bits(create, device):
     grid = torch.arange(12.0, device=device).reshape(3, 4)
     special = torch.tensor([[torch.nan, torch.inf], [-torch.inf, -0.0], [1e-40, 1]], device=device)
-    dense = {name: grid.to(getattr(torch, name))[:, ::2] for name in DTYPES}
+    dense = {name: grid.to(getattr(torch, name))[:, ::2] for name in NUMBER_TYPES}
     dense |= {"special": special.bfloat16(), "transposed": grid.T[1:], "learnt": grid.clone().requires_grad_() * 2}
     rows = [special.bfloat16()[:length] for length in (2, 0, 3)]
     ragged = {
@@ -69,10 +68,70 @@ def test_a_tensordict_and_tensors_as_ids_and_masks(create):
         (torch.zeros(2, dtype=torch.float8_e4m3fn), "float8_e4m3fn.*cannot be stored"),
         (torch.eye(2).to_sparse(), "sparse.*cannot be stored"),
         (torch.zeros(2, device="meta"), "meta.*cannot be stored"),
-        (tensordict.TensorDict({"inner": torch.zeros(2)}, [2]), "this is one value"),
+        (torch.tensor(1), "this is one value"),
     ]:
         with pytest.raises(hr.BadInput, match=f"field `bad`: .*{cause}"):
             store.put({"bad": values})
+
+
+@pytest.mark.parametrize("lengths", [(2, 4), (3, 3), (2,)])
+def test_a_jagged_tensor_can_vary_in_any_dimension(create, lengths):
+    rows = [torch.arange(3 * length).reshape(3, length) + 100 * row for row, length in enumerate(lengths)]
+    offsets = torch.tensor([0, *lengths]).cumsum(0)
+    columns = {
+        "last": torch.nested.nested_tensor_from_jagged(torch.cat(rows, 1), offsets, jagged_dim=2),
+        "transposed": torch.nested.nested_tensor([row.T for row in rows], layout=torch.jagged).transpose(1, 2),
+    }
+    store = create(c=hr.Consumer(list(columns), len(rows) + 1))
+    store.put(columns)
+    store.put({name: [rows[0][:, :1]] for name in columns})
+    for found in store.take("c").torch().values():
+        assert list(map(bits, found)) == list(map(bits, [*rows, rows[0][:, :1]]))
+
+
+def test_tensors_have_no_nulls_unless_they_are_filled(create):
+    store = create(c=hr.Consumer(["text", "obs", "count", "tokens"], 2, optional=["unwritten"]))
+    half = torch.ones(2, dtype=torch.bfloat16)
+    store.put({"text": ["a", None], "obs": {"pos": [half, None]}, "count": [None, 3], "tokens": [[1, 2], None]})
+    store.seal()
+    batch = store.take("c")
+    with pytest.raises(hr.BadInput, match=r"field `obs\.pos` is null in row 1.*fill="):
+        batch.torch()
+    with pytest.raises(hr.BadInput, match="field `count` is null in row 0"):
+        batch.tensordict(fill={"obs.pos": 0})
+    with pytest.raises(hr.BadInput, match=r"field `count`: int64 cannot hold the fill 0\.5"):
+        batch.torch(fill=0.5)
+    batch.release()
+    (tensors,) = Dataset(store, "c", fill=-1)
+    assert (tensors["text"], tensors["count"].tolist(), tensors["unwritten"].tolist()) == (
+        ["a", None],
+        [-1, 3],
+        [-1, -1],
+    )
+    assert [row.tolist() for row in tensors["tokens"].unbind()] == [[1, 2], []]
+    assert list(map(bits, tensors["obs"]["pos"].unbind())) == [bits(half), bits(half[:0])]
+
+
+def test_a_nested_tensordict_comes_back_as_it_went(create):
+    chats = [[{"role": "user", "content": "hi"}], [{"image": b"png"}, {}]]
+    camera = {"rgb": torch.ones(2, 3, dtype=torch.uint8), "name": tensordict.NonTensorStack("left", "right")}
+    tokens = torch.nested.nested_tensor([torch.arange(2), torch.arange(3)], layout=torch.jagged)
+    given = tensordict.TensorDict({"obs": {"pos": torch.eye(2), "camera": camera}, "tokens": tokens}, [2])
+    given["chat"] = tensordict.NonTensorStack(*map(tensordict.NonTensorData, chats))
+    store = create(c=hr.Consumer(["obs", "tokens", "chat"], 2), shares=hr.Consumer(["obs", "chat"], 4, ranks=4))
+    for _ in range(2):
+        store.put(given)
+        with store.take("c") as batch:
+            given = batch.tensordict()
+        assert given.batch_size == given["obs", "camera"].batch_size == (2,)
+        assert bits(given["obs", "pos"]) == bits(torch.eye(2))
+        assert bits(given["obs", "camera", "rgb"]) == bits(camera["rgb"])
+        assert (given.get(("obs", "camera", "name")).tolist(), given.get("chat").tolist()) == (["left", "right"], chats)
+        assert [row.tolist() for row in given["tokens"].unbind()] == [[0, 1], [0, 1, 2]]
+    store.drop(batch.ids)
+    store.seal()
+    empty = store.take("shares", rank=3).tensordict()
+    assert (empty.batch_size, empty["obs", "camera", "rgb"].shape) == ((0,), (0, 3))
 
 
 @pytest.mark.parametrize("device", DEVICES)

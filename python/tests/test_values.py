@@ -96,8 +96,8 @@ def test_a_list_of_numbers_is_dense(store, values, field, dtype):
 def test_values_get_the_type_that_load_gives_them(line):
     texts, expected = map(str.strip, line.split("|"))
     values = list(map(json.loads, texts.split()))
-    if expected == "json" and not any(isinstance(value, dict) for value in values):
-        with pytest.raises(hr.BadInput):
+    if "\ud83d" in values:  # `load` keeps the JSON that it was given, and Python has only the broken text.
+        with pytest.raises(hr.BadInput, match="unpaired surrogate"):
             column_of(values, None)
     else:
         field = column_of(values, None).field
@@ -180,24 +180,28 @@ def test_text_bytes_and_json_are_lists(store, values, field, expected):
         (np.zeros(2, np.complex64), None, "no type for complex64"),
         (np.zeros(2, "datetime64[s]"), None, "no type for datetime64"),
         (np.zeros(2, [("a", "i4")]), None, "no type for"),
-        (np.ma.masked_array([1, 2], [0, 1]), None, "would lose its mask"),
+        (np.ma.masked_array([[1, 2]], [[0, 1]]), None, "row 0 is masked in part, and would lose its mask"),
+        ([None, np.ma.masked_array([1, 2], [0, 1])], None, "row 1 is masked in part"),
         (np.zeros((1,) * 10), None, "at most 8 dimensions"),
         (np.broadcast_to(np.uint8(0), (1, 2**30 + 1)), None, "limit of 1 GiB"),
         (np.broadcast_to(np.uint8(0), 2**20 + 1), None, "at most 1048576 samples"),
         (np.float32(1), None, "this is one value"),
         ("text", None, "this is one value"),
-        ({"nested": [1]}, None, "this is one value"),
-        ([1, None], None, "one is None"),
-        (["a", b"b"], None, "all str or all bytes"),
+        ({"a.b": [1]}, None, "with no dot, and one is 'a.b'"),
+        ({1: [1]}, None, "must be str.*one is 1"),
+        ({"nested": [1]}, "int8", "is int8, and this write is nested"),
+        ([None, {"a": {1, 2}}], None, "row 1: .*set"),
+        ([1, "a"], "int8", "not all numbers, all str or all bytes"),
+        (["a", b"b"], "text", "not all numbers, all str or all bytes"),
         (["\ud800"], None, "row 0 has an unpaired surrogate"),
-        ([2**53 + 1, 0.5], None, "float64, which cannot hold 9007199254740993"),
-        ([2**64], None, "cannot hold 18446744073709551616"),
-        ([-1, 2**63], None, "cannot hold -1"),
+        ([2**53 + 1, 0.5], "float32", "float64, which cannot hold 9007199254740993"),
+        ([2**64], "uint64", "cannot hold 18446744073709551616"),
+        ([-1, 2**63], "uint64", "cannot hold -1"),
         ([np.zeros(1, np.int8), np.zeros(1, np.int16)], None, "int16 and int8"),
         ([np.zeros(1, np.int8), [0.5]], None, r"int8, which cannot hold 0\.5"),
-        ([[1], 2], None, "same number of dimensions"),
-        ([[[1], [2, 3]]], None, "equal length"),
-        ([np.zeros((1, 2)), np.zeros((1, 3))], None, r"declare it as Field\('float64', \[None, None\]\)"),
+        ([[1], 2], "tokens", "same number of dimensions"),
+        ([[[1], [2, 3]]], "points", "equal length"),
+        ([np.zeros((1, 2), "f4"), np.zeros((1, 3), "f4")], "points", r"declare the field as float32\[\?, \?\]"),
         ([128], "int8", "is int8, and this write is int64; .* declare the field as int64"),
         ([0.5], "int8", "is int8, and this write is float64"),
         ([-1], "uint64", "is uint64, and this write is int64"),
@@ -207,7 +211,7 @@ def test_text_bytes_and_json_are_lists(store, values, field, expected):
         ([np.float64(1)], "float32", "is float32, and this write is float64"),
         (np.zeros((1, 3), np.int32), "pairs", r"is int32\[2\], and this write is int32\[3\]; .* as int32\[\?\]"),
         ([1], "text", "is text, and this write is int64"),
-        ([math.nan], "json", "row 0 is not JSON"),
+        ([math.nan], "json", "row 0: it is not JSON"),
         ([{1: 2}], "json", "would not come back from JSON as it is"),
     ],
 )

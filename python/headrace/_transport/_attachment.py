@@ -18,7 +18,8 @@ from headrace._transport import _commands, _failures
 from headrace._transport._background import Runner
 from headrace._transport._description import Description
 from headrace._transport._files import OlderFiles, StoreFiles
-from headrace._transport._reader import Reader, ids_in
+from headrace._transport._facts import ids_in
+from headrace._transport._reader import Reader
 from headrace._transport._watch import Watch
 from headrace._transport._writer import Writer
 from headrace._values._cuda import Uploader
@@ -33,8 +34,7 @@ class Stage:
 
     def __init__(self, index: int, consumer: Consumer, field_ids: Mapping[str, int]) -> None:
         self.index = index
-        self.column_of = {name: column for column, name in enumerate(consumer.inputs)}
-        self.knows_types = False
+        self.column_of = {name: column for column, name in enumerate((*consumer.inputs, *(consumer.optional or ())))}
         fields = {field_ids[name] for name in (*consumer.inputs, *(consumer.outputs or ()))}
         self.fields_after_ack = sum(1 << field_id for field_id in fields).to_bytes(Limits.FIELDS // 8, "little")
         self.take = _commands.take(index)
@@ -93,7 +93,7 @@ class Attachment:
         is_admitted = False
         try:
             with contextlib.suppress(HostLost, Timeout, UpstreamLost):
-                self._admit(Description(self._connect().call(_commands.DESCRIBE, timeout_s)), Reader)
+                self._admit(Description(self._connect().call(_commands.DESCRIBE, timeout_s)))
                 is_admitted = True
         finally:
             if not is_admitted:
@@ -188,10 +188,10 @@ class Attachment:
     def _watch(self) -> Watch:
         return Watch(self.files)
 
-    def _admit(self, description: Description, reader_type: type[Reader]) -> None:
+    def _admit(self, description: Description) -> None:
         _failures.watch_this_thread(self)
         self.description = description
-        self.reader = reader_type(description)
+        self.reader = Reader()
         self.writer = Writer(description)
         consumers = description.spec["consumers"]
         self.stages = {name: Stage(index, consumers[name], description.ids) for index, name in enumerate(consumers)}

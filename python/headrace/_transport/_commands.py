@@ -20,15 +20,25 @@ JOIN = _int(Command.JOIN)
 DESCRIBE = _int(Command.DESCRIBE)
 
 
-def define(fields: Mapping[str, Field]) -> bytes:
-    items = [_bytes(name.encode()) + _type(field) for name, field in fields.items()]
-    return _int(Command.DEFINE) + _list(items)
+def define(types: Mapping[str, bytes]) -> bytes:
+    return _int(Command.DEFINE) + _list([_bytes(name.encode()) + encoded for name, encoded in types.items()])
+
+
+def written_type(field: Field, looseness: int) -> bytes:
+    sizes = [_int(VARIES if size is None else size) for size in field.shape]
+    return _int(TYPES.index(field.dtype) + 1 | looseness) + _list(sizes)
+
+
+def column_head(field_id: int, encoded_type: bytes, present: NDArray[np.bool_] | None) -> bytes:
+    if present is None:
+        return _int(field_id) + encoded_type
+    return _int(field_id | Command.HAS_NULLS) + encoded_type + present.tobytes()
 
 
 def put(
     rows: int,
     births: NDArray[np.int64] | None,
-    groups: NDArray[np.int64] | None,
+    groups: NDArray[np.int64] | list[bytes] | None,
     priorities: NDArray[np.float64] | None,
     partition: bytes,
     version: bytes,
@@ -38,7 +48,10 @@ def put(
     if births is not None:
         head, tail = head | Command.HAS_BIRTHS, births.tobytes()
     if groups is not None:
-        head, tail = head | Command.HAS_GROUPS, tail + groups.tobytes()
+        if isinstance(groups, list):
+            head, tail = head | Command.HAS_GROUP_TEXTS, tail + b"".join(map(_bytes, groups))
+        else:
+            head, tail = head | Command.HAS_GROUPS, tail + groups.tobytes()
     if priorities is not None:
         head, tail = head | Command.HAS_PRIORITIES, tail + priorities.tobytes()
     if partition:
@@ -128,7 +141,7 @@ def find(keys: Sequence[bytes]) -> bytes:
 
 
 def get(ids: NDArray[np.int64], fields: Sequence[str]) -> bytes:
-    return _int(Command.GET) + _ids(ids) + _list([_bytes(_checks.utf8("a field's name", name)) for name in fields])
+    return _int(Command.GET) + _ids(ids) + _list([_bytes(name.encode()) for name in fields])
 
 
 def snapshot(path: bytes, meta: bytes) -> bytes:
@@ -141,10 +154,6 @@ def _list(items: Sequence[bytes]) -> bytes:
 
 def _bytes(data: bytes) -> bytes:
     return _int(len(data)) + data
-
-
-def _type(field: Field) -> bytes:
-    return _int(TYPES.index(field.dtype) + 1) + _list([_int(VARIES if size is None else size) for size in field.shape])
 
 
 def _ids(ids: NDArray[np.int64]) -> bytes:

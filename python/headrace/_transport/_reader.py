@@ -1,129 +1,156 @@
 """Reads the columns that a take or a get has put a hold on, as its manifest describes them."""
 
-import json
 import math
 import struct
-from itertools import pairwise, repeat
+from collections.abc import Callable, Mapping
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from headrace import _core
-from headrace._layout import Manifest
-from headrace._transport import _commands
-from headrace._transport._description import Description
+from headrace._errors import BadInput
+from headrace._layout import TYPES, VARIES, Catalog, Manifest, Mark
+from headrace._values import _encodings, _nesting
 from headrace._values._dtypes import BYTE_TYPES, readable_dtype_of
+from headrace._values._nulls import Nullable, Untyped
 from headrace._values._ragged import Ragged, Scattered
-from headrace._values._spec import Field
 
-_INT64 = np.dtype(np.int64)
-_RUN_BYTES = _commands.ID_RUN.itemsize
-_read_run_count = struct.Struct("<4xi").unpack_from
-_read_column_head = struct.Struct("<ii").unpack_from
-_read_offset = struct.Struct("<q").unpack_from
-_HEAD_BYTES = Manifest.COLUMN_HEAD_BYTES
-
-# A row of `Fact`.
-_Fact = tuple[int, str, int]
-
-
-def ids_in(reply: bytes, at: int) -> NDArray[np.int64]:
-    return np.frombuffer(_core.expand_ids(reply, at), _INT64)
-
-
-def fact_in(manifest: bytes, fact: _Fact) -> Any:
-    """A text, or an array that the caller owns; None if the manifest has no such column."""
-    tag, type_name, _ = fact
-    at = 12 + _RUN_BYTES * _read_run_count(manifest)[0]
-    while at < len(manifest):
-        head, length = _read_column_head(manifest, at)
-        at += _HEAD_BYTES + length
-        if head & Manifest.TAG_MASK == tag:
-            body = memoryview(manifest)[at - length : at]
-            return str(body, "utf-8") if type_name == "text" else np.frombuffer(body, type_name).copy()
-    return None
-
-
-def fact_of_each_row(hold: _core.Hold, fact: _Fact) -> NDArray[Any]:
-    _, type_name, absent = fact
-    numbers: NDArray[Any] | None = fact_in(hold.manifest, fact)
-    return np.full(hold.rows, absent, type_name) if numbers is None else numbers
+# For each field that was asked for, its place in the manifest.
+Places = Mapping[str, int]
 
 
 class _Type:
-    """A column's field and flags, with what reading it needs worked out once."""
+    """A column's type and flags, with what reading it needs worked out once."""
 
-    def __init__(self, field: Field, head: int) -> None:
-        self.name = field.dtype
-        self.is_packed = bool(head & Manifest.PACKED)
-        self.is_chunk = bool(head & Manifest.CHUNKED)
-        self.dtype = readable_dtype_of(field.dtype)
-        self.shape: tuple[Any, ...] = (None,) if field.dtype in BYTE_TYPES else tuple(field.shape)
-        if self.is_chunk:
-            self.shape = (None, *self.shape[1:])
+    def __init__(self, encoded: bytes) -> None:
+        head, code, _, *sizes = struct.unpack(f"<{len(encoded) // 4}i", encoded)
+        self.name = TYPES[code - 1]
+        self.is_keys = head & Manifest.TAG_MASK == Catalog.KEY_FIELD
+        self.dtype = readable_dtype_of(self.name)
+        self.shape: tuple[Any, ...] = tuple(None if size == VARIES else size for size in sizes)
         self.varying = [axis for axis, size in enumerate(self.shape) if size is None]
-        self.unit_bytes = self.dtype.itemsize * math.prod(size for size in self.shape if size is not None)
-        self.every_length = struct.pack("<q", self.unit_bytes)
+        has_bytes = self.name not in {"null", "nested"}
+        self.unit_bytes = has_bytes * self.dtype.itemsize * math.prod(size for size in self.shape if size is not None)
+        self.is_plain = has_bytes and not (self.varying or self.name in BYTE_TYPES or head & Manifest.MARKED)
 
-    def rows_of(self, sizes: NDArray[np.int32]) -> tuple[tuple[int, ...], NDArray[np.int64], NDArray[np.int64] | None]:
-        """For a `Ragged`: the shape of one step, each row's steps, and each row's shape if the values are flat."""
-        if self.varying == [0]:
-            return self.shape[1:], sizes[:, 0].astype(np.int64), None
-        shapes = np.tile(np.array([size or 0 for size in self.shape], np.int64), (len(sizes), 1))
-        shapes[:, self.varying] = sizes
-        return (), shapes.prod(axis=1), shapes
+
+class _Types(dict[bytes, _Type]):
+    def __missing__(self, encoded: bytes) -> _Type:
+        return self.setdefault(encoded, _Type(encoded))
+
+
+def as_shown(_: str, column: Any) -> Any:
+    if isinstance(column, Untyped):
+        return [None] * column.rows
+    return column.shown() if isinstance(column, Nullable) else column
 
 
 class Reader:
-    def __init__(self, description: Description) -> None:
-        self._description = description
-        self._types: dict[int, _Type] = {}
+    def __init__(self) -> None:
+        self._types = _Types()
 
-    def column(self, hold: _core.Hold, index: int) -> Any:
-        manifest, rows = hold.manifest, hold.rows
-        end = 12 + _RUN_BYTES * _read_run_count(manifest)[0]
-        left = index
-        while left >= 0:
-            head, length = _read_column_head(manifest, end)
-            left, end = left - 1, end + _HEAD_BYTES + length
-        at = end - length
-        kind = self._types.get(head) or self._learn(hold, head)
-        if not kind.varying:
-            if kind.is_packed:
-                data = hold.view(index, _read_offset(manifest, at)[0], rows * kind.unit_bytes)
-            else:
-                data = hold.gather(index, at, kind.every_length)
-            return np.ndarray((rows, *kind.shape), kind.dtype, data)
+    def field(self, hold: _core.Hold, asked: Places, name: str, finish: Callable[[str, Any], Any] = as_shown) -> Any:
+        """`finish` gets each leaf's name, and an array, a `Ragged`, a list, a `Nullable` or an `Untyped`."""
+        index = asked.get(name)
+        if index is None:
+            index = self.place_of(hold, asked, name)
+        kind = self._types[_core.column_type(hold.manifest, index)]
+        if kind.is_plain:
+            array = np.ndarray((hold.rows, *kind.shape), kind.dtype, hold.values(index, kind.unit_bytes))
+            return array if finish is as_shown else finish(name, array)
+        if kind.name != "nested":
+            return finish(name, _read(hold, index, kind))
+        places = self.places(hold, asked)
+        branches = {each for each, place in places.items() if self._type_at(hold, place).name == "nested"}
+        leaves = (each for each in places if _nesting.parent_of(each, branches) == name)
+        return {leaf[len(name) + 1 :]: self.field(hold, places, leaf, finish) for leaf in leaves}
 
-        count = rows * len(kind.varying)
-        sizes = np.frombuffer(manifest, "<i4", count, end - 4 * count).reshape(rows, len(kind.varying))
-        lengths = sizes.prod(axis=1, dtype=np.int64) * kind.unit_bytes
-        if kind.is_packed:
-            data = hold.view(index, _read_offset(manifest, at)[0], int(lengths.sum()))
-        elif kind.is_chunk and kind.name not in BYTE_TYPES:
-            offsets = np.where(lengths > 0, np.frombuffer(manifest, _INT64, rows, at), 0)
-            views = map(hold.view, repeat(index), offsets.tolist(), lengths.tolist())
-            return Scattered(list(views), kind.dtype, *kind.rows_of(sizes))
-        else:
-            data = hold.gather(index, at, lengths.tobytes())
-        if kind.name in BYTE_TYPES:
-            return _as_list(kind, data, lengths)
-        step_shape, steps, shapes = kind.rows_of(sizes)
-        return Ragged._of(np.ndarray((steps.sum(), *step_shape), kind.dtype, data), steps, shapes)
+    def present(self, hold: _core.Hold, asked: Places, name: str) -> NDArray[np.bool_]:
+        _, marks, _ = _core.column_parts(hold.manifest, self.place_of(hold, asked, name))
+        return np.ones(hold.rows, bool) if marks is None else _present(marks)
 
-    def _learn(self, hold: _core.Hold, head: int) -> _Type:
-        field_id = head & Manifest.TAG_MASK
-        if field_id not in self._description.types:
-            self._description.refresh(hold.connection)
-        field = self._description.types[field_id]
-        return self._types.setdefault(head, _Type(field, head))
+    def keys(self, hold: _core.Hold) -> Any:
+        """None if no row has one."""
+        index = hold.column_count - 1
+        kind = self._type_at(hold, index)
+        return _read(hold, index, kind) if kind.is_keys else None
+
+    def bytes_of(self, hold: _core.Hold, index: int) -> Any:
+        """The column's values, end to end."""
+        return _joined(hold.values(index, self._type_at(hold, index).unit_bytes))
+
+    def places(self, hold: _core.Hold, asked: Places) -> dict[str, int]:
+        """Those of the fields that were asked for, and of their leaves."""
+        others = range(len(asked), hold.column_count)
+        return {**asked, **{name: index for index in others if (name := _core.column_parts(hold.manifest, index)[0])}}
+
+    def place_of(self, hold: _core.Hold, asked: Places, name: str) -> int:
+        places = asked if name in asked else self.places(hold, asked)
+        if name not in places:
+            raise BadInput(f"`{name}` is not among this consumer's inputs: {list(places)}")
+        return places[name]
+
+    def _type_at(self, hold: _core.Hold, index: int) -> _Type:
+        return self._types[_core.column_type(hold.manifest, index)]
 
 
-def _as_list(kind: _Type, data: Any, lengths: NDArray[np.int64]) -> list[Any]:
-    memory = memoryview(data)
+def _read(hold: _core.Hold, index: int, kind: _Type) -> Any:
+    data, rows = hold.values(index, kind.unit_bytes), hold.rows
+    _, marks, size_bytes = _core.column_parts(hold.manifest, index)
+    sizes = np.frombuffer(size_bytes, "<i4")
+    if kind.name in BYTE_TYPES:
+        return _as_list(kind, _joined(data), sizes, marks)
+    if kind.name == "null" and not kind.shape:
+        return Untyped(rows)
+    if marks is None:
+        return _as_ragged(kind, data, sizes.reshape(rows, len(kind.varying)))
+    present, data = _present(marks), _joined(data)
+    sizes = sizes.reshape(rows, len(kind.varying))
+    if Mark.EARLIER in marks:
+        data = _widened(data, marks, present * sizes.prod(axis=1, dtype=np.int64) * (kind.unit_bytes // 8))
+    values = (
+        _as_ragged(kind, data, sizes) if kind.varying else np.ndarray((present.sum(), *kind.shape), kind.dtype, data)
+    )
+    return values if present.all() else Nullable(values, present)
+
+
+def _joined(data: Any) -> Any:
+    return b"".join(data) if isinstance(data, list) else data
+
+
+def _present(marks: bytes) -> NDArray[np.bool_]:
+    codes = np.frombuffer(marks, np.uint8)
+    present: NDArray[np.bool_] = (codes != Mark.ABSENT) & (codes != Mark.NULL)
+    return present
+
+
+def _widened(data: Any, marks: bytes, elements: NDArray[np.int64]) -> bytes:
+    """Converts the rows that were written while a float64 field was still int64."""
+    is_integer = np.repeat(np.frombuffer(marks, np.uint8) == Mark.EARLIER, elements)
+    floats = np.frombuffer(data, np.float64).copy()
+    floats[is_integer] = np.frombuffer(data, np.int64)[is_integer]
+    return floats.tobytes()
+
+
+def _as_ragged(kind: _Type, data: Any, sizes: NDArray[np.int32]) -> Ragged:
+    if kind.varying == [0]:
+        step_shape, steps, shapes = kind.shape[1:], sizes[:, 0].astype(np.int64), None
+    else:
+        shapes = np.tile(np.array([size or 0 for size in kind.shape], np.int64), (len(sizes), 1))
+        shapes[:, kind.varying] = sizes
+        step_shape, steps = (), shapes.prod(axis=1)
+    layout = None if shapes is None else (kind.shape, shapes)
+    if isinstance(data, list):
+        return Scattered(data, kind.dtype, step_shape, steps, layout)
+    return Ragged._of(np.ndarray((steps.sum(), *step_shape), kind.dtype, data), steps, layout)
+
+
+def _as_list(kind: _Type, data: Any, lengths: NDArray[np.int32], marks: bytes | None) -> list[Any]:
+    memory, decode = memoryview(data), _encodings.decoder_of(kind.name)
     values = (memory[start:end] for start, end in pairwise([0, *lengths.cumsum().tolist()]))
-    if kind.name == "bytes":
-        return list(map(bytes, values))
-    texts = [str(value, "utf-8", "replace") for value in values]
-    return texts if kind.name == "text" else list(map(json.loads, texts))
+    if marks is None:
+        return list(map(decode, values))
+    decoders = {Mark.VALUE: decode, Mark.EARLIER: _encodings.decoder_of("json"), Mark.EMPTY_LIST: lambda _: []}
+    return [decoders[mark](value) if mark in decoders else None for mark, value in zip(marks, values, strict=True)]

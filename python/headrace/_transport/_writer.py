@@ -11,8 +11,8 @@ from headrace._errors import BadInput, StoreFull
 from headrace._layout import Command, Limits
 from headrace._transport import _commands
 from headrace._transport._description import Description
-from headrace._values import _checks, _columns
-from headrace._values._dtypes import BYTE_TYPES, dtype_of
+from headrace._values import _checks, _columns, _nesting
+from headrace._values._dtypes import NUMBER_TYPES, dtype_of
 from headrace._values._spec import Field
 
 if TYPE_CHECKING:
@@ -22,12 +22,13 @@ Columns = Mapping[str, Any]
 
 
 class Writer:
-    """Once fixed, a field never changes, so nothing here goes stale."""
+    """Each write names its own type, and the host checks it, so nothing here does harm by going stale."""
 
     def __init__(self, description: Description) -> None:
         self._description = description
-        self._defined: dict[str, tuple[int, Field]] = {}
-        self._dense: dict[str, tuple[int, np.dtype[Any], tuple[int | None, ...]]] = {}
+        self._ids: dict[str, int] = {}
+        self._accepted: set[tuple[str, bytes]] = set()
+        self._dense: dict[str, tuple[bytes, np.dtype[Any], tuple[int | None, ...]]] = {}
 
     def prepare(
         self, connection: _core.Connection, columns: Columns, rows: int | None, keys: list[bytes] | None = None
@@ -42,13 +43,13 @@ class Writer:
             dense = self._dense.get(name)
             if dense is None or type(values) is not np.ndarray:
                 return self._prepare_any(connection, columns, rows, keys)
-            field_id, dtype, row_shape = dense
+            head, dtype, row_shape = dense
             shape = values.shape
             if count is None and shape:
                 count = shape[0]
             if shape != (count, *row_shape) or values.dtype != dtype or not values.flags.c_contiguous:
                 return self._prepare_any(connection, columns, rows, keys)
-            prepared.append((field_id, values, b"", shape[0]))
+            prepared.append((head, values, b"", shape[0]))
         if count is None or count > Limits.BATCH:
             return self._prepare_any(connection, columns, rows, keys)
         return count, prepared
@@ -56,13 +57,11 @@ class Writer:
     def _prepare_any(
         self, connection: _core.Connection, given: Columns, rows: int | None, keys: list[bytes] | None
     ) -> tuple[int, list["_Column"]]:
-        items = list(_checks.mapping("columns", given).items())
-        _checks.field_count(len(items))
-        for name, _ in items:
-            if not _checks.utf8("a field's name", name):  # The host would take it for the keys.
-                raise BadInput("a field's name cannot be empty")
-        self._description.learn([name for name, _ in items if name not in self._defined], connection)
-        columns = {name: self._column_of(name, values) for name, values in items}
+        flat = _nesting.flatten(given)
+        self._description.learn(flat, connection)
+        columns = {
+            name: self._column_of(name, values) for name, values in flat.items() if values is not _nesting.BRANCH
+        }
         rows = _count_rows(columns, rows)
         if keys is not None:
             rows = _checks.one_each("keys", keys, rows)
@@ -72,13 +71,15 @@ class Writer:
         if rows == 0:
             return 0, []
         self._require_ever_fits(sum(column.total_bytes for column in columns.values()))
-        ids = self._define(connection, {name: column.field for name, column in columns.items()})
-        return rows, [(ids[name], column.buffers(), column.sizes, rows) for name, column in columns.items()]
+        columns = {name: _columns.Column(_columns.NESTED, rows, []) for name in flat if name not in columns} | columns
+        types = {name: _commands.written_type(column.field, column.looseness) for name, column in columns.items()}
+        self._define(connection, types)
+        return rows, [self._for_core(name, column, types[name]) for name, column in columns.items()]
 
     def _column_of(self, name: str, values: Any) -> _columns.Column:
-        known = self._defined[name][1] if name in self._defined else self._description.type_of(name)
+        description = self._description
         try:
-            return _columns.column_of(values, known)
+            return _columns.column_of(values, description.type_of(name), is_declared=name in description.spec["fields"])
         except BadInput as error:
             raise BadInput(f"field `{name}`: {error}") from None
 
@@ -90,19 +91,23 @@ class Writer:
                 "Raise `memory` or write fewer samples at a time"
             )
 
-    def _define(self, connection: _core.Connection, fields: dict[str, Field]) -> dict[str, int]:
-        """Returns how this write names each field. The host refuses any type that differs from a fixed one."""
-        new = {name: field for name, field in fields.items() if self._defined.get(name, (0, None))[1] != field}
-        ids = {name: self._defined[name][0] for name in fields if name not in new}
-        given = struct.unpack(f"<{len(new)}i", connection.call(_commands.define(new))) if new else ()
-        for field_id, (name, field) in zip(given, new.items(), strict=True):
-            ids[name] = field_id
-            if field_id & Command.TENTATIVE:
-                continue
-            self._defined[name] = field_id, field
-            if field.dtype not in BYTE_TYPES and None not in field.shape:
-                self._dense[name] = field_id, dtype_of(field.dtype), tuple(field.shape)
-        return ids
+    def _define(self, connection: _core.Connection, types: dict[str, bytes]) -> None:
+        """Learns the fields' ids. The host refuses a type that a field cannot take, before any value is copied."""
+        if new := {name: encoded for name, encoded in types.items() if (name, encoded) not in self._accepted}:
+            ids = struct.unpack(f"<{len(new)}i", connection.call(_commands.define(new)))
+            self._ids.update(zip(new, ids, strict=True))
+            self._accepted.update(new.items())
+
+    def _for_core(self, name: str, column: _columns.Column, encoded_type: bytes) -> "_Column":
+        field, field_id = column.field, self._ids[name]
+        head = _commands.column_head(field_id, encoded_type, column.present)
+        if field != self._description.type_of(name):
+            if field.dtype != "null":  # This write may widen the field.
+                self._description.forget(field_id)
+        elif field.dtype in NUMBER_TYPES and not (column.sizes or column.looseness) and column.present is None:
+            self._dense[name] = head, dtype_of(field.dtype), tuple(field.shape)
+        rows = column.rows if column.sizes or column.present is None else int(column.present.sum())
+        return head, column.buffers(), column.sizes, rows
 
 
 def _count_rows(columns: dict[str, _columns.Column], rows: int | None) -> int | None:

@@ -25,7 +25,7 @@ def utf8(role: str, text: object) -> bytes:
     if not isinstance(text, str):
         raise BadInput(f"{role} must be a str, and is {kind_of(text)}")
     try:
-        return text.encode()
+        return str.encode(text)
     except UnicodeEncodeError:
         raise BadInput(f"{role} has an unpaired surrogate, which UTF-8 cannot hold") from None
 
@@ -139,6 +139,18 @@ def int64s(role: str, values: object) -> NDArray[np.int64]:
     return np.ascontiguousarray(array, np.int64)
 
 
+def groups(values: Any) -> NDArray[np.int64] | list[bytes]:
+    """Integers, or texts. NumPy never sees a list of texts, since it would drop the NULs that end one."""
+    is_listed = isinstance(values, list | tuple) or is_tensor(values) or not hasattr(values, "__array__")
+    given = values if is_listed else np.asarray(values)
+    if isinstance(given, np.ndarray) and given.dtype.kind in "OUT":
+        given = given.tolist()
+    if not isinstance(given, list | tuple) or not any(issubclass(kind, str) for kind in set(map(type, given))):
+        return int64s("groups", given if isinstance(given, list) else values)
+    sample_count(len(given))
+    return [name("among groups that are text, each", group) for group in given]
+
+
 def priorities(values: Any) -> NDArray[np.float64]:
     """The host checks their range."""
     if is_tensor(values) and values.is_floating_point():
@@ -154,6 +166,8 @@ def mask(role: str, values: object, rows: int) -> NDArray[np.bool_]:
 
 
 def _vector(role: str, values: Any, kinds: str, wanted: str) -> NDArray[Any]:
+    if np.any(getattr(values, "_mask", False)):
+        raise BadInput(f"{role} cannot have nulls")
     try:
         array = np.asarray(values.detach().cpu() if is_tensor(values) else values)
     except (TypeError, ValueError) as error:

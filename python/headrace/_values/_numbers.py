@@ -6,12 +6,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from headrace._errors import BadInput
+from headrace._values import _checks
 from headrace._values._dtypes import type_name_of
+
+_LAST_EXACT = 2**53
 
 
 def are_numbers(values: Iterable[object]) -> bool:
     """NumPy's scalars do not count, since they have a type already."""
     return all(issubclass(kind, int | float) and not issubclass(kind, np.generic) for kind in set(map(type, values)))
+
+
+def keep_their_kind(numbers: list[Any], type_name: str) -> bool:
+    """Whether, in this type, booleans would stay booleans and no other number would become one."""
+    kinds = set(map(type, numbers))
+    return kinds <= {bool} if type_name == "bool" else bool not in kinds
+
+
+def are_exact_as_floats(integers: NDArray[np.int64]) -> bool:
+    return bool(integers.min(initial=0) >= -_LAST_EXACT and integers.max(initial=0) <= _LAST_EXACT)
 
 
 def natural_dtype(numbers: list[Any]) -> np.dtype[Any]:
@@ -41,6 +55,14 @@ def cast(numbers: list[Any], dtype: np.dtype[Any]) -> NDArray[Any] | None:
     ):
         return None
     return array.view(dtype)
+
+
+def filler(fill: object, dtype: np.dtype[Any]) -> Any:
+    """The number that a user gave for gaps, as a scalar of this type."""
+    array = cast([fill.item() if isinstance(fill, np.generic) else fill], dtype)
+    if array is None:
+        raise BadInput(f"{dtype} cannot hold the fill {fill!r}, which is {_checks.kind_of(fill)}")
+    return array[0]
 
 
 def _to_bfloat16(wide: NDArray[np.float64]) -> tuple[NDArray[np.uint16], NDArray[np.float32]]:

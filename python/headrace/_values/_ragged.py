@@ -6,8 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from headrace._errors import BadInput
-from headrace._values import _checks
-from headrace._values._numbers import cast
+from headrace._values import _numbers
+
+# Of rows whose values are flat: their shape, with None where it may vary, and each row's own.
+Layout = tuple[tuple[int | None, ...], NDArray[np.int64]]
 
 
 class Ragged(Sequence[NDArray[Any]]):
@@ -17,12 +19,14 @@ class Ragged(Sequence[NDArray[Any]]):
     is reshaped.
     """
 
-    __slots__ = ("_shapes", "offsets", "values")
+    __slots__ = ("_layout", "offsets", "values")
 
     def __init__(self, values: ArrayLike, offsets: ArrayLike) -> None:
+        if np.any(getattr(values, "_mask", False)):
+            raise BadInput("a Ragged's values would lose their mask; give a list, with None for each row that is null")
         self.values: NDArray[Any] = np.asarray(values)
         self.offsets: NDArray[np.int64] = np.asarray(offsets)
-        self._shapes: NDArray[np.int64] | None = None
+        self._layout: Layout | None = None
         ends = self.offsets
         if self.values.ndim == 0 or ends.ndim != 1 or ends.dtype.kind not in "iu" or len(ends) == 0:
             raise BadInput(
@@ -33,9 +37,9 @@ class Ragged(Sequence[NDArray[Any]]):
             raise BadInput(f"a Ragged's offsets must rise, from 0 at the least to {len(self.values)} at the most")
 
     @classmethod
-    def _of(cls, values: NDArray[Any], lengths: NDArray[np.int64], shapes: NDArray[np.int64] | None = None) -> Self:
+    def _of(cls, values: NDArray[Any], lengths: NDArray[np.int64], layout: Layout | None = None) -> Self:
         ragged = cls.__new__(cls)
-        ragged.values, ragged.offsets, ragged._shapes = values, _offsets_of(lengths), shapes
+        ragged.values, ragged.offsets, ragged._layout = values, _offsets_of(lengths), layout
         return ragged
 
     @property
@@ -44,12 +48,10 @@ class Ragged(Sequence[NDArray[Any]]):
 
     def padded(self, fill: Any = 0) -> NDArray[Any]:
         """A new array with a row for each, as large as the largest and filled out with `fill`."""
-        filler = cast([fill.item() if isinstance(fill, np.generic) else fill], self.values.dtype)
-        if filler is None:
-            raise BadInput(f"{self.values.dtype} cannot hold the fill {fill!r}, which is {_checks.kind_of(fill)}")
-        shapes = self._row_shapes()
-        padded = np.full((len(self), *shapes.max(axis=0, initial=0)), filler[0], self.values.dtype)
-        if self._shapes is None and len(self) > 0:
+        filler, shapes = _numbers.filler(fill, self.values.dtype), self._row_shapes()
+        largest = np.maximum(shapes.max(axis=0, initial=0), [size or 0 for size in self._row_shape()])
+        padded = np.full((len(self), *largest), filler, self.values.dtype)
+        if self._layout is None:
             padded[np.arange(padded.shape[1]) < shapes[:, :1]] = self._used_values()
         else:
             for target, row in zip(padded, self, strict=True):
@@ -69,7 +71,7 @@ class Ragged(Sequence[NDArray[Any]]):
             return [self[row] for row in rows[index]]
         row = rows[operator.index(index)]
         values = self._values_of(row)
-        return values if self._shapes is None else values.reshape(self._shapes[row])
+        return values if self._layout is None else values.reshape(self._layout[1][row])
 
     def __repr__(self) -> str:
         return f"Ragged({self.values.dtype}, lengths={self.lengths})"
@@ -80,9 +82,12 @@ class Ragged(Sequence[NDArray[Any]]):
     def _used_values(self) -> NDArray[Any]:
         return self.values[self.offsets[0] : self.offsets[-1]]
 
+    def _row_shape(self) -> tuple[int | None, ...]:
+        return (None, *self.values.shape[1:]) if self._layout is None else self._layout[0]
+
     def _row_shapes(self) -> NDArray[np.int64]:
-        if self._shapes is not None:
-            return self._shapes
+        if self._layout is not None:
+            return self._layout[1]
         shapes = np.empty((len(self), self.values.ndim), np.int64)
         shapes[:, 0], shapes[:, 1:] = self.lengths, self.values.shape[1:]
         return shapes
@@ -99,10 +104,10 @@ class Scattered(Ragged):
         dtype: np.dtype[Any],
         step_shape: tuple[int, ...],
         lengths: NDArray[np.int64],
-        shapes: NDArray[np.int64] | None,
+        layout: Layout | None,
     ) -> None:
         self._views, self._dtype, self._step_shape = views, dtype, step_shape
-        self.offsets, self._shapes = _offsets_of(lengths), shapes
+        self.offsets, self._layout = _offsets_of(lengths), layout
 
     def __getattr__(self, name: str) -> NDArray[Any]:
         if name != "values":
@@ -111,7 +116,7 @@ class Scattered(Ragged):
         return self.values
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Ragged._of, (self.values, self.lengths, self._shapes)
+        return Ragged._of, (self.values, self.lengths, self._layout)
 
     def _values_of(self, row: int) -> NDArray[Any]:
         return np.ndarray((self.offsets[row + 1] - self.offsets[row], *self._step_shape), self._dtype, self._views[row])

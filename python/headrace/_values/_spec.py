@@ -41,6 +41,7 @@ class Consumer:
     """A named stage, which gets `batch` samples at a time, each once it has all of `inputs`.
 
     Args:
+        optional: fields that are read if they are there, and never waited for. A row without one reads as null.
         outputs: the fields that every ack must write.
         drop_last: drop a short last batch, and count it, instead of delivering it.
         ack_timeout: the seconds after which a held batch goes to another worker.
@@ -68,6 +69,7 @@ class Consumer:
     inputs: Sequence[str]
     batch: int
     _: KW_ONLY
+    optional: Sequence[str] | None = None
     outputs: Sequence[str] | None = None
     drop_last: bool = False
     ack_timeout: float | None = None

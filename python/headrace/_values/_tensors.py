@@ -31,11 +31,6 @@ def to_array(tensor: "torch.Tensor") -> NDArray[Any]:
         ) from None
 
 
-def is_packed_jagged(nested: "torch.Tensor") -> bool:
-    """Whether a nested tensor is just its values and offsets."""
-    return bool(nested.layout == sys.modules["torch"].jagged and nested.is_contiguous())
-
-
 def to_tensor(array: NDArray[Any], device: "torch.device", uploader: Uploader) -> "torch.Tensor":
     """A copy that the caller owns."""
     import torch  # noqa: PLC0415

@@ -1,8 +1,10 @@
 """What a proxy does for one handle. Each operation gets the number of its call, which also names any batch it takes."""
 
-import copy
 import operator
 from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from headrace import _core
 from headrace._errors import BadInput
@@ -22,12 +24,12 @@ class Constants(NamedTuple):
 
 
 class Held(NamedTuple):
-    """The answer to a take or a get."""
+    """The answer to a take or a get. Each column is its bytes, which only the handle decodes."""
 
     manifest: bytes
     rows: int
     is_lent: bool
-    columns: list[Any]
+    columns: list[NDArray[np.uint8]]
 
 
 class Agent:
@@ -56,11 +58,11 @@ class Agent:
         if not isinstance(hold, _core.Hold):
             return hold
         reader = self._attachment.reader
-        columns = [_wire.outbound(reader.column(hold, index)) for index in range(hold.column_count)]
+        columns = [np.frombuffer(reader.bytes_of(hold, index), np.uint8) for index in range(hold.column_count)]
         if hold.is_lent():
             self._batches[number] = hold
-        else:
-            columns = copy.deepcopy(columns)  # The answer is remembered until the next call, and must keep no pages.
+        else:  # The answer is remembered until the next call, and must keep no pages.
+            columns = [column.copy() for column in columns]
         return Held(hold.manifest, hold.rows, hold.is_lent(), columns)
 
     def write(self, _: int, connection: int, arguments: tuple[Any, ...], *parts: Any) -> bytes:

@@ -19,7 +19,6 @@ from headrace._errors import BadInput, Error, HostLost
 from headrace._transport import _background
 from headrace._transport._attachment import Attachment
 from headrace._transport._files import StoreFiles
-from headrace._transport._reader import Reader
 from headrace._values import _checks
 from headrace.ray import _wire
 from headrace.ray._address import Address
@@ -88,7 +87,7 @@ class RemoteAttachment(Attachment):
         except HostLost:  # A proxy that has died since the process last used it is only found out by this call.
             constants = self._attach(address, timeout_s)
         super().__init__(cast(StoreFiles, RemoteFiles(self._line, address.directory)))
-        self._admit(constants.description, RemoteReader)
+        self._admit(constants.description)
         self._adopt(0)
         # Another store may have taken the name since the address was made, with consumers of its own.
         self.known_consumers = address.consumers if constants.is_as_addressed else {}
@@ -119,11 +118,6 @@ class RemoteFiles:
 
     def __getattr__(self, method: str) -> Any:
         return functools.partial(self._read, method)
-
-
-class RemoteReader(Reader):
-    def column(self, hold: _core.Hold, index: int) -> Any:
-        return cast(RemoteHold, hold).column(index)
 
 
 class RemoteConnection:
@@ -200,11 +194,11 @@ class RemoteHold:
         self.connection.holds.add(weakref.ref(self, self.connection.holds.discard))
         return RemoteLoan(self)
 
-    def column(self, index: int) -> Any:
+    def values(self, index: int, _unit_bytes: int) -> Any:
         self._line.require_open()
         if (columns := self._columns) is None:
             raise BadInput(ENDED)
-        return _wire.inbound(columns[index])
+        return memoryview(columns[index]).toreadonly()
 
     def ack(self, columns: list[Any], *arguments: Any) -> None:
         heads, parts = _wire.split(columns)

@@ -4,22 +4,19 @@ A large one goes whole through Ray's object store. But each object costs several
 most of the time for a column of a few megabytes; so smaller writes and batches travel inside the call and its answer.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from headrace._values._dtypes import dtype_of, readable_dtype_of, type_name_of
-from headrace._values._ragged import Ragged
-
 INLINE_BYTES = 8 << 20
 # Ray moves any larger argument to the object store.
 _SLICE_BYTES = 96 << 10
 
-# A field's id, the number of its parts, its sizes and its rows.
-Head = tuple[int, int, bytes, int]
+# A column's own head, the number of its parts, its sizes and its rows.
+Head = tuple[bytes, int, bytes, int]
 
 
 def split(columns: list[Any]) -> tuple[list[Head], list[Any]]:
@@ -27,22 +24,13 @@ def split(columns: list[Any]) -> tuple[list[Head], list[Any]]:
     arrays = [_joined(values) for _, values, *_ in columns]
     is_inline = sum(map(len, arrays)) <= INLINE_BYTES
     parts = [_slices_of(array) if is_inline else [array] for array in arrays]
-    heads = [(field_id, len(own), sizes, rows) for (field_id, _, sizes, rows), own in zip(columns, parts, strict=True)]
+    heads = [(head, len(own), sizes, rows) for (head, _, sizes, rows), own in zip(columns, parts, strict=True)]
     return heads, [part for own in parts for part in own]
 
 
 def assemble(heads: list[Head], parts: Iterable[Any]) -> list[Any]:
     remaining = iter(parts)
-    return [(field_id, list(islice(remaining, count)), sizes, rows) for field_id, count, sizes, rows in heads]
-
-
-def outbound(column: Any) -> Any:
-    """What `Reader.column` returns, in types that need no package but NumPy."""
-    return _viewed(column, dtype_of)
-
-
-def inbound(column: Any) -> Any:
-    return _viewed(column, readable_dtype_of)
+    return [(head, list(islice(remaining, count)), sizes, rows) for head, count, sizes, rows in heads]
 
 
 def _joined(values: Any) -> NDArray[np.uint8]:
@@ -53,12 +41,3 @@ def _joined(values: Any) -> NDArray[np.uint8]:
 
 def _slices_of(array: NDArray[np.uint8]) -> list[Any]:
     return [array[start : start + _SLICE_BYTES].tobytes() for start in range(0, len(array), _SLICE_BYTES)]
-
-
-def _viewed(column: Any, dtype_named: Callable[[Any], np.dtype[Any]]) -> Any:
-    if isinstance(column, Ragged):
-        column.values = _viewed(column.values, dtype_named)
-    elif isinstance(column, np.ndarray):
-        column = column.view(dtype_named(type_name_of(column.dtype)))
-        column.flags.writeable = False
-    return column

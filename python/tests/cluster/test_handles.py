@@ -95,7 +95,7 @@ def test_a_remote_store_lacks_no_name_that_a_local_one_has(create):
     for name in public(hr.Batch):
         getattr(batch, name)
     assert public(_core.Connection) <= public(RemoteConnection)
-    assert public(_core.Hold) - public(batch._hold) == {"view", "gather"}  # Only the proxy reads the slab.
+    assert public(_core.Hold) <= public(batch._hold)
 
 
 @pytest.mark.parametrize("width", [70_000, 400_000], ids=["inside the call", "through the object store"])

@@ -1,6 +1,0 @@
-/* Copies a column whose values lie apart into one piece. */
-#pragma once
-
-#include "support.h"
-
-PyObject *hold_gather(PyObject *self, PyObject *args);

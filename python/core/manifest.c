@@ -1,0 +1,67 @@
+#include "manifest.h"
+
+#include "layout.h"
+#include "words.h"
+
+static void split_body(const char *at, const char *end, ManifestColumn *column) {
+    column->name = at;
+    if (column->head & MANIFEST_NAMED) {
+        column->name_bytes = get_i32(at);
+        column->name = at + sizeof(int32_t);
+    }
+    column->type = column->name + column->name_bytes;
+    column->type_bytes = (2 + get_i32(column->type + sizeof(int32_t))) * (Py_ssize_t)sizeof(int32_t);
+    column->offsets = column->type + column->type_bytes;
+    column->sizes = column->offsets + (column->head & MANIFEST_PACKED ? 1 : column->rows) * sizeof(int64_t);
+    if (column->head & MANIFEST_MARKED) {
+        column->marks = column->sizes;
+        column->sizes += column->rows;
+    }
+    column->sizes_bytes = end - column->sizes;
+}
+
+bool find_column(PyObject *manifest, int index, ManifestColumn *column) {
+    *column = (ManifestColumn){0};
+    const char *at = PyBytes_AsString(manifest);
+    int32_t runs = get_i32(at + sizeof(int32_t));
+    for (at += 2 * sizeof(int32_t); runs > 0; runs--, at += HOLD_RUN_BYTES) {
+        column->rows += get_i32(at + sizeof(int64_t));
+    }
+    if (index < 0 || index >= get_i32(at)) {
+        PyErr_SetString(PyExc_IndexError, "the manifest has no such column");
+        return false;
+    }
+    for (at += sizeof(int32_t); index > 0; index--) {
+        at += MANIFEST_COLUMN_HEAD_BYTES + get_i32(at + sizeof(int32_t));
+    }
+    column->head = get_i32(at);
+    const char *body = at + MANIFEST_COLUMN_HEAD_BYTES;
+    split_body(body, body + get_i32(at + sizeof(int32_t)), column);
+    return true;
+}
+
+static bool find_named_by(PyObject *args, ManifestColumn *column) {
+    PyObject *manifest;
+    int index;
+    return PyArg_ParseTuple(args, "Si", &manifest, &index) && find_column(manifest, index, column);
+}
+
+PyObject *column_type(PyObject *Py_UNUSED(module), PyObject *args) {
+    ManifestColumn column;
+    PyObject *type =
+        find_named_by(args, &column) ? PyBytes_FromStringAndSize(NULL, sizeof(int32_t) + column.type_bytes) : NULL;
+    if (type != NULL) {
+        put_i32(PyBytes_AsString(type), column.head);
+        memcpy(PyBytes_AsString(type) + sizeof(int32_t), column.type, (size_t)column.type_bytes);
+    }
+    return type;
+}
+
+PyObject *column_parts(PyObject *Py_UNUSED(module), PyObject *args) {
+    ManifestColumn column;
+    if (!find_named_by(args, &column)) {
+        return NULL;
+    }
+    return Py_BuildValue("s#y#y#", column.name, column.name_bytes, column.marks, column.rows, column.sizes,
+                         column.sizes_bytes);
+}

@@ -1,0 +1,17 @@
+/* Finds the parts of a field's column in a manifest, as the engine's `ManifestLayout` describes them. */
+#pragma once
+
+#include "support.h"
+
+typedef struct {
+    int32_t head;
+    Py_ssize_t rows;
+    const char *name, *type, *offsets, *sizes;
+    const char *marks; /* NULL if every row is a value. */
+    Py_ssize_t name_bytes, type_bytes, sizes_bytes;
+} ManifestColumn;
+
+/* Raises if there is none at this place. */
+bool find_column(PyObject *manifest, int index, ManifestColumn *column);
+PyObject *column_type(PyObject *module, PyObject *args);
+PyObject *column_parts(PyObject *module, PyObject *args);

@@ -1,0 +1,67 @@
+"""Columns that were read, as PyTorch's tensors and TensorDicts."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from headrace._errors import BadInput
+from headrace._values import _cuda, _numbers, _tensors
+from headrace._values._nulls import Nullable, Untyped
+from headrace._values._ragged import Ragged
+
+if TYPE_CHECKING:
+    import torch
+
+# What stands for a null: one number, or one for each field that is named.
+Fill = float | Mapping[str, float] | None
+
+
+def convert(name: str, column: Any, *, device: "torch.device", uploader: _cuda.Uploader, fill: Fill) -> Any:
+    if isinstance(column, Nullable | Untyped):
+        column = _filled(name, column, fill.get(name) if isinstance(fill, Mapping) else fill)
+    if isinstance(column, list):
+        return column
+    if not isinstance(column, Ragged):
+        return _tensors.to_tensor(column, device, uploader)
+    if column._layout is None:
+        return _tensors.to_jagged(column.values, column.offsets, device, uploader)
+    return [_tensors.to_tensor(row, device, uploader) for row in column]
+
+
+def tensordict_of(columns: dict[str, Any], rows: int, device: "torch.device") -> Any:
+    from tensordict import NonTensorData, NonTensorStack, TensorDict  # noqa: PLC0415
+
+    def entry(column: Any) -> Any:
+        if isinstance(column, dict):
+            return tensordict_of(column, rows, device)
+        if not isinstance(column, list):
+            return column
+        return NonTensorStack(*map(NonTensorData, column)) if column else NonTensorData(None, batch_size=[0])
+
+    return TensorDict({name: entry(column) for name, column in columns.items()}, batch_size=[rows], device=device)
+
+
+def _filled(name: str, column: Nullable | Untyped, fill: Any) -> Any:
+    if isinstance(column, Untyped):
+        if fill is None and column.rows == 0:
+            return []
+        column = Nullable(np.empty(0, _dtype_for(fill)), np.zeros(column.rows, bool))
+    if fill is None:
+        raise BadInput(
+            f"field `{name}` is null in row {column.present.argmin()}, and a tensor has no nulls: "
+            "give `fill=`, and see `batch.present` for the rows that were filled"
+        )
+    try:
+        return column.filled(fill)
+    except BadInput as error:
+        raise BadInput(f"field `{name}`: {error}; `fill` can be a dict, with a number for each field") from None
+
+
+def _dtype_for(fill: object) -> np.dtype[Any]:
+    """In a field that has no type yet, a fill gets the one that it would give the field."""
+    return (
+        fill.dtype
+        if isinstance(fill, np.number | np.bool_)
+        else _numbers.natural_dtype([fill] * isinstance(fill, int | float))
+    )
