@@ -37,8 +37,8 @@ static int field_of(const Column *column) { return get_i32(column->head.start) &
 
 static bool open_column(Column *column, PyObject *tuple) {
     PyObject *values;
-    if (!PyArg_ParseTuple(tuple, "y#Oy#i", &column->head.start, &column->head.bytes, &values, &column->shape.sizes, &column->shape.sizes_bytes,
-                          &column->shape.rows)) {
+    if (!PyArg_ParseTuple(tuple, "y#Oy#i", &column->head.start, &column->head.bytes, &values, &column->shape.sizes,
+                          &column->shape.sizes_bytes, &column->shape.rows)) {
         return false;
     }
     bool is_list = PyList_CheckExact(values);

@@ -1,7 +1,7 @@
 import contextlib
 import functools
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,6 +17,8 @@ from headrace._values import _checks, _cuda, _to_torch
 
 if TYPE_CHECKING:
     import torch
+
+_Device: TypeAlias = "torch.device | str | int | None"
 
 
 class Batch:
@@ -88,7 +90,7 @@ class Batch:
         return field in self._attachment.reader.places(self._hold, self._stage.column_of)
 
     def __getitem__(self, field: str) -> Any:
-        """A read-only array for a dense field, a `Ragged` for a ragged one or a chunk, a dict for a nested one, or a list.
+        """A read-only array for a dense field, a `Ragged` for a ragged one or a chunk, a dict, or a list.
 
         With nulls, floats are a masked array, other dense numbers an array of objects, and ragged rows a list.
         Get it before the ack. It then stays valid for as long as anything refers to it.
@@ -102,11 +104,12 @@ class Batch:
         """False for each row in which the field is null or absent."""
         return self._attachment.reader.present(self._hold, self._stage.column_of, field)
 
-    def torch(self, device: "torch.device | str | int | None" = None, *, fill: _to_torch.Fill = None) -> dict[str, Any]:
+    def torch(self, device: _Device = None, *, fill: _to_torch.Fill = None) -> dict[str, Any]:
         """Every field, as tensors that the caller owns. Text, bytes and objects stay lists, and nested fields dicts.
 
         A ragged field is a jagged nested tensor; or a list of tensors, if a dimension other than its first varies.
-        A null among numbers is refused without `fill`: a number, or a dict of them by field. A ragged null is then empty.
+        A null among numbers is refused without `fill`: a number, or a dict of them by field. A ragged null
+        then becomes an empty row.
         """
         attachment, asked = self._attachment, self._stage.column_of
         finish = functools.partial(
@@ -114,7 +117,7 @@ class Batch:
         )
         return {field: attachment.reader.field(self._hold, asked, field, finish) for field in asked}
 
-    def tensordict(self, device: "torch.device | str | int | None" = None, *, fill: _to_torch.Fill = None) -> Any:
+    def tensordict(self, device: _Device = None, *, fill: _to_torch.Fill = None) -> Any:
         """What `torch` gives, as a `TensorDict` in which each list is a `NonTensorStack`."""
         return _to_torch.tensordict_of(self.torch(device, fill=fill), len(self), _cuda.resolve(device))
 

@@ -19,8 +19,8 @@ from headrace._layout import Command
 from headrace._lifetime import ATTACH_TIMEOUT_S, Lifetime
 from headrace._transport import _commands
 from headrace._transport._attachment import Attachment
-from headrace._transport._files import directory_of, path_of
 from headrace._transport._facts import ids_in
+from headrace._transport._files import directory_of, path_of
 from headrace._transport._writer import Columns
 from headrace._values import _checks
 from headrace._values._spec import Consumer, Field

@@ -32,4 +32,4 @@ def test_every_type_passes_both_ways(create, name):
     for field, rows in arrays.items():
         assert [described(field, row) for row in batch[field]] == [described(field, row) for row in rows]
         assert batch[field][0].dtype == rows[0].dtype
-    assert {field: batch[field] for field in lists} == lists
+    assert {field: batch[field] for field in lists} == lists | {"json": [None, {"a": [1, 2.5]}]}

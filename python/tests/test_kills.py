@@ -8,6 +8,7 @@ import time
 import pytest
 
 import headrace as hr
+from samples import EVERY_KIND, fill_with_every_kind
 from support import PATIENCE_S, await_asleep, counters, drain, in_thread, is_running, pause, wait_until
 
 
@@ -55,6 +56,16 @@ def test_a_producers_crash_is_not_read_as_success(create, script, ending, fate):
     store.take("c").ack()
     with pytest.raises(hr.UpstreamLost, match=f"process {producer.pid}, which wrote `x`, {fate}"):
         store.take("c")
+
+
+def test_every_kind_of_value_survives_the_host(create):
+    store = create(c=EVERY_KIND)
+    check = fill_with_every_kind(store)
+    kill_host(store)
+    with store.take("c") as batch:
+        check(batch)
+    fill_with_every_kind(store)
+    check(store.take("c"))
 
 
 def test_create_restarts_a_dead_host(create, name, caplog):

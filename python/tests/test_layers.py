@@ -42,7 +42,7 @@ def assert_has_no_cycle(uses):
 
 def test_no_module_imports_a_higher_layer():
     imports = imports_by_module()
-    assert "headrace._transport._reader" in imports["headrace._batch"]
+    assert "headrace._transport._facts" in imports["headrace._batch"]
     assert not [(user, used) for user in imports for used in imports[user] if layer_of(used) > layer_of(user)]
 
 

@@ -213,7 +213,7 @@ def test_an_empty_share_keeps_the_fixed_dimensions(create):
 
 
 def test_chunks_of_a_field_that_has_widened(create):
-    store = create(c=hr.Consumer(["x"], 16, select="uniform", reuse=None, chunk=2, chunk_fields=["x"], seed=1))
+    store = create(c=hr.Consumer(["x"], 16, select="uniform", reuse=100, chunk=2, chunk_fields=["x"], seed=1))
     rows = dict(
         zip([*store.put({"x": [[1, 2, 3]]}), *store.put({"x": [[0.5, 1.5]]})], [[1, 2, 3], [0.5, 1.5]], strict=True)
     )

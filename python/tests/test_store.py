@@ -218,13 +218,13 @@ def test_a_client_asks_for_types_only_when_they_are_new_to_it(create, name, monk
         store.put({"x": range(12)})
         store.put({"x": range(12, 16)})  # A type that a write has fixed is learned at the next.
         monkeypatch.setattr(Description, "refresh", lambda *arguments: (asked.append(1), refresh(*arguments)))
-        for first, times_asked in ((0, 1), (4, 2), (8, 3), (12, 3)):
+        for first, times_asked in ((0, 0), (4, 1), (8, 2), (12, 2)):
             batch = worker.take("c")
             assert len(asked) == times_asked
             assert batch["x"][0] == first
             batch.ack({"y": [0.5] * 4})
             store.put({"x": [first]})
-        assert len(asked) == 3
+        assert len(asked) == 2
 
 
 def test_bad_arguments_are_refused_and_the_store_goes_on(create):

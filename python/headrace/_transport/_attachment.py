@@ -17,8 +17,8 @@ from headrace._layout import Command, Limits
 from headrace._transport import _commands, _failures
 from headrace._transport._background import Runner
 from headrace._transport._description import Description
-from headrace._transport._files import OlderFiles, StoreFiles
 from headrace._transport._facts import ids_in
+from headrace._transport._files import OlderFiles, StoreFiles
 from headrace._transport._reader import Reader
 from headrace._transport._watch import Watch
 from headrace._transport._writer import Writer

@@ -152,5 +152,9 @@ def _as_list(kind: _Type, data: Any, lengths: NDArray[np.int32], marks: bytes | 
     values = (memory[start:end] for start, end in pairwise([0, *lengths.cumsum().tolist()]))
     if marks is None:
         return list(map(decode, values))
-    decoders = {Mark.VALUE: decode, Mark.EARLIER: _encodings.decoder_of("json"), Mark.EMPTY_LIST: lambda _: []}
+    decoders: dict[int, Callable[[memoryview], Any]] = {
+        Mark.VALUE: decode,
+        Mark.EARLIER: _encodings.decoder_of("json"),
+        Mark.EMPTY_LIST: lambda _: [],
+    }
     return [decoders[mark](value) if mark in decoders else None for mark, value in zip(marks, values, strict=True)]

@@ -38,7 +38,7 @@ def split_masked(array: Any) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
     if not mask.any():
         return np.asarray(array), None
     mask = mask.reshape(len(array), -1)
-    present = ~mask.all(axis=1)
+    present: Any = ~mask.all(axis=1)
     if (partly := present & mask.any(axis=1)).any():
         raise _partly_masked(int(partly.argmax()))
     return np.asarray(array)[present], present
@@ -52,7 +52,7 @@ class Untyped(NamedTuple):
 
 @dataclass(frozen=True)
 class Nullable:
-    """Numbers that were read, with nulls. A dense column has only its values, and a ragged one an empty row for each."""
+    """Numbers that were read, with nulls. A dense column leaves them out, and a ragged one has empty rows."""
 
     values: NDArray[Any] | Ragged
     present: NDArray[np.bool_]
@@ -84,8 +84,9 @@ def _is_masked_kind(kind: type) -> bool:
 
 
 def _mask_of(array: Any) -> NDArray[np.bool_]:
-    mask = np.ma.getmaskarray(array)
-    return mask if mask.dtype.names is None else mask[mask.dtype.names[0]]
+    """That of records, such as bfloat16's bits, has a member for each of theirs."""
+    mask: Any = np.ma.getmaskarray(array)
+    return np.asarray(mask if mask.dtype.names is None else mask[mask.dtype.names[0]])
 
 
 def _unmasked(row: int, value: Any) -> Any:

@@ -138,7 +138,7 @@ def _shapes_of(rows: list[NDArray[Any] | _Untyped], known: Field | None) -> NDAr
 
 
 def _require_array(item: Any) -> NDArray[Any]:
-    has_nulls = _nulls.is_masked(item) or hides_nulls(item) or getattr(item, "null_count", 0)
+    has_nulls = _nulls.is_masked(item) or hides_nulls(item) or getattr(item, "null_count", False)
     array = None if has_nulls else as_array(item)
     if array is None:
         raise Irregular(f"the values are not all numbers, all str or all bytes: one has a part {_checks.kind_of(item)}")
