@@ -18,6 +18,8 @@ from headrace._values import _checks, _cuda, _to_torch
 if TYPE_CHECKING:
     import torch
 
+    from headrace._values._arrow_out import ArrowBatch
+
 _Device: TypeAlias = "torch.device | str | int | None"
 
 
@@ -120,6 +122,16 @@ class Batch:
     def tensordict(self, device: _Device = None, *, fill: _to_torch.Fill = None) -> Any:
         """What `torch` gives, as a `TensorDict` in which each list is a `NonTensorStack`."""
         return _to_torch.tensordict_of(self.torch(device, fill=fill), len(self), _cuda.resolve(device))
+
+    def arrow(self) -> "ArrowBatch":
+        """Every field, for any library that reads Arrow: `pyarrow.table(batch.arrow())`.
+
+        Numbers, text and bytes stay where they lie if Arrow's layout agrees. Like an array, it outlives the ack.
+        """
+        from headrace._values._arrow_out import ArrowBatch, convert  # noqa: PLC0415
+
+        reader, asked = self._attachment.reader, self._stage.column_of
+        return ArrowBatch({field: reader.field(self._hold, asked, field, convert) for field in asked}, len(self))
 
     def ack(
         self,

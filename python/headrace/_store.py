@@ -22,7 +22,7 @@ from headrace._transport._attachment import Attachment
 from headrace._transport._facts import ids_in
 from headrace._transport._files import directory_of, path_of
 from headrace._transport._writer import Columns
-from headrace._values import _checks
+from headrace._values import _checks, _tables
 from headrace._values._spec import Consumer, Field
 
 
@@ -107,7 +107,7 @@ class Store:
         """Adds samples, waiting for room, and returns their ids.
 
         Args:
-            columns: for each field, a value for each sample, or a dict of such columns.
+            columns: for each field, a value for each sample, or a dict of such columns. Or a pandas or Arrow table.
             n: the number of samples, if they have no fields.
             keys: names for `find`. The put is refused if any is live already.
             births: integers that order the samples, the least first. By default, the time of the put.
@@ -189,11 +189,13 @@ class Store:
 
         # `max_pending` lets a put that completes a group, or is for another partition, pass one that waits.
         run = _aio.run if groups is None and partition is None else _aio.run_or_overtake
+        # It may be tried more than once, and an Arrow stream can be read only once.
+        settled = functools.cache(lambda: columns if run is _aio.run else _tables.settled(columns))
         return await run(
             self._attachment(),
             "put",
             lambda left: self.put(
-                columns,
+                settled(),
                 n=n,
                 keys=keys,
                 births=births,

@@ -11,6 +11,7 @@ PAGES = ["README.md", "docs/python.md", "docs/batches.md", "docs/pacing.md", "do
 
 @pytest.mark.parametrize("source", [source for page in PAGES for source in examples_in(page)], ids=lambda _: "")
 def test_an_example_prints_what_it_says(source, tmp_path):
-    if "import torch" in source:
-        pytest.importorskip("torch")
+    for module in ("torch", "pyarrow"):
+        if f"import {module}" in source:
+            pytest.importorskip(module)
     assert_example_runs(source, sys.executable, tmp_path)

@@ -3,7 +3,6 @@
 import math
 import struct
 from collections.abc import Callable, Mapping
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,9 @@ from numpy.typing import NDArray
 from headrace import _core
 from headrace._errors import BadInput
 from headrace._layout import TYPES, VARIES, Catalog, Manifest, Mark
-from headrace._values import _encodings, _nesting
+from headrace._values import _nesting
 from headrace._values._dtypes import BYTE_TYPES, readable_dtype_of
+from headrace._values._encodings import Strings
 from headrace._values._nulls import Nullable, Untyped
 from headrace._values._ragged import Ragged, Scattered
 
@@ -42,6 +42,8 @@ class _Types(dict[bytes, _Type]):
 
 
 def as_shown(_: str, column: Any) -> Any:
+    if isinstance(column, Strings):
+        return column.decoded()
     if isinstance(column, Untyped):
         return [None] * column.rows
     return column.shown() if isinstance(column, Nullable) else column
@@ -52,7 +54,7 @@ class Reader:
         self._types = _Types()
 
     def field(self, hold: _core.Hold, asked: Places, name: str, finish: Callable[[str, Any], Any] = as_shown) -> Any:
-        """`finish` gets each leaf's name, and an array, a `Ragged`, a list, a `Nullable` or an `Untyped`."""
+        """`finish` gets each leaf's name, and an array, a `Ragged`, `Strings`, a `Nullable` or an `Untyped`."""
         index = asked.get(name)
         if index is None:
             index = self.place_of(hold, asked, name)
@@ -75,7 +77,7 @@ class Reader:
         """None if no row has one."""
         index = hold.column_count - 1
         kind = self._type_at(hold, index)
-        return _read(hold, index, kind) if kind.is_keys else None
+        return _read(hold, index, kind).decoded() if kind.is_keys else None
 
     def bytes_of(self, hold: _core.Hold, index: int) -> Any:
         """The column's values, end to end."""
@@ -101,7 +103,7 @@ def _read(hold: _core.Hold, index: int, kind: _Type) -> Any:
     _, marks, size_bytes = _core.column_parts(hold.manifest, index)
     sizes = np.frombuffer(size_bytes, "<i4")
     if kind.name in BYTE_TYPES:
-        return _as_list(kind, _joined(data), sizes, marks)
+        return Strings(kind.name, _joined(data), sizes, marks, None if marks is None else _present(marks))
     if kind.name == "null" and not kind.shape:
         return Untyped(rows)
     if marks is None:
@@ -145,16 +147,3 @@ def _as_ragged(kind: _Type, data: Any, sizes: NDArray[np.int32]) -> Ragged:
     if isinstance(data, list):
         return Scattered(data, kind.dtype, step_shape, steps, layout)
     return Ragged._of(np.ndarray((steps.sum(), *step_shape), kind.dtype, data), steps, layout)
-
-
-def _as_list(kind: _Type, data: Any, lengths: NDArray[np.int32], marks: bytes | None) -> list[Any]:
-    memory, decode = memoryview(data), _encodings.decoder_of(kind.name)
-    values = (memory[start:end] for start, end in pairwise([0, *lengths.cumsum().tolist()]))
-    if marks is None:
-        return list(map(decode, values))
-    decoders: dict[int, Callable[[memoryview], Any]] = {
-        Mark.VALUE: decode,
-        Mark.EARLIER: _encodings.decoder_of("json"),
-        Mark.EMPTY_LIST: lambda _: [],
-    }
-    return [decoders[mark](value) if mark in decoders else None for mark, value in zip(marks, values, strict=True)]

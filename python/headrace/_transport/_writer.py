@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -11,14 +11,23 @@ from headrace._errors import BadInput, StoreFull
 from headrace._layout import Command, Limits
 from headrace._transport import _commands
 from headrace._transport._description import Description
-from headrace._values import _checks, _columns, _nesting
+from headrace._values import _checks, _columns, _nesting, _tables
 from headrace._values._dtypes import NUMBER_TYPES, dtype_of
 from headrace._values._spec import Field
 
 if TYPE_CHECKING:
     from headrace._core import _Column
 
-Columns = Mapping[str, Any]
+
+class _ArrowStream(Protocol):
+    def __arrow_c_stream__(self) -> object: ...
+
+
+class _ArrowArray(Protocol):
+    def __arrow_c_array__(self) -> object: ...
+
+
+Columns = Mapping[str, Any] | _ArrowStream | _ArrowArray
 
 
 class Writer:
@@ -57,7 +66,7 @@ class Writer:
     def _prepare_any(
         self, connection: _core.Connection, given: Columns, rows: int | None, keys: list[bytes] | None
     ) -> tuple[int, list["_Column"]]:
-        flat = _nesting.flatten(given)
+        flat = _nesting.flatten(_tables.columns_of(given))
         self._description.learn(flat, connection)
         columns = {
             name: self._column_of(name, values) for name, values in flat.items() if values is not _nesting.BRANCH

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from headrace._errors import BadInput
 from headrace._layout import Command, Limits
-from headrace._values import _checks, _encodings, _jagged, _nesting, _nulls, _rows, _tensors
+from headrace._values import _checks, _encodings, _jagged, _nesting, _nulls, _rows, _tables, _tensors
 from headrace._values._dtypes import dtype_of
 from headrace._values._ragged import Ragged
 from headrace._values._spec import Field
@@ -71,6 +71,8 @@ def of_bytes(field: Field, values: list[bytes], present: NDArray[np.bool_] | Non
 
 
 def _unwrap(values: Any) -> Ragged | NDArray[Any] | list[Any]:
+    if not isinstance(values, list | np.ndarray):
+        values = _tables.column_of(values)
     if isinstance(values, Ragged):
         return values
     if _tensors.is_tensor(values) and values.is_nested:
@@ -80,8 +82,6 @@ def _unwrap(values: Any) -> Ragged | NDArray[Any] | list[Any]:
     if isinstance(values, Sequence) and not isinstance(values, str | bytes | bytearray | memoryview):
         _checks.sample_count(len(values))
         return list(values)
-    if _rows.hides_nulls(values):
-        return _rows.listed_with_nulls(values)
     array = values if _nulls.is_masked(values) else _rows.as_array(values)
     if array is None or array.ndim == 0:
         raise BadInput(

@@ -2,10 +2,36 @@
 
 import json
 from collections.abc import Callable
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from headrace._errors import BadInput
+from headrace._layout import Mark
 from headrace._values import _checks, _objects
+
+
+class Strings(NamedTuple):
+    """A column of one of these types that was read, with its values still end to end."""
+
+    type_name: str
+    data: Any
+    lengths: NDArray[np.int32]
+    # Both are None if every row is a plain value.
+    marks: bytes | None
+    present: NDArray[np.bool_] | None
+
+    def decoded(self) -> list[Any]:
+        memory, decode = memoryview(self.data), _DECODERS[self.type_name]
+        values = (memory[start:end] for start, end in pairwise([0, *self.lengths.cumsum().tolist()]))
+        if self.marks is None:
+            return list(map(decode, values))
+        decoders = {Mark.VALUE: decode, Mark.EARLIER: _DECODERS["json"]}
+        decoders[Mark.EMPTY_LIST] = lambda _: []
+        marked = zip(self.marks, values, strict=True)
+        return [decoders[mark](value) if mark in decoders else None for mark, value in marked]
 
 
 def texts(rows: list[Any]) -> list[bytes]:
@@ -28,10 +54,6 @@ def plain_json(rows: list[Any]) -> list[bytes] | None:
 
 def declared_json(rows: list[Any]) -> list[bytes]:
     return _each(_objects.to_json, rows)
-
-
-def decoder_of(type_name: str) -> Callable[[memoryview], Any]:
-    return _DECODERS[type_name]
 
 
 def _each(encode: Callable[[Any], bytes | None], rows: list[Any]) -> list[bytes]:

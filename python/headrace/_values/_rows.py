@@ -47,10 +47,6 @@ def hides_nulls(value: Any) -> bool:
     return hasattr(dtype, "na_value") and hasattr(value, "isna") and bool(value.isna().any())
 
 
-def listed_with_nulls(values: Any) -> list[Any]:
-    return [None if is_null else value for value, is_null in zip(values, values.isna(), strict=True)]
-
-
 def type_name(array: NDArray[Any]) -> str:
     name = type_name_of(array.dtype)
     if name is None:
@@ -94,7 +90,7 @@ def _of_untyped(numbers: list[Any], shapes: NDArray[np.int64], wanted: str | Non
 def _row_of(value: Any, lists: tuple[type, ...], is_declared: bool) -> NDArray[Any] | _Untyped:
     if type(value) is np.ndarray:
         return _require_numbers(value)
-    shape, level = _flatten(value, lists)
+    shape, level = flatten(value, lists)
     if _numbers.are_numbers(level):
         return _Untyped(shape, level)
     arrays = [None if _numbers.are_numbers([item]) else _require_array(item) for item in level]
@@ -112,7 +108,7 @@ def _row_of(value: Any, lists: tuple[type, ...], is_declared: bool) -> NDArray[A
     )
 
 
-def _flatten(value: Any, lists: tuple[type[Any], ...]) -> tuple[tuple[int, ...], list[Any]]:
+def flatten(value: Any, lists: tuple[type[Any], ...]) -> tuple[tuple[int, ...], list[Any]]:
     shape: tuple[int, ...] = ()
     level = [value]
     while level and isinstance(level[0], lists):

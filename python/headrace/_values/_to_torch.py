@@ -7,6 +7,7 @@ import numpy as np
 
 from headrace._errors import BadInput
 from headrace._values import _cuda, _numbers, _tensors
+from headrace._values._encodings import Strings
 from headrace._values._nulls import Nullable, Untyped
 from headrace._values._ragged import Ragged
 
@@ -20,8 +21,8 @@ Fill = float | Mapping[str, float] | None
 def convert(name: str, column: Any, *, device: "torch.device", uploader: _cuda.Uploader, fill: Fill) -> Any:
     if isinstance(column, Nullable | Untyped):
         column = _filled(name, column, fill.get(name) if isinstance(fill, Mapping) else fill)
-    if isinstance(column, list):
-        return column
+    if isinstance(column, Strings | list):
+        return column.decoded() if isinstance(column, Strings) else column
     if not isinstance(column, Ragged):
         return _tensors.to_tensor(column, device, uploader)
     if column._layout is None:
