@@ -7,6 +7,7 @@ import json
 import sys
 from collections.abc import Callable, Iterator
 
+import cold
 import create
 import large
 import peers
@@ -31,9 +32,10 @@ def shape_by_shape(run: Callable[[Shape], Result | None]) -> Workload:
     return run_each
 
 
-ALL_SHAPES = SHAPES | replay_buffers.SHAPES
+ALL_SHAPES = SHAPES | replay_buffers.SHAPES | {"keyed": cold.KEYED}
 WORKLOADS: dict[str, tuple[Workload, list[str]]] = {
     "relay": (shape_by_shape(relay.run), ["single", "small", "tokens", "frames"]),
+    "cold": (cold.run, ["small", "tokens", "keyed"]),
     "pipeline": (shape_by_shape(pipeline.run), ["small", "tokens"]),
     "replay": (shape_by_shape(replay_buffers.run), list(replay_buffers.SHAPES)),
     "create": (shape_by_shape(create.run), ["single"]),

@@ -2,6 +2,7 @@
 
 import sys
 
+import cold
 import relay
 from harness import SHAPES, seconds_each, warm_up
 
@@ -10,6 +11,11 @@ CYCLES = {"relay": relay.headrace}
 
 def main() -> None:
     workload, shape = sys.argv[1:]
+    if workload == "cold":
+        print(0, flush=True)
+        for count in map(int, sys.stdin):
+            print(round(sum(cold.first_cycles_us(SHAPES[shape], count)) * 1e3), flush=True)
+        return
     with CYCLES[workload](SHAPES[shape]) as cycle:
         warm_up(cycle)
         print(0, flush=True)

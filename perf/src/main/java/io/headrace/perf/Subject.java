@@ -18,6 +18,7 @@ public record Subject(String workload, Lane lane, String shape) {
         return Stream.of(
                         each("micro", List.of(Lane.JVM), Micro.names()),
                         each("relay", Workload.RELAY.lanes(), Workload.RELAY.shapes()),
+                        each("cold", List.of(Lane.PYTHON), List.of("small")),
                         each("scale", List.of(Lane.PROCESS), List.of("small", "shuffled")),
                         each("batches", List.of(Lane.PROCESS), Workload.BATCHES.shapes()),
                         each("replay", List.of(Lane.PROCESS), List.of("uniform", "prioritized")),
@@ -35,6 +36,11 @@ public record Subject(String workload, Lane lane, String shape) {
     /** Whether two threads spin for each other, and so need a core each. */
     public boolean needsTwoCores() {
         return !workload.equals("micro");
+    }
+
+    /** Whether only a process's first cycles count. */
+    public boolean isCold() {
+        return workload.equals("cold");
     }
 
     /** Answers once when it is ready, and then each count of cycles with the nanoseconds that they took. */

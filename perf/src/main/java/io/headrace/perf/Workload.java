@@ -11,6 +11,7 @@ import java.util.Locale;
 /** Everything that can be timed, with the lanes and shapes that each has. */
 enum Workload {
     RELAY,
+    COLD,
     SCALE,
     BATCHES,
     LATENCY,
@@ -29,13 +30,13 @@ enum Workload {
     ALL;
 
     private static final List<Workload> TABLE =
-            List.of(RELAY, SCALE, BATCHES, LATENCY, IDLE, RESUME, HEAP, PIPELINE, REPLAY, CREATE, ALLGATHER);
+            List.of(RELAY, COLD, SCALE, BATCHES, LATENCY, IDLE, RESUME, HEAP, PIPELINE, REPLAY, CREATE, ALLGATHER);
 
     List<Lane> lanes() {
         return switch (this) {
             case RELAY -> List.of(JVM, PROCESS, PYTHON);
             case SCALE, BATCHES -> List.of(JVM, PROCESS);
-            case PIPELINE, REPLAY, CREATE, PEERS, REMOTE -> List.of(PYTHON);
+            case COLD, PIPELINE, REPLAY, CREATE, PEERS, REMOTE -> List.of(PYTHON);
             case LATENCY, IDLE, HEAP -> List.of(PROCESS);
             case RESUME, GPU -> List.of(JVM);
             case ALLGATHER -> List.of(Lane.SHM, Lane.TCP);
@@ -47,6 +48,7 @@ enum Workload {
     List<String> shapes() {
         return switch (this) {
             case RELAY, PEERS -> List.of("single", "small", "tokens", "frames");
+            case COLD -> List.of("small", "tokens", "keyed");
             case SCALE, HEAP -> List.of("small");
             case LATENCY, IDLE, CREATE -> List.of("single");
             case BATCHES -> BatchesWorkload.SHAPES;

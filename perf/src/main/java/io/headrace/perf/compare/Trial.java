@@ -22,6 +22,7 @@ record Trial(double ourMicros, double theirMicros, double logRatio, boolean hadT
     private static final long MOST_COMPILING_NS = 3_000_000_000L;
     private static final long TIMING_NS = 1_200_000_000;
     private static final int LEAST_PAIRS = 20;
+    private static final int COLD_CYCLES = 1100;
 
     /** Empty if theirs lacks the workload. */
     static Optional<Trial> run(Subject subject, Build ours, Build theirs) throws IOException {
@@ -32,8 +33,18 @@ record Trial(double ourMicros, double theirMicros, double logRatio, boolean hadT
             }
             return theirProcess.answer() == Subject.LACKING
                     ? Optional.empty()
-                    : Optional.of(time(ourProcess, theirProcess));
+                    : Optional.of(
+                            subject.isCold() ? timeCold(ourProcess, theirProcess) : time(ourProcess, theirProcess));
         }
+    }
+
+    /** A process is cold only once, so there is one pair. Each makes its store when it is asked. */
+    private static Trial timeCold(ChildJvm ours, ChildJvm theirs) throws IOException {
+        CpuTimes start = CpuTimes.now();
+        double ourMicros = timeNs(ours, COLD_CYCLES) / 1e3 / COLD_CYCLES;
+        double theirMicros = timeNs(theirs, COLD_CYCLES) / 1e3 / COLD_CYCLES;
+        boolean hadTwoCores = CpuTimes.now().hadCoresSince(start, 2);
+        return new Trial(ourMicros, theirMicros, Math.log(ourMicros / theirMicros), hadTwoCores);
     }
 
     private static Trial time(ChildJvm ours, ChildJvm theirs) throws IOException {
