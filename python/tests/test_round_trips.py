@@ -115,8 +115,11 @@ def test_the_nulls_of_pandas_are_nulls(store):
     exact = pandas.array([2**53 + 1, None], "Int64")
     for column in (exact, pandas.Index(exact), pandas.Series(exact)):
         assert trip(store, column).tolist() == [2**53 + 1, None]
-    with pytest.raises(hr.BadInput, match="row 0"):
-        trip(store, [exact])
+    for row in (exact, pandas.DataFrame({"a": [2**53 + 1], "b": [0.5]})):
+        with pytest.raises(hr.BadInput, match="row 0"):
+            trip(store, [row])
+    with pytest.raises(hr.BadInput, match="cannot have nulls"):
+        hr.Ragged(exact, [0, 2])
 
 
 def test_a_type_waits_for_evidence(store):

@@ -112,6 +112,15 @@ def test_tensors_have_no_nulls_unless_they_are_filled(create):
     assert list(map(bits, tensors["obs"]["pos"].unbind())) == [bits(half), bits(half[:0])]
 
 
+def test_a_lazy_stack_can_have_rows_that_differ(create):
+    store = create(c=hr.Consumer(["same", "tokens", "note"], 2))
+    first = tensordict.TensorDict({"same": torch.ones(1), "tokens": torch.arange(2)})
+    second = tensordict.TensorDict({"same": torch.ones(1), "tokens": torch.arange(1), "note": "cut"})
+    store.put(tensordict.lazy_stack([first, second]))
+    batch = store.take("c")
+    assert (batch["same"].shape, batch["tokens"].lengths.tolist(), batch["note"]) == ((2, 1), [2, 1], [None, "cut"])
+
+
 def test_a_nested_tensordict_comes_back_as_it_went(create):
     chats = [[{"role": "user", "content": "hi"}], [{"image": b"png"}, {}]]
     camera = {"rgb": torch.ones(2, 3, dtype=torch.uint8), "name": tensordict.NonTensorStack("left", "right")}

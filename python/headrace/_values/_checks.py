@@ -21,6 +21,16 @@ def kind_of(value: object) -> str:
     return "None" if value is None else f"of type {type(value).__name__}"
 
 
+def hides_nulls(array: Any) -> bool:
+    """Whether it has nulls that `np.asarray` would pass off as numbers: a masked array's, pandas's or Arrow's."""
+    if hasattr(getattr(array, "dtype", None), "na_value") and hasattr(array, "isna"):
+        return bool(array.isna().any())
+    count = getattr(array, "null_count", None)
+    if count is not None:
+        return bool(count() if callable(count) else count)
+    return hasattr(array, "_mask") and bool(np.any(array._mask))
+
+
 def utf8(role: str, text: object) -> bytes:
     if not isinstance(text, str):
         raise BadInput(f"{role} must be a str, and is {kind_of(text)}")
@@ -166,7 +176,7 @@ def mask(role: str, values: object, rows: int) -> NDArray[np.bool_]:
 
 
 def _vector(role: str, values: Any, kinds: str, wanted: str) -> NDArray[Any]:
-    if np.any(getattr(values, "_mask", False)):
+    if hides_nulls(values):
         raise BadInput(f"{role} cannot have nulls")
     try:
         array = np.asarray(values.detach().cpu() if is_tensor(values) else values)

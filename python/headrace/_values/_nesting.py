@@ -1,7 +1,8 @@
 """Dicts of columns, which are stored leaf by leaf under dotted names."""
 
+import contextlib
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from headrace._errors import BadInput
@@ -14,7 +15,7 @@ BRANCH = object()
 
 def flatten(columns: object) -> dict[str, Any]:
     flat: dict[str, Any] = {}
-    for name, values in _checks.mapping("columns", columns).items():
+    for name, values in _items(_checks.mapping("columns", columns)):
         if not _checks.utf8("a field's name", name):  # The host would take it for the keys.
             raise BadInput("a field's name cannot be empty")
         _add(flat, name, values, 0)
@@ -34,6 +35,23 @@ def is_non_tensor(values: object) -> bool:
     return "tensordict" in sys.modules and bool(sys.modules["tensordict"].utils.is_non_tensor(values))
 
 
+def _items(columns: Any) -> Iterable[tuple[Any, Any]]:
+    """A lazy stack's own `items` leaves out the keys that some of its rows lack."""
+    if "tensordict" not in sys.modules or not isinstance(columns, sys.modules["tensordict"].LazyStackedTensorDict):
+        return list(columns.items())
+    rows = columns.unbind(0)
+    keys = dict.fromkeys(key for row in rows for key in row.keys())  # noqa: SIM118 - A TensorDict iterates over rows.
+    return [(key, _stacked(columns, rows, key)) for key in keys]
+
+
+def _stacked(stack: Any, rows: Iterable[Any], key: str) -> Any:
+    """Rows that differ in shape, or are missing, stay a list."""
+    with contextlib.suppress(RuntimeError):
+        if key in stack:
+            return stack.get(key)
+    return [row[key] if key in row else None for row in rows]  # noqa: SIM401 - `get` wraps what is not a tensor.
+
+
 def _add(flat: dict[str, Any], name: str, values: Any, depth: int) -> None:
     if name in flat:
         raise BadInput(f"field `{name}` is given twice: by that name, and inside a dict of columns")
@@ -44,7 +62,7 @@ def _add(flat: dict[str, Any], name: str, values: Any, depth: int) -> None:
     if depth == Limits.NESTING:
         raise BadInput(f"field `{name:.40}...`: dicts of columns can nest at most {Limits.NESTING} deep")
     flat[name] = BRANCH
-    for key, leaf in values.items():
+    for key, leaf in _items(values):
         if not isinstance(key, str) or not key or "." in key:
             raise BadInput(
                 f"field `{name}`: the keys of a dict of columns must be str, not empty and with no dot, and one is "

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from headrace._errors import BadInput
-from headrace._values import _numbers
+from headrace._values import _checks, _numbers
 
 # Of rows whose values are flat: their shape, with None where it may vary, and each row's own.
 Layout = tuple[tuple[int | None, ...], NDArray[np.int64]]
@@ -22,8 +22,8 @@ class Ragged(Sequence[NDArray[Any]]):
     __slots__ = ("_layout", "offsets", "values")
 
     def __init__(self, values: ArrayLike, offsets: ArrayLike) -> None:
-        if np.any(getattr(values, "_mask", False)):
-            raise BadInput("a Ragged's values would lose their mask; give a list, with None for each row that is null")
+        if _checks.hides_nulls(values):
+            raise BadInput("a Ragged's values cannot have nulls; give a list, with None for each row that is null")
         self.values: NDArray[Any] = np.asarray(values)
         self.offsets: NDArray[np.int64] = np.asarray(offsets)
         self._layout: Layout | None = None

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from headrace._errors import BadInput
 from headrace._layout import Limits
-from headrace._values import _checks, _nulls, _numbers, _tensors
+from headrace._values import _checks, _numbers, _tensors
 from headrace._values._dtypes import NUMBER_TYPES, dtype_of, type_name_of
 from headrace._values._spec import Field
 
@@ -39,12 +39,6 @@ def as_array(value: Any) -> NDArray[Any] | None:
     if _tensors.is_tensor(value):
         return _tensors.to_array(value)
     return np.asarray(value) if hasattr(value, "__array__") else None
-
-
-def hides_nulls(value: Any) -> bool:
-    """Whether this is an array of pandas's with nulls, which NumPy would turn into NaN, rounding the rest to floats."""
-    dtype = getattr(value, "dtype", None)
-    return hasattr(dtype, "na_value") and hasattr(value, "isna") and bool(value.isna().any())
 
 
 def type_name(array: NDArray[Any]) -> str:
@@ -134,8 +128,8 @@ def _shapes_of(rows: list[NDArray[Any] | _Untyped], known: Field | None) -> NDAr
 
 
 def _require_array(item: Any) -> NDArray[Any]:
-    has_nulls = _nulls.is_masked(item) or hides_nulls(item) or getattr(item, "null_count", False)
-    array = None if has_nulls else as_array(item)
+    # NumPy would give a frame's columns one type.
+    array = None if hasattr(item, "columns") or _checks.hides_nulls(item) else as_array(item)
     if array is None:
         raise Irregular(f"the values are not all numbers, all str or all bytes: one has a part {_checks.kind_of(item)}")
     return _require_numbers(array)
