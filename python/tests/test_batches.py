@@ -145,7 +145,7 @@ def test_bad_arguments_are_refused_and_change_nothing(create):
     store = create(c=hr.Consumer(["x"], 2, ranks=2))
     for cause, call in [
         ("2 samples", lambda: store.put({"x": [1]}, groups=[1, 2])),
-        ("groups must be", lambda: store.put({"x": [1]}, groups=["a"])),
+        ("groups must be", lambda: store.put({"x": [1]}, groups=[0.5])),
         ("version cannot be negative", lambda: store.put({"x": [1]}, version=-1)),
         ("version must be an integer", lambda: store.advance(1.5)),
         ("cannot be empty", lambda: store.seal("")),

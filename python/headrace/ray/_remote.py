@@ -121,9 +121,10 @@ class RemoteFiles:
 
 
 class RemoteConnection:
+    is_failing = False
+
     def __init__(self, line: Line, number: int) -> None:
         self.line = line
-        self.is_failing = False
         self.holds: set[weakref.ref[RemoteHold]] = set()
         self._number = number
 
