@@ -79,7 +79,7 @@ public final class Forms {
     /** A value that was read in this type. A chunk's first dimension varies, whatever its field's does. */
     public static Value read(String name, Field type, Value value) {
         if (type.type() == DataType.INT64) {
-            return score(ordered(value).getLong());
+            return new Value(value.sizes(), value.bytes(), true);
         }
         if (!name.equals("image")) {
             return value;

@@ -23,6 +23,17 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 class SimulationTest {
     private static final long USUAL_SEEDS = 100;
+    private static final List<String> EVENTS = List.of("""
+            crash, crash in recovery, restore, reply too long, hold taken back, batch expired,
+            sample of a tail dropped, stale sample dropped, step dealt, Advance OK, Clear OK, Take BAD_INPUT, Put OK,
+            Put STORE_FULL, Put BAD_INPUT, Put SEALED, Reserve STORE_FULL, Take OK, Take ENDED, Take TIMED_OUT,
+            Take UPSTREAM_LOST, Ack OK, Ack BATCH_EXPIRED, Ack BAD_INPUT, Amend OK, Amend SAMPLE_GONE, Release OK,
+            Drop OK, Get OK, Find OK, Join OK, Fail OK, Snapshot OK, stale group given up, orphaned group dropped,
+            step repeated, evicted for a slot, evicted for memory, sample past a new quota, column in pieces,
+            neighbour evicted, Rehearsal OK, Rehearsal BAD_INPUT, Prioritize OK, Prioritize BAD_INPUT, Pace OK,
+            Pace BAD_INPUT, written as null, written as null[?], written as some nulls, written as loose,
+            written as nested, Describe OK, Renew OK, Abort OK, Advance BAD_INPUT, Refill OK, Refill TIMED_OUT,
+            Refill SEALED""".split(",\\s"));
 
     /** {@code -Dsimulation.seed=N} replays one seed; {@code -Dsimulation.seeds=N} runs that many from there, or 0. */
     @Test
@@ -32,29 +43,18 @@ class SimulationTest {
         long seeds = Long.getLong("simulation.seeds", first == null ? USUAL_SEEDS : 1);
         Tally tally = new Tally();
         simulate(first == null ? 0 : first, seeds, _ -> {}, tally);
+        // Which seeds bring the rarest events changes with every change to the workload.
+        for (long seed = USUAL_SEEDS;
+                seeds == USUAL_SEEDS
+                        && seed < 3 * USUAL_SEEDS
+                        && !tally.counts().keySet().containsAll(EVENTS);
+                seed++) {
+            simulate(seed, 1, _ -> {}, tally);
+        }
 
         tally.counts().forEach((event, count) -> System.out.printf("%,12d  %s%n", count, event));
         if (seeds >= USUAL_SEEDS) {
-            assertThat(tally.counts())
-                    .containsKeys("crash", "crash in recovery", "restore", "reply too long")
-                    .containsKeys("hold taken back", "batch expired", "sample of a tail dropped")
-                    .containsKeys("stale sample dropped", "step dealt", "Advance OK", "Clear OK", "Take BAD_INPUT")
-                    .containsKeys("Put OK", "Put STORE_FULL", "Put BAD_INPUT", "Put SEALED", "Reserve STORE_FULL")
-                    .containsKeys("Take OK", "Take ENDED", "Take TIMED_OUT", "Take UPSTREAM_LOST")
-                    .containsKeys("Ack OK", "Ack BATCH_EXPIRED", "Ack BAD_INPUT", "Amend OK", "Amend SAMPLE_GONE")
-                    .containsKeys("Release OK", "Drop OK", "Get OK", "Find OK", "Join OK", "Fail OK", "Snapshot OK")
-                    .containsKeys("stale group given up", "orphaned group dropped", "step repeated")
-                    .containsKeys("evicted for a slot", "evicted for memory", "sample past a new quota")
-                    .containsKeys("column in pieces", "neighbour evicted", "Rehearsal OK", "Rehearsal BAD_INPUT")
-                    .containsKeys("Prioritize OK", "Prioritize BAD_INPUT", "Pace OK", "Pace BAD_INPUT")
-                    .containsKeys(
-                            "written as null",
-                            "written as null[?]",
-                            "written as some nulls",
-                            "written as loose",
-                            "written as nested")
-                    .containsKeys("Describe OK", "Renew OK", "Abort OK", "Advance BAD_INPUT")
-                    .containsKeys("Refill OK", "Refill TIMED_OUT", "Refill SEALED");
+            assertThat(tally.counts().keySet()).containsAll(EVENTS);
         }
     }
 
