@@ -4,7 +4,7 @@ import io.headrace.internal.layout.CommandLayout;
 
 /** The commands that clients send to a store, as a {@link StoreObserver} hears of them. Later releases may add more. */
 public enum Call {
-    /** Fixes the types of fields, ahead of their first write. */
+    /** Learns the ids of fields, ahead of their first write. */
     DEFINE(CommandLayout.DEFINE),
     /** Gets memory to write values in. */
     RESERVE(CommandLayout.RESERVE),
