@@ -1,13 +1,13 @@
 package io.headrace;
 
 import io.headrace.error.BadInputException;
+import io.headrace.internal.client.AckOptions;
 import io.headrace.internal.client.Attachment;
 import io.headrace.internal.client.Calls;
 import io.headrace.internal.client.Manifest;
 import io.headrace.internal.layout.BatchFact;
 import io.headrace.internal.layout.CommandLayout;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.Objects;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
@@ -15,8 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** Samples lent to one worker, until it acks or releases them, or dies. A batch closed without an ack is released. */
 public final class Batch extends Samples {
     private final Columns results = new Columns();
-    private byte[] verdicts = {};
-    private boolean hasVerdicts;
+    private final AckOptions options = new AckOptions();
 
     /** An empty holder, for {@link Client#take(String, Batch, Duration)}. */
     public Batch() {
@@ -33,7 +32,7 @@ public final class Batch extends Samples {
         if (isHeld()) {
             throw new IllegalStateException("this batch is still held: ack or release it before taking into it again");
         }
-        hasVerdicts = false;
+        options.clear();
         int status =
                 attachment.take(attachment.stage(consumer), rank, partition, manifest, results.write, timeoutNs, flags);
         if (status != CommandLayout.OK) {
@@ -81,12 +80,20 @@ public final class Batch extends Samples {
 
     /** Marks a row to be given back by the ack, without its results. Its group, if taken whole, goes with it. */
     public void retry(int row) {
-        mark(row, CommandLayout.VERDICT_RETRY);
+        options.setVerdict(Objects.checkIndex(row, size()), size(), CommandLayout.VERDICT_RETRY);
     }
 
     /** Marks a row to be removed by the ack, for every consumer. Its group goes with it. */
     public void drop(int row) {
-        mark(row, CommandLayout.VERDICT_DROP);
+        options.setVerdict(Objects.checkIndex(row, size()), size(), CommandLayout.VERDICT_DROP);
+    }
+
+    /** A new priority for each row, to land with the ack. It saves a call of {@link Client#prioritize}. */
+    public void priorities(double[] priorities) {
+        if (priorities.length != size()) {
+            throw new BadInputException("there are " + priorities.length + " priorities for " + size() + " samples");
+        }
+        options.setPriorities(priorities);
     }
 
     /**
@@ -95,7 +102,28 @@ public final class Batch extends Samples {
      * @throws io.headrace.error.BatchExpiredException if it was held past the consumer's ack timeout
      */
     public void ack() {
-        manifest.attachment().ack(manifest, results.write, hasVerdicts ? verdicts : null);
+        manifest.attachment().ack(manifest, results.write, options);
+    }
+
+    /** Acks a batch with no results. Returns the source's next if the same call could bring it, and otherwise null. */
+    @Nullable
+    Batch ackAndTake(Source source) {
+        if (source.rank.isEmpty()) {
+            options.askForNext(source.partition);
+        }
+        Attachment attachment = manifest.attachment();
+        Batch next = new Batch();
+        if (!attachment.ackAndTake(
+                manifest,
+                results.write,
+                options,
+                attachment.stage(source.consumer),
+                next.manifest,
+                next.results.write)) {
+            return null;
+        }
+        next.onHeld();
+        return next;
     }
 
     /** Gives the samples back, for any worker to take. Does nothing if the batch is no longer held. */
@@ -122,18 +150,5 @@ public final class Batch extends Samples {
     @Override
     public void close() {
         results.write.close(manifest);
-    }
-
-    private void mark(int row, byte verdict) {
-        Objects.checkIndex(row, size());
-        if (!hasVerdicts) {
-            verdicts = verdicts.length < size() ? new byte[size()] : verdicts;
-            Arrays.fill(verdicts, CommandLayout.VERDICT_DONE);
-            hasVerdicts = true;
-        }
-        if (verdicts[row] != CommandLayout.VERDICT_DONE && verdicts[row] != verdict) {
-            throw new BadInputException("row " + row + " is marked for both `retry` and `drop`");
-        }
-        verdicts[row] = verdict;
     }
 }

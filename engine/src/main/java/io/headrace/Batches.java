@@ -44,16 +44,17 @@ public final class Batches implements Iterable<Batch>, AutoCloseable {
 
     private @Nullable Batch peek() {
         if (handedOut) {
+            Batch next = null;
             if (batch != null && batch.isHeld()) {
                 if (batch.results().write.columnCount() > 0) {
                     throw new IllegalStateException("the last batch of " + source
                             + " has results, which may be unfinished: ack or release it before asking for the next");
                 }
                 try (Batch last = batch) {
-                    last.ack();
+                    next = last.ackAndTake(source);
                 }
             }
-            batch = client.take(source);
+            batch = next == null ? client.take(source) : next;
             handedOut = false;
         }
         return batch;

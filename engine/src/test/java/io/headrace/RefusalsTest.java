@@ -69,7 +69,9 @@ class RefusalsTest extends StoreFixture {
         }
         client.drop(blocker);
 
-        assertThat(waiting.failure()).isInstanceOf(BadInputException.class).hasMessageContaining("another type");
+        assertThat(waiting.failure())
+                .isInstanceOf(BadInputException.class)
+                .hasMessageContaining("`x` is float32, and this write is int64");
         assertThat(client.stats().put()).isOne();
     }
 

@@ -144,6 +144,9 @@ final class ApiClient implements AutoCloseable {
                 case DONE -> {}
             }
         }
+        if (!ack.priorities().isEmpty()) {
+            batch.priorities(doubles(ack.priorities()));
+        }
         batch.ack();
         held.remove(ack.hold());
     }

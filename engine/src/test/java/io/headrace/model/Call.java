@@ -42,9 +42,25 @@ public sealed interface Call {
     /** The rank may be {@link Row#NONE}, and the partition null for any. */
     record Take(String consumer, int rank, String partition) implements Call {}
 
-    /** With no verdicts, every row is done. The kept columns, named by their places, stay readable. */
-    record Ack(int hold, List<Verdict> verdicts, Map<String, List<Value>> columns, long version, Set<Integer> kept)
+    /**
+     * With no verdicts, every row is done. The kept columns, named by their places, stay readable.
+     *
+     * @param then null, or a take of the same consumer, which the store may make in the same commit
+     */
+    record Ack(
+            int hold,
+            List<Verdict> verdicts,
+            Map<String, List<Value>> columns,
+            long version,
+            Set<Integer> kept,
+            List<Double> priorities,
+            Take then)
             implements Call {
+        public Ack(
+                int hold, List<Verdict> verdicts, Map<String, List<Value>> columns, long version, Set<Integer> kept) {
+            this(hold, verdicts, columns, version, kept, List.of(), null);
+        }
+
         /** A group that was taken whole shares the gravest verdict of its members. */
         List<Integer> rowsWith(Verdict verdict, Hold batch) {
             int unit = batch.consumer().spec.groupSize();

@@ -101,7 +101,20 @@ public final class Model {
                 missedEnds.onBatch(client, take);
                 take(client, take, reply);
             }
-            case Call.Ack ack -> ack(ack);
+            case Call.Ack ack -> {
+                List<Row> rows = hold(ack.hold()).rows();
+                IntStream.range(0, ack.priorities().size())
+                        .filter(row -> isLive(rows.get(row).id()))
+                        .forEach(row -> prioritize(
+                                new Call.Prioritize(
+                                        List.of(rows.get(row).id()),
+                                        ack.priorities().subList(row, row + 1)),
+                                Reply.of(List.of(1L))));
+                ack(ack);
+                if (reply.hold() != 0) {
+                    check(client, ack.then(), reply);
+                }
+            }
             case Call.Release release -> release(release);
             case Call.Renew renew -> renew(hold(renew.hold()), reply.numbers().equals(List.of(1L)));
 

@@ -249,6 +249,9 @@ public final class Outcomes {
 
     private Status ofAck(Call.Ack ack) {
         Hold batch = store.hold(ack.hold());
+        if (!PriorityModel.areValid(ack.priorities())) {
+            return BAD_INPUT;
+        }
         if (batch.kind() == Hold.Kind.EXPIRED) {
             return BATCH_EXPIRED;
         }

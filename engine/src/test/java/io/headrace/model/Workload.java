@@ -296,7 +296,14 @@ public final class Workload extends Chooser {
                 chance(35) ? listOf(size, this::verdict) : List.of(),
                 columns(model, results, hold.rows().stream().map(Row::id).toList()),
                 version(model),
-                kept(hold, 20));
+                kept(hold, 20),
+                replay != null && chance(30) ? replay.priorities(size) : List.of(),
+                overTheWire && chance(50)
+                        ? new Call.Take(
+                                hold.consumer().spec.name(),
+                                Row.NONE,
+                                usesPartitions && chance(40) ? oneOf(PARTITIONS) : null)
+                        : null);
     }
 
     private Set<Integer> kept(Hold hold, int percent) {

@@ -314,6 +314,9 @@ final class SimulatedClient {
         line.send(out -> wire.encode(call, placed, spent, out), random.nextInt(3) == 0, (status, body) -> {
             tally.count(call.getClass().getSimpleName() + " " + status);
             Reply reply = wire.decode(call, status, body);
+            if (call instanceof Call.Ack && reply.hold() != CommandLayout.NO_HOLD) {
+                tally.count("batch lent with an ack");
+            }
             if (!line.excuses(status)) {
                 Expect.that(status != Status.TIMED_OUT || line.isImpatient(), "a call timed out by itself", call);
                 model.check(line.place, call, reply);

@@ -15,6 +15,7 @@ import io.headrace.internal.os.Region;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,6 +25,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class SimulationTest {
     private static final long USUAL_SEEDS = 100;
     private static final List<String> EVENTS = List.of("""
+            batch lent with an ack,
             crash, crash in recovery, restore, reply too long, hold taken back, batch expired,
             sample of a tail dropped, stale sample dropped, step dealt, Advance OK, Clear OK, Take BAD_INPUT, Put OK,
             Put STORE_FULL, Put BAD_INPUT, Put SEALED, Reserve STORE_FULL, Take OK, Take ENDED, Take TIMED_OUT,
@@ -92,8 +94,13 @@ class SimulationTest {
     @ParameterizedTest(name = "{0}")
     @MethodSource("plantedFaults")
     void catchesAPlantedFaultAndNamesASeedThatReplaysIt(String name, String symptom, SimulatedStore.Sabotage fault) {
-        Throwable caught = catchThrowable(() -> simulate(0, 20, fault, new Tally()));
-        assertThat(caught).as(name).isInstanceOf(AssertionError.class).hasMessageContaining(symptom);
+        // In some seeds another check sees the fault first.
+        Throwable caught = LongStream.range(0, 40)
+                .mapToObj(seed -> catchThrowable(() -> simulate(seed, 1, fault, new Tally())))
+                .filter(failure -> failure != null && failure.getMessage().contains(symptom))
+                .findFirst()
+                .orElse(null);
+        assertThat(caught).as(name).isInstanceOf(AssertionError.class);
 
         long seed = Long.parseLong(caught.getMessage().replaceAll("(?s).*-Dsimulation.seed=(\\d+).*", "$1"));
         assertThatThrownBy(() -> simulate(seed, 1, fault, new Tally())).hasMessage(caught.getMessage());

@@ -151,10 +151,15 @@ final class Wire {
                 putPartition(take.partition(), out);
             }
             case Call.Ack ack -> {
-                out.putInt(CommandLayout.ACK | flag(!ack.verdicts().isEmpty(), CommandLayout.HAS_VERDICTS))
+                out.putInt(CommandLayout.ACK
+                                | flag(!ack.verdicts().isEmpty(), CommandLayout.HAS_VERDICTS)
+                                | flag(!ack.priorities().isEmpty(), CommandLayout.HAS_PRIORITIES)
+                                | flag(ack.then() != null, CommandLayout.THEN_TAKE))
                         .putInt(ack.hold());
                 putKept(ack.kept(), out);
+                putPartition(ack.then() == null ? null : ack.then().partition(), out);
                 ack.verdicts().forEach(verdict -> out.putByte(codeOf(verdict)));
+                ack.priorities().forEach(out::putDouble);
                 putWrite(call, columns, spent, out);
             }
             case Call.Release release ->
@@ -204,6 +209,7 @@ final class Wire {
                 Reply.of(find.keys().stream().map(_ -> in.getLong()).toList());
             case Call.Take take ->
                 getManifest(spec.consumers().get(indexOf(take.consumer())).reads(), in);
+            case Call.Ack ack when !in.isAtEnd() -> decode(ack.then(), status, in);
             case Call.Get get -> getManifest(get.fields(), in);
             case Call.Describe _ -> getDescription(in);
             default -> Reply.of(Status.OK);

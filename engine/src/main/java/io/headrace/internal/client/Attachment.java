@@ -208,9 +208,7 @@ public final class Attachment {
             int head = CommandLayout.TAKE | takeArguments.set(stage.index, rank, partition) | flags;
             int status = calls.watch(head, takeArguments, timeoutNs, stage.hasEnded);
             if (status == OK) {
-                batch.decode(this, calls.reply(), stage.reads);
-                results.open(this, batch.rows(), batch.rows() == 0 ? 0 : batch.id(0), Calls.FOREVER);
-                results.assume(stage.fieldsAfterAck);
+                open(stage, batch, results);
             } else if (status != ENDED && (flags & CommandLayout.TERSE) == 0) {
                 throw new TimedOutException(calls.refusal());
             }
@@ -220,31 +218,57 @@ public final class Attachment {
         }
     }
 
-    public void ack(Manifest batch, PendingWrite results, byte @Nullable [] verdicts) {
-        if (results.needsRehearsal()) {
-            sendAck(batch, results, verdicts);
-            results.placeTheRest();
-        }
-        sendAck(batch, results, verdicts);
+    private void open(Stage stage, Manifest batch, PendingWrite results) {
+        batch.decode(this, calls.reply(), stage.reads);
+        results.open(this, batch.rows(), batch.rows() == 0 ? 0 : batch.id(0), Calls.FOREVER);
+        results.assume(stage.fieldsAfterAck);
     }
 
-    private void sendAck(Manifest batch, PendingWrite results, byte @Nullable [] verdicts) {
+    public void ack(Manifest batch, PendingWrite results, AckOptions options) {
+        if (results.needsRehearsal()) {
+            sendAck(batch, results, options);
+            results.placeTheRest();
+        }
+        sendAck(batch, results, options);
+    }
+
+    /** Acks a batch that has no results. Returns whether the same call has brought the next, which is then open. */
+    public boolean ackAndTake(
+            Manifest batch,
+            PendingWrite results,
+            AckOptions options,
+            Stage stage,
+            Manifest next,
+            PendingWrite nextResults) {
         calls.enter();
         try {
-            results.define();
-            Encoder out = calls.command(
-                    CommandLayout.ACK | results.flags() | (verdicts == null ? 0 : CommandLayout.HAS_VERDICTS));
-            out.putInt(batch.hold());
-            for (int row = 0; verdicts != null && row < batch.rows(); row++) {
-                out.putByte(verdicts[row]);
+            boolean hasNext = !writeAck(batch, results, options).isAtEnd();
+            if (hasNext) {
+                open(stage, next, nextResults);
             }
-            results.send(out);
-            if (!results.isOpen()) {
-                batch.forget();
-            }
+            return hasNext;
         } finally {
             calls.leave();
         }
+    }
+
+    private void sendAck(Manifest batch, PendingWrite results, AckOptions options) {
+        calls.enter();
+        try {
+            writeAck(batch, results, options);
+        } finally {
+            calls.leave();
+        }
+    }
+
+    private Decoder writeAck(Manifest batch, PendingWrite results, AckOptions options) {
+        results.define();
+        Encoder out = calls.command(CommandLayout.ACK | results.flags() | options.flags());
+        Decoder reply = results.send(options.encode(out.putInt(batch.hold()), batch.rows()));
+        if (!results.isOpen()) {
+            batch.forget();
+        }
+        return reply;
     }
 
     public int drop(long[] samples) {

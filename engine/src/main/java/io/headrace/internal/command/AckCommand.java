@@ -24,11 +24,12 @@ import io.headrace.internal.table.Holds;
 import io.headrace.internal.table.Tables;
 import java.util.List;
 import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
 
 /** Ends a batch: each row is done, with its results, or is retried or dropped. Rows already gone are skipped. */
 public final class AckCommand implements Command, Step {
-    /** Its done or came-back bit, its counts of returns and of draws, and its live bit. */
-    private static final int JOURNAL_WORDS_PER_ROW = 4;
+    /** Its done or came-back bit, its counts of returns and of draws, its live bit and its priority. */
+    private static final int JOURNAL_WORDS_PER_ROW = 5;
 
     private final Holds holds;
     private final Fields fields;
@@ -41,9 +42,22 @@ public final class AckCommand implements Command, Step {
     private final IdRuns ids = new IdRuns();
     private final FieldSet kept = new FieldSet();
     private final LiveRuns live;
+    private final PriorityWrites priorities;
+    private final TakeCommand take;
     private int batch;
+    private boolean takesNext;
+    private @Nullable String nextPartition;
 
-    public AckCommand(Tables tables, Ledger ledger, Loans loans, Write write, ChunkCheck chunks) {
+    public AckCommand(
+            Tables tables,
+            Ledger ledger,
+            Loans loans,
+            Write write,
+            ChunkCheck chunks,
+            PriorityWrites priorities,
+            TakeCommand take) {
+        this.priorities = priorities;
+        this.take = take;
         this.ledger = ledger;
         this.loans = loans;
         this.write = write;
@@ -59,12 +73,19 @@ public final class AckCommand implements Command, Step {
     public Step check(Session session, Decoder in, Encoder reply) {
         batch = in.getInt();
         kept.decodeIf(session.has(CommandLayout.KEEP_VIEW), in);
+        nextPartition = session.has(CommandLayout.HAS_PARTITION) ? session.readPartition(in) : null;
         holds.requireBatchOf(batch, session.place);
         ConsumerState consumer = loans.consumerOf(batch);
         int share = consumer.shares.of(batch);
         holds.readIds(batch, ids);
         verdicts.decode(session, in, ids.rows(), consumer.spec.groupSize());
+        priorities.decode(session, in, ids);
         write.decode(session, in, ids.rows(), false);
+        // Results, a version or a verdict could make a sweep due, which must come before any take.
+        takesNext = session.has(CommandLayout.THEN_TAKE)
+                && write.isEmpty()
+                && verdicts.all(VERDICT_DONE)
+                && !session.has(CommandLayout.HAS_VERSION);
         requireInTime(consumer);
         if (ids.rows() > 0 && verdicts.any(VERDICT_DONE)) {
             requireOutputs(consumer);
@@ -75,17 +96,23 @@ public final class AckCommand implements Command, Step {
                     + " has had the end of the stream, and would miss the further step");
         }
         long journalWords = (long) ids.rows() * (JOURNAL_WORDS_PER_ROW + write.journalWordsPerRow())
-                + (verdicts.all(VERDICT_DONE) ? 0 : ledger.journalWordsToDrop(ids.rows()));
+                + (verdicts.all(VERDICT_DONE) ? 0 : ledger.journalWordsToDrop(ids.rows()))
+                + (takesNext ? (long) consumer.spec.batch() * JOURNAL_WORDS_PER_ROW : 0);
         return Step.unless(write.makeRoom(session, journalWords), this);
     }
 
     @Override
     public Outcome apply(Session session, Encoder reply) {
         ConsumerState consumer = loans.consumerOf(batch);
+        priorities.set();
         consumer.selector.beginAck(ids, verdicts.countDone(ids.rows()));
         write.begin();
         settle(consumer);
         write.finishLater(session, consumer);
+        // First, since a hold may not be added after one has been removed.
+        if (takesNext) {
+            take.lendIfReady(session, consumer, nextPartition, reply);
+        }
         loans.close(batch, kept);
         return Outcome.DONE;
     }

@@ -1,7 +1,9 @@
 package io.headrace.internal.command;
 
+import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
+import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.samples.ConsumerState;
 import io.headrace.internal.samples.Consumers;
 import io.headrace.internal.session.Outcome;
@@ -15,7 +17,7 @@ import io.headrace.internal.table.Tables;
 import io.headrace.spec.Limits;
 import org.jspecify.annotations.Nullable;
 
-/** The priorities that a put or a prioritize carries. A store that keeps none checks them, and no more. */
+/** The priorities that a put, an ack or a prioritize carries. A store that keeps none checks them, and no more. */
 public final class PriorityWrites implements Command, Step {
     private final Slots slots;
     private final Priorities table;
@@ -65,10 +67,7 @@ public final class PriorityWrites implements Command, Step {
     @Override
     public Step check(Session session, Decoder in, Encoder reply) {
         int rows = in.getCount(Limits.BATCH);
-        if (ids.length < rows) {
-            ids = new long[rows];
-            liveSlots = new int[rows];
-        }
+        makeRoom(rows);
         in.getLongs(ids, rows);
         decode(in, rows);
         in.expectEnd();
@@ -77,6 +76,24 @@ public final class PriorityWrites implements Command, Step {
 
     @Override
     public Outcome apply(Session session, Encoder reply) {
+        reply.putInt(set());
+        return Outcome.DONE;
+    }
+
+    /** For an ack: one for each of its rows, or none. Follow with {@link #set}. */
+    void decode(Session session, Decoder in, IdRuns batch) {
+        decode(in, session.has(CommandLayout.HAS_PRIORITIES) ? batch.rows() : 0);
+        if (count > 0) {
+            makeRoom(count);
+            batch.expand(ids);
+        }
+    }
+
+    /** Returns how many of the ids were live. */
+    int set() {
+        if (count == 0) {
+            return 0;
+        }
         for (int row = 0; row < count; row++) {
             liveSlots[row] = slots.slotOf(ids[row]);
         }
@@ -95,7 +112,13 @@ public final class PriorityWrites implements Command, Step {
                 consumer.selector.reweigh(liveSlots, live);
             }
         }
-        reply.putInt(live);
-        return Outcome.DONE;
+        return live;
+    }
+
+    private void makeRoom(int rows) {
+        if (ids.length < rows) {
+            ids = new long[rows];
+            liveSlots = new int[rows];
+        }
     }
 }

@@ -124,6 +124,27 @@ public final class TakeCommand implements Command {
                         room.inHolds(session, mostRows + (long) consumer.spec.ranks() * RUNS_PER_SHARE, 0), dealStep);
     }
 
+    /** For the step of an ack. It leaves to a take of its own all that could wait, or needs more than one commit. */
+    void lendIfReady(Session session, ConsumerState taker, @Nullable String partition, Encoder reply) {
+        consumer = taker;
+        session.take.ask(consumer.index, NO_RANK, partition);
+        // Samples that the ack has made ready again belong first to any worker that was already waiting.
+        boolean mayOvertake = consumer.table.draws().isInUse() && takers.anyWaitsFor(consumer);
+        if (consumer.spec.ranks() > 1
+                || consumer.rateCap.drawsPerSecond() != 0
+                || mayOvertake
+                || !session.row.worksFor(consumer.index)
+                || takers.hasMissedTheEnd(session)
+                || takers.waitingShare(session) != NO_HOLD) {
+            return;
+        }
+        backlog = takers.backlogWithBatch(session);
+        if (backlog != null && manifest.hasRoom(session, consumer.selector.mostRows(backlog), consumer)) {
+            crews.onTake(session);
+            lendNew(session, reply);
+        }
+    }
+
     private void decode(Session session, Decoder in) {
         consumer = consumers.decode(in);
         ConsumerSpec spec = consumer.spec;

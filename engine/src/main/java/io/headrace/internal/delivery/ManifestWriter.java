@@ -42,24 +42,39 @@ public final class ManifestWriter {
 
     /** What must happen before any {@code rows} samples can be written, however scattered; null if nothing. */
     public @Nullable Outcome makeRoom(Session session, int rows, int[] fields, Encoder reply) {
-        return makeRoom(session, rows, fields, 0, reply);
+        return makeRoom(session, rows, fields, false, reply);
     }
 
     /** The same, for a batch. */
     public @Nullable Outcome makeRoom(Session session, int rows, ConsumerState consumer, Encoder reply) {
-        return makeRoom(session, rows, consumer.columns(), goesRowByRow(consumer) ? rows * 2L * Long.BYTES : 0, reply);
+        return makeRoom(session, rows, consumer.columns(), goesRowByRow(consumer), reply);
     }
 
-    private @Nullable Outcome makeRoom(Session session, int rows, int[] fields, long drawsBytes, Encoder reply) {
-        boolean mayHaveKeys = fieldTables.table(KEY_FIELD) != null;
-        long bytes = HEAD_BYTES + (long) rows * RUN_BYTES + (mayHaveKeys ? columns.mostBytes(KEY_FIELD, rows) : 0);
+    /** Whether nothing must. */
+    public boolean hasRoom(Session session, int rows, ConsumerState consumer) {
+        return mostBytes(rows, consumer.columns(), goesRowByRow(consumer)) <= session.mailbox.limit()
+                && holds.fits(rows, mostRanges(rows, consumer.columns()));
+    }
+
+    private @Nullable Outcome makeRoom(Session session, int rows, int[] fields, boolean areDrawn, Encoder reply) {
+        Outcome obstacle = session.unlessReplyFits(mostBytes(rows, fields, areDrawn), reply);
+        return obstacle != null ? obstacle : room.inHolds(session, rows, mostRanges(rows, fields));
+    }
+
+    private long mostBytes(int rows, int[] fields, boolean areDrawn) {
+        long bytes = HEAD_BYTES + rows * (RUN_BYTES + (areDrawn ? 2L * Long.BYTES : 0)) + facts.mostBytes(rows);
         for (int field : fields) {
             bytes += columns.mostBytes(field, rows);
         }
-        Outcome obstacle = session.unlessReplyFits(bytes + drawsBytes + facts.mostBytes(rows), reply);
-        return obstacle != null
-                ? obstacle
-                : room.inHolds(session, rows, (long) rows * (fields.length + (mayHaveKeys ? 1 : 0)));
+        return bytes + (mayHaveKeys() ? columns.mostBytes(KEY_FIELD, rows) : 0);
+    }
+
+    private long mostRanges(int rows, int[] fields) {
+        return (long) rows * (fields.length + (mayHaveKeys() ? 1 : 0));
+    }
+
+    private boolean mayHaveKeys() {
+        return fieldTables.table(KEY_FIELD) != null;
     }
 
     /** Whether its rows are scattered, or are cut to windows. */

@@ -60,6 +60,10 @@ public final class Takers {
         return share == NO_HOLD || !consumerOf(taker).shares.isOfAClearedPartition(share);
     }
 
+    public boolean anyWaitsFor(ConsumerState consumer) {
+        return !sessions.takers(consumer.index).isEmpty();
+    }
+
     public void noteInherited(Session taker) {
         missedEnds.onInherit(taker);
     }

@@ -17,8 +17,9 @@ package io.headrace.internal.layout;
  *            [partition: text], write
  * AMEND      ids, write
  * TAKE       consumer i32, [rank i32], [partition: text]        manifest, or the status ENDED
- * ACK        hold i32, [columns to keep: 256 bits],
- *            [verdicts: u8 × rows], write
+ * ACK        hold i32, [columns to keep: 256 bits],             [manifest]
+ *            [partition: text], [verdicts: u8 × rows],
+ *            [priorities: f64 × rows], write
  * RELEASE    hold i32, [columns to keep: 256 bits]
  * DROP       ids                                                samples dropped i32
  * SEAL       [partition: text]
@@ -108,14 +109,19 @@ public final class CommandLayout {
     public static final int HAS_GROUPS = 1 << 16;
     /** PUT, AMEND and ACK. A version is never negative. */
     public static final int HAS_VERSION = 1 << 17;
-    /** PUT, TAKE and SEAL. A partition's name is never empty. */
+    /** PUT, TAKE, SEAL, and an ACK that takes. A partition's name is never empty. */
     public static final int HAS_PARTITION = 1 << 18;
     /** TAKE. */
     public static final int HAS_RANK = 1 << 19;
-    /** PUT. */
+    /** PUT and ACK. */
     public static final int HAS_PRIORITIES = 1 << 20;
     /** PUT: in place of the groups there is a text for each row. */
     public static final int HAS_GROUP_TEXTS = 1 << 21;
+    /**
+     * ACK: in the same commit, lend the consumer's next batch, if a take with no rank would get one at once. The host may
+     * always decline, with an empty reply, and the client then takes as usual.
+     */
+    public static final int THEN_TAKE = 1 << 22;
     /** TAKE, for a worker that has not asked yet: a batch if one is ready, and otherwise TIMED_OUT, never the end. */
     public static final int AHEAD = 1 << 30;
     /** TAKE, to confirm an end that the client has had: it gets that again, even if the partition has been cleared. */

@@ -124,8 +124,7 @@ final class Parts {
         stall = new StallWatch(tables, consumers, sessions, turns, activity, changes, clock, explanations);
         gate = new PutGate(consumers, turns, activity, new Drafts(tables.holds(), sessions), stall, changes, clock);
 
-        addWrites(tables, environment);
-        addReads(tables);
+        addWrites(tables, environment, addReads(tables));
         addControls(tables);
     }
 
@@ -138,7 +137,7 @@ final class Parts {
         return command;
     }
 
-    private void addWrites(Tables tables, Environment environment) {
+    private void addWrites(Tables tables, Environment environment, TakeCommand take) {
         ReadyQueue byAge = ledger.byAge();
         HeldPages held = new HeldPages(tables);
         Evictor evictor = byAge == null ? null : new Evictor(tables, byAge, consumers, occupancy, ledger, held);
@@ -159,17 +158,17 @@ final class Parts {
         commands[CommandLayout.PUT] =
                 new PutCommand(tables, partitions, occupancy, samples, named, gate, evictor, stall, warning, crews);
         commands[CommandLayout.AMEND] = new AmendCommand(tables.slots(), write, chunks);
-        commands[CommandLayout.ACK] = new AckCommand(tables, ledger, loans, write, chunks);
+        commands[CommandLayout.ACK] = new AckCommand(tables, ledger, loans, write, chunks, priorities, take);
         commands[CommandLayout.PRIORITIZE] = priorities;
         commands[CommandLayout.DROP] = new DropCommand(tables.slots(), ledger, occupancy, room);
         commands[CommandLayout.SEAL] = named::seal;
         commands[CommandLayout.CLEAR] = named::clear;
     }
 
-    private void addReads(Tables tables) {
+    private TakeCommand addReads(Tables tables) {
         ManifestWriter manifest = new ManifestWriter(tables, room);
         LookupCommands lookup = new LookupCommands(tables, keys, manifest);
-        commands[CommandLayout.TAKE] = new TakeCommand(
+        TakeCommand take = new TakeCommand(
                 consumers,
                 partitions,
                 takers,
@@ -182,11 +181,13 @@ final class Parts {
                 explanations,
                 crews,
                 clock);
+        commands[CommandLayout.TAKE] = take;
         commands[CommandLayout.RELEASE] = new ReleaseCommand(tables.holds(), loans);
         commands[CommandLayout.RENEW] = new RenewCommand(tables.holds(), loans);
         commands[CommandLayout.DESCRIBE] = lookup::describe;
         commands[CommandLayout.FIND] = lookup::find;
         commands[CommandLayout.GET] = lookup::get;
+        return take;
     }
 
     private void addControls(Tables tables) {

@@ -73,8 +73,7 @@ public final class Restorer {
     private void requireSameFields(StoreSpec spec) {
         snapshot.fields().forEach((name, values) -> {
             Field declared = spec.fields().getOrDefault(name, values.field());
-            if (!declared.equals(values.field().firm())
-                    && !declared.equals(Widening.join(declared, values.field(), true))) {
+            if (!values.field().equals(Field.NULL) && !declared.equals(Widening.join(declared, values.field(), true))) {
                 throw new BadInputException(
                         "field `" + name + "` is " + values.field() + " in the snapshot, and declared as " + declared);
             }

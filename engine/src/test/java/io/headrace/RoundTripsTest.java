@@ -2,59 +2,48 @@ package io.headrace;
 
 import static io.headrace.testing.Numbers.next;
 import static io.headrace.testing.Numbers.put;
+import static io.headrace.testing.Numbers.toTheEnd;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.headrace.error.TimedOutException;
 import io.headrace.spec.StoreSpec;
 import io.headrace.testing.Eventually;
 import io.headrace.testing.StoreFixture;
-import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-class DescribeTest extends StoreFixture {
+/** Which calls a client makes. */
+class RoundTripsTest extends StoreFixture {
     private final List<Call> calls = new CopyOnWriteArrayList<>();
 
     @Test
-    void aWorkerAsksOnceForATypeThatIsNewToIt() {
+    void aWorkerNeverHasToAskForAType() {
         Client producer = host(small(train(1)));
         Client worker = attach();
         put(producer, 1, 2, 3);
-        observe(producer, _ -> {});
+        observe(producer);
 
         for (long x = 1; x <= 3; x++) {
             assertThat(next(worker, "train")).containsExactly(x);
         }
 
-        assertThat(calls).filteredOn(Call.DESCRIBE::equals).hasSize(1);
+        assertThat(calls).contains(Call.TAKE).doesNotContain(Call.DESCRIBE);
     }
 
     @Test
-    void aBatchGoesBackUnseenIfItsTypesDoNotComeInTime() {
-        Client producer = host(small(train(1).maxDeliveries(1)));
-        Client worker = attach();
-        put(producer, 7);
-        CompletableFuture<Void> mayGoOn = new CompletableFuture<>();
-        observe(producer, call -> {
-            if (call == Call.TAKE) {
-                mayGoOn.join();
-            }
-        });
+    void aLoopsAckBringsItsNextBatch() {
+        Client client = host(small(train(1)));
+        put(client, 1, 2, 3);
+        client.seal();
+        observe(client);
 
-        try {
-            assertThatThrownBy(() -> worker.take("train", Duration.ZERO))
-                    .isInstanceOf(TimedOutException.class)
-                    .hasMessageContaining("has not answered");
-        } finally {
-            mayGoOn.complete(null);
-        }
+        assertThat(toTheEnd(client, "train")).containsExactly(1, 2, 3);
 
-        assertThat(next(worker, "train")).containsExactly(7);
+        client.drop();
+        assertThat(calls)
+                .filteredOn(call -> call != Call.DROP)
+                .containsExactly(Call.TAKE, Call.ACK, Call.ACK, Call.ACK, Call.TAKE);
     }
 
     @Test
@@ -68,12 +57,11 @@ class DescribeTest extends StoreFixture {
         assertThat(attach().spec()).isEqualTo(spec.build());
     }
 
-    private void observe(Client client, Consumer<Call> onCall) {
+    private void observe(Client client) {
         store.observe(new StoreObserver() {
             @Override
             public void onCall(Call call, long elapsedNs) {
                 calls.add(call);
-                onCall.accept(call);
             }
 
             @Override

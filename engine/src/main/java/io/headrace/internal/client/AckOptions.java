@@ -1,0 +1,60 @@
+package io.headrace.internal.client;
+
+import io.headrace.error.BadInputException;
+import io.headrace.internal.layout.CommandLayout;
+import io.headrace.internal.layout.Encoder;
+import io.headrace.internal.layout.RepeatedName;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** What an ack says beside its results. Reusable. */
+public final class AckOptions {
+    private final RepeatedName partitionName = new RepeatedName();
+    private byte[] verdicts = {};
+    private double[] priorities = {};
+    private @Nullable String nextPartition;
+    private int flags;
+
+    public void clear() {
+        flags = 0;
+        nextPartition = null;
+    }
+
+    public void setVerdict(int row, int rows, byte verdict) {
+        if ((flags & CommandLayout.HAS_VERDICTS) == 0) {
+            verdicts = verdicts.length < rows ? new byte[rows] : verdicts;
+            Arrays.fill(verdicts, CommandLayout.VERDICT_DONE);
+            flags |= CommandLayout.HAS_VERDICTS;
+        }
+        if (verdicts[row] != CommandLayout.VERDICT_DONE && verdicts[row] != verdict) {
+            throw new BadInputException("row " + row + " is marked for both `retry` and `drop`");
+        }
+        verdicts[row] = verdict;
+    }
+
+    public void setPriorities(double[] values) {
+        priorities = priorities.length < values.length ? new double[values.length] : priorities;
+        System.arraycopy(values, 0, priorities, 0, values.length);
+        flags |= CommandLayout.HAS_PRIORITIES;
+    }
+
+    /** From one partition, or with null from any. */
+    public void askForNext(@Nullable String partition) {
+        nextPartition = partition;
+        flags |= CommandLayout.THEN_TAKE;
+    }
+
+    int flags() {
+        return flags | (nextPartition == null ? 0 : CommandLayout.HAS_PARTITION);
+    }
+
+    Encoder encode(Encoder out, int rows) {
+        if (nextPartition != null) {
+            partitionName.encode(out, nextPartition);
+        }
+        for (int row = 0; (flags & CommandLayout.HAS_VERDICTS) != 0 && row < rows; row++) {
+            out.putByte(verdicts[row]);
+        }
+        return (flags & CommandLayout.HAS_PRIORITIES) == 0 ? out : out.putDoubles(priorities, rows);
+    }
+}
