@@ -78,7 +78,7 @@ public sealed class Columns permits Draft, Amendment {
         addBytes(requireName(name), Field.JSON, encode(name, values));
     }
 
-    public final void bytes(String name, List<byte @Nullable []> values) {
+    public final void bytes(String name, List<? extends byte @Nullable []> values) {
         addBytes(requireName(name), Field.BYTES, values);
     }
 
@@ -100,7 +100,7 @@ public sealed class Columns permits Draft, Amendment {
         write.setVersion(version);
     }
 
-    final void addBytes(String name, Field field, List<byte @Nullable []> values) {
+    final void addBytes(String name, Field field, List<? extends byte @Nullable []> values) {
         if (values.size() != size()) {
             throw new BadInputException(
                     "field `" + name + "` has " + values.size() + " values for " + size() + " samples");

@@ -165,14 +165,6 @@ public final class Calls {
         }
     }
 
-    /** Gives back a hold that the user never got: at once, or as soon as a call that was left has been heard out. */
-    void giveBackUnseen(int hold) {
-        unseenHold = hold;
-        if (!leftUnanswered && broken == null) {
-            releaseUnseen(FOREVER, () -> false);
-        }
-    }
-
     /** Any thread. Ends a call in progress as an interrupt would. Returns false if the client was closed already. */
     synchronized boolean stop() {
         if (closing) {
