@@ -152,6 +152,7 @@
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
               <headrace.root>${maven.multiModuleProjectDirectory}</headrace.root>
+              <headrace.warmUp>false</headrace.warmUp>
               <junit.jupiter.execution.timeout.default>180s</junit.jupiter.execution.timeout.default>
               <jqwik.database>${project.build.directory}/jqwik-database</jqwik.database>
             </systemPropertyVariables>

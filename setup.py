@@ -11,7 +11,7 @@ from setuptools.errors import ExecError
 ROOT = Path(__file__).resolve().parent
 ENGINE = [ROOT / "jvm.options", ROOT / "cli/target/headrace-cli.jar", ROOT / "cli/target/lib"]
 
-# Chronicle Map compiles a class as it starts, hence the compiler.
+# Chronicle Map refuses to start without the compiler, though it has nothing to compile.
 JAVA_MODULES = (
     "java.logging,java.management,java.naming,java.sql,"
     "jdk.compiler,jdk.httpserver,jdk.management,jdk.net,jdk.unsupported,jdk.zipfs"

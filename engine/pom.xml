@@ -67,4 +67,43 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- After a change of Chronicle's version, delete target/. -->
+    <profile>
+      <id>generate-chronicle-class</id>
+      <activation>
+        <file>
+          <missing>${basedir}/target/classes/net/openhft/chronicle/hash/VanillaGlobalMutableState$$Native.class</missing>
+        </file>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <version>3.5.0</version>
+            <executions>
+              <execution>
+                <phase>process-classes</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>bash</executable>
+                  <arguments>
+                    <argument>src/main/sh/generate-chronicle-class</argument>
+                    <argument>${java.home}</argument>
+                    <argument>../jvm.options</argument>
+                    <classpath/>
+                    <argument>${project.build.outputDirectory}</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -27,7 +27,7 @@ def wait_until(condition):
 def archive_host_classes(directory):
     """Makes this process's hosts start in a third of the time, from a first one's classes. Returns their flags."""
     archive = f"-XX:SharedArchiveFile={directory}/archive"
-    flags = (archive, "-XX:TieredStopAtLevel=1")
+    flags = (archive, "-XX:TieredStopAtLevel=1", "-Dheadrace.warmUp=false")
     _jvm.java_command = lambda *arguments: java_command(*arguments, f"-XX:DumpLoadedClassList={directory}/classes")
     with hr.create(f"{directory}/rehearsal", consumers={"c": hr.Consumer(["x"], 1)}, **SMALL) as store:
         store.put({"x": [0]})

@@ -18,6 +18,7 @@ import io.headrace.internal.os.JvmFlags;
 import io.headrace.internal.os.Mapping;
 import io.headrace.internal.snapshot.Restorer;
 import io.headrace.internal.snapshot.SnapshotFile;
+import io.headrace.internal.warmup.WarmUp;
 import io.headrace.spec.StoreSpec;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -50,6 +51,7 @@ public final class Store implements AutoCloseable {
         uncaught = new UncaughtWatch(host);
         closeAtExit = new Thread(() -> creator.close(true), "headrace-exit");
         Runtime.getRuntime().addShutdownHook(closeAtExit);
+        WarmUp.start(host, WarmUpCalls::play);
     }
 
     /**
@@ -117,6 +119,11 @@ public final class Store implements AutoCloseable {
 
     /** A new client for one thread of this process. */
     public Client client() {
+        return clientOf(host);
+    }
+
+    static Client clientOf(Host host) {
+        Path directory = host.directory();
         try {
             StoreView view = StoreView.open(directory);
             Attachment attachment = view == null ? null : Attacher.connect(view, host::connectThread, Calls.FOREVER);

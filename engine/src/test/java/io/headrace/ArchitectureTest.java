@@ -47,7 +47,8 @@ class ArchitectureTest {
                     "flow",
                     "command",
                     "machine",
-                    "host")
+                    "host",
+                    "warmup")
             .map(name -> "io.headrace.internal." + name)
             .toList();
 

@@ -44,7 +44,9 @@ public final class PeerProcess implements AutoCloseable {
 
     public static List<String> java(String... flags) {
         String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-        return Stream.concat(Stream.of(java, "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"), Stream.of(flags))
+        return Stream.concat(
+                        Stream.of(java, "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Dheadrace.warmUp=false"),
+                        Stream.of(flags))
                 .toList();
     }
 

@@ -38,7 +38,7 @@ final class Numbers {
             case INT8, INT16, INT32, INT64 -> appendInteger(parser, type.elementBytes(), true, out);
             case UINT8, UINT16, UINT32, UINT64 -> appendInteger(parser, type.elementBytes(), false, out);
             case FLOAT16, BFLOAT16, FLOAT32, FLOAT64 -> mayRoundTo(parser, round(parser.getDoubleValue(), type, out));
-            case BOOL, TEXT, BYTES, JSON -> false;
+            case BOOL, TEXT, BYTES, JSON, NULL, OBJECT, NESTED -> false;
         };
     }
 

@@ -22,6 +22,7 @@ final class ArchivedJava {
                 "-XX:+UseSerialGC",
                 "-XX:-UsePerfData",
                 "-XX:TieredStopAtLevel=1",
+                "-Dheadrace.warmUp=false",
                 "-cp",
                 PackedClassPath.in(directory)));
         List<String> script =

@@ -5,7 +5,7 @@ import io.headrace.internal.layout.CommandLayout;
 import net.openhft.chronicle.map.ChronicleMap;
 
 /** The key index, off the heap. It is in no file, since a map whose writer was killed can stay locked. */
-final class ChronicleKeyIndex implements KeyIndex, AutoCloseable {
+public final class ChronicleKeyIndex implements KeyIndex, AutoCloseable {
     private static final int LIKELY_KEY_BYTES = 36;
     private static final int MIN_ENTRIES = 4096;
     /** Room for the map to grow if every key is as long as a key can be. */
@@ -13,7 +13,7 @@ final class ChronicleKeyIndex implements KeyIndex, AutoCloseable {
 
     private final ChronicleMap<byte[], Long> map;
 
-    ChronicleKeyIndex(int capacity) {
+    public ChronicleKeyIndex(int capacity) {
         map = ChronicleMap.of(byte[].class, Long.class)
                 .name("headrace-keys")
                 .entries(Math.max(capacity, MIN_ENTRIES))

@@ -7,7 +7,9 @@ import io.headrace.internal.os.Resources;
 import io.headrace.internal.table.Storage;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +18,7 @@ public final class FileStorage implements Storage, AutoCloseable {
     private final Path directory;
     private final @Nullable LockFile lock;
     private final Map<String, Mapping> files = new ConcurrentHashMap<>();
+    private final Set<String> madeAhead = new HashSet<>();
     private final Resources memory = new Resources();
 
     public FileStorage(Path directory) {
@@ -28,8 +31,21 @@ public final class FileStorage implements Storage, AutoCloseable {
         this.lock = lock;
     }
 
+    /** Makes a file of zeroes for {@link #create} to hand out, unless there is one of that name. */
+    synchronized void createAhead(String name, long sizeBytes, long maxBytes) throws IOException {
+        if (!files.containsKey(name)) {
+            create(name, sizeBytes, maxBytes);
+            madeAhead.add(name);
+        }
+    }
+
     @Override
-    public Mapping create(String name, long sizeBytes, long maxBytes) throws IOException {
+    public synchronized Mapping create(String name, long sizeBytes, long maxBytes) throws IOException {
+        if (madeAhead.remove(name)) {
+            Mapping file = open(name, maxBytes);
+            file.grow(sizeBytes);
+            return file;
+        }
         // Left by a definition that failed part-way, so nothing refers to it.
         Mapping unused = files.remove(name);
         if (unused != null) {

@@ -2,6 +2,7 @@ package io.headrace.internal.host;
 
 import io.headrace.error.HostLostException;
 import io.headrace.internal.env.Probe;
+import io.headrace.internal.layout.SlotLayout;
 import io.headrace.internal.layout.StoreDirectory;
 import io.headrace.internal.machine.StateMachine;
 import io.headrace.internal.migrate.OldStore;
@@ -13,10 +14,13 @@ import io.headrace.internal.rings.Caller;
 import io.headrace.internal.rings.ControlFile;
 import io.headrace.internal.rings.Switchboard;
 import io.headrace.internal.rings.Warden;
+import io.headrace.internal.table.Fields;
 import io.headrace.internal.table.Tables;
+import io.headrace.spec.Limits;
 import io.headrace.spec.StoreSpec;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.function.LongSupplier;
@@ -26,13 +30,18 @@ import org.jspecify.annotations.Nullable;
 public final class Host implements AutoCloseable {
     private static final System.Logger LOG = System.getLogger("io.headrace");
     private static final Duration ORPHAN_POLL = Duration.ofMillis(50);
+    /** Work done ahead must not take the last of the room from work that is needed. */
+    private static final long SPARE_BYTES = 32 << 20;
 
     private final Resources resources = new Resources();
     private final Path directory;
     private final StoreSpec spec;
     private final boolean resumed;
+    private final boolean isScratch;
     // Not among the resources, because the files are removed after everything has stopped and before the lock goes.
     private final LockFile lock;
+    private final FileStorage storage;
+    private final Tables tables;
     private final ControlFile control;
     private final HostEnvironment environment;
     private final StateMachine machine;
@@ -46,7 +55,12 @@ public final class Host implements AutoCloseable {
 
     /** @param opening null to take over the store in the directory, kept or not, for the creator that it has */
     public Host(Path directory, @Nullable Opening opening) throws IOException {
+        this(directory, opening, false);
+    }
+
+    private Host(Path directory, @Nullable Opening opening, boolean isScratch) throws IOException {
         this.directory = directory;
+        this.isScratch = isScratch;
         lock = opening == null ? HostLock.takeOver(directory) : opening.lock(directory);
         boolean isNew = false;
         try {
@@ -55,8 +69,8 @@ public final class Host implements AutoCloseable {
             }
             resumed = opening == null || opening.prepare(directory, lock);
             isNew = !ControlFile.isStamped(directory);
-            FileStorage storage = resources.add(new FileStorage(directory, lock));
-            Tables tables = opening != null && isNew ? opening.newTables(storage) : new Tables(storage);
+            storage = resources.add(new FileStorage(directory, lock));
+            tables = opening != null && isNew ? opening.newTables(storage) : new Tables(storage);
             spec = tables.spec();
             if (opening != null) {
                 tables.catalog().onNewCreator();
@@ -65,7 +79,7 @@ public final class Host implements AutoCloseable {
             control = resources.add(isNew ? ControlFile.create(lock.ownDirectory()) : ControlFile.open(directory));
             lock.requireLinked();
             LongSupplier clock = SequencerAgent.steadyClock();
-            environment = resources.add(new HostEnvironment(directory, lock, clock));
+            environment = resources.add(new HostEnvironment(directory, lock, clock, levelOf(Level.WARNING)));
             machine = new StateMachine(tables, environment, clock.getAsLong());
             Switchboard switchboard = new Switchboard(control, machine);
             environment.reportTo(switchboard);
@@ -78,7 +92,62 @@ public final class Host implements AutoCloseable {
             release(isNew);
             throw e;
         }
-        thread = Thread.ofPlatform().name(agent.roleName()).daemon().start(this::serve);
+        thread = Thread.ofPlatform()
+                .name(isScratch ? "headrace-scratch" : agent.roleName())
+                .daemon()
+                .start(this::serve);
+    }
+
+    public Path directory() {
+        return directory;
+    }
+
+    public StoreSpec spec() {
+        return spec;
+    }
+
+    /** Grows with every call. Any thread, which may see it late. */
+    public long commits() {
+        return tables.journal().commits();
+    }
+
+    /** Starts a thread that uses the store's files. {@code end} must end it, and is called before they are closed. */
+    public synchronized void startHelper(Thread helper, AutoCloseable end) {
+        if (serving) {
+            resources.add(end);
+            helper.start();
+        }
+    }
+
+    /** For a helper. Hosts another store, of which nothing is logged. */
+    public Host newScratch(StoreSpec scratchSpec) throws IOException {
+        requireRoomFor(scratchSpec.memoryBytes());
+        Path scratch = lock.ownDirectory().resolve(StoreDirectory.SCRATCH);
+        return new Host(scratch, new Opening(scratchSpec, null, true), true);
+    }
+
+    /** For a helper. Makes the files that the first writes of the consumers' inputs would otherwise wait for. */
+    public void prepareFiles() throws IOException {
+        SlotLayout layout = new SlotLayout(spec.capacity());
+        for (int id = 0; id < spec.fieldNames().size(); id++) {
+            String name = spec.fieldNames().get(id);
+            if (spec.consumers().stream().anyMatch(consumer -> consumer.inputs().contains(name))) {
+                requireRoomFor(4 * layout.fieldFileBytes(0));
+                storage.createAhead(
+                        Fields.fileName(id), layout.fieldFileBytes(0), layout.fieldFileBytes(Limits.DIMENSIONS));
+            }
+        }
+        environment.expectChores();
+    }
+
+    private void requireRoomFor(long bytes) throws IOException {
+        if (Files.getFileStore(directory).getUsableSpace() < bytes + SPARE_BYTES) {
+            throw new IOException("the file system of " + directory + " has little room to spare");
+        }
+    }
+
+    private Level levelOf(Level forRealStore) {
+        return isScratch ? Level.DEBUG : forRealStore;
     }
 
     public boolean hasResumed() {
@@ -182,7 +251,7 @@ public final class Host implements AutoCloseable {
             }
         } catch (Throwable fault) {
             failure = fault;
-            LOG.log(Level.ERROR, directory.getFileName() + ": the sequencer has failed", fault);
+            LOG.log(levelOf(Level.ERROR), directory.getFileName() + ": the sequencer has failed", fault);
         } finally {
             shutDown(removesFiles);
         }
@@ -201,7 +270,7 @@ public final class Host implements AutoCloseable {
                 StoreDirectory.remove(directory, lock);
             }
         } catch (IOException e) {
-            LOG.log(Level.WARNING, () -> "cannot remove the store: " + IoErrors.describe(e));
+            LOG.log(levelOf(Level.WARNING), () -> "cannot remove the store: " + IoErrors.describe(e));
         }
     }
 }

@@ -37,13 +37,15 @@ final class HostEnvironment implements Environment, AutoCloseable {
     private final Path directory;
     private final LockFile lock;
     private final LongSupplier clock;
+    private final Level warnings;
     private final ExecutorService chores = Executors.newCachedThreadPool(daemons("headrace-chore"));
     private final ExecutorService log = Executors.newSingleThreadExecutor(daemons("headrace-log"));
     private final Resources keyIndexes = new Resources();
     private @Nullable Executor sequencer;
     private volatile @Nullable Thread snapshotWriter;
 
-    HostEnvironment(Path directory, LockFile lock, LongSupplier clock) {
+    HostEnvironment(Path directory, LockFile lock, LongSupplier clock, Level warnings) {
+        this.warnings = warnings;
         this.lock = lock;
         this.clock = clock;
         this.directory = directory;
@@ -67,6 +69,11 @@ final class HostEnvironment implements Environment, AutoCloseable {
         });
     }
 
+    /** Starts a thread for chores, which waits a minute for one. */
+    void expectChores() {
+        chores.execute(() -> {});
+    }
+
     @Override
     public long nowNs() {
         return clock.getAsLong();
@@ -74,7 +81,7 @@ final class HostEnvironment implements Environment, AutoCloseable {
 
     @Override
     public void warn(String message) {
-        log.execute(() -> LOG.log(Level.WARNING, () -> directory.getFileName() + ": " + message));
+        log.execute(() -> LOG.log(warnings, () -> directory.getFileName() + ": " + message));
     }
 
     @Override
@@ -108,7 +115,7 @@ final class HostEnvironment implements Environment, AutoCloseable {
     /** Abandons any snapshot, waits for the chores to end, and delivers the last warnings. */
     @Override
     public void close() {
-        // No other chore is interrupted: Chronicle's compiler would print errors.
+        // No other chore is interrupted: a class of Chronicle's that failed to load would never load.
         Thread writer = snapshotWriter;
         if (writer != null) {
             writer.interrupt();

@@ -111,6 +111,7 @@ public final class HostLock {
             }
             if (!lock.isUnlinked()) {
                 Replacement.finishOrDiscard(lock);
+                StoreDirectory.discardScratch(lock.ownDirectory());
                 isTaken = true;
             }
             return isTaken;

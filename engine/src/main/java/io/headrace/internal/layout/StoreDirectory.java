@@ -25,6 +25,9 @@ public final class StoreDirectory {
     /** The directory in which a restore makes its files, while the store that they will replace is still whole. */
     public static final String NEXT_STORE = "headrace.next";
 
+    /** The directory of the warm-up's scratch store. It lies in the real one's, to go with that after a kill. */
+    public static final String SCRATCH = "headrace.scratch";
+
     /** What is about to take the lock file's place. */
     public static final String NEXT_LOCK = ControlFile.LOCK_NAME + ".next";
 
@@ -103,10 +106,22 @@ public final class StoreDirectory {
         Files.deleteIfExists(directory.resolve(NEXT_LOCK));
     }
 
+    /** Only with the host's lock. */
+    public static void discardScratch(Path directory) throws IOException {
+        Path scratch = directory.resolve(SCRATCH);
+        if (Files.isDirectory(scratch, LinkOption.NOFOLLOW_LINKS)) {
+            for (Path file : entries(scratch)) {
+                Files.deleteIfExists(file);
+            }
+            Files.deleteIfExists(scratch);
+        }
+    }
+
     /** Only with the host's lock. The directory goes too, unless it is a mount point or has anything else in it. */
     public static void remove(Path directory, LockFile lock) throws IOException {
         Path own = lock.ownDirectory();
         discardNextStore(own);
+        discardScratch(own);
         deleteOwnFiles(own);
         Files.deleteIfExists(own.resolve(ControlFile.LOCK_NAME));
         if (Files.isDirectory(directory, LinkOption.NOFOLLOW_LINKS) && !isMountPoint(directory)) {

@@ -59,7 +59,7 @@ public final class Fields {
     private void openTable(int id) throws IOException {
         Field field = CatalogCodec.readField(catalog.memory(), id);
         if (field != null) {
-            String file = JournalLayout.fileName(FIRST_FIELD_TABLE + id);
+            String file = fileName(id);
             Mapping mapping = storage.open(file, layout.fieldFileBytes(Limits.DIMENSIONS));
             SlotLayout.FIELD_STAMP.check(mapping.region(), fileBytes(field), file);
             add(id, field, mapping);
@@ -68,10 +68,14 @@ public final class Fields {
 
     /** The slow half of {@link #define}, for any thread. The file has room for this type. */
     public Mapping createFile(int id, Field field) throws IOException {
-        String name = JournalLayout.fileName(FIRST_FIELD_TABLE + id);
+        String name = fileName(id);
         Mapping file = storage.create(name, fileBytes(field), layout.fieldFileBytes(Limits.DIMENSIONS));
         SlotLayout.FIELD_STAMP.write(file.region());
         return file;
+    }
+
+    public static String fileName(int id) {
+        return JournalLayout.fileName(FIRST_FIELD_TABLE + id);
     }
 
     /** Gives a field this type unless it has a table, in a store that is not serving yet. Commits. */

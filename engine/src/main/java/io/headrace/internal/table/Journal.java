@@ -63,7 +63,7 @@ public final class Journal {
         return count != 0;
     }
 
-    long commits() {
+    public long commits() {
         return commits;
     }
 

@@ -26,13 +26,21 @@ public final class JvmFlags {
         need(missing, "opens", "java.base", "java.lang.reflect");
         need(missing, "exports", "java.base", "sun.nio.ch");
         need(missing, "exports", "java.base", "jdk.internal.ref");
-        need(missing, "exports", "jdk.compiler", "com.sun.tools.javac.file");
+        // It looks for the compiler as it starts, though it has nothing to compile.
+        if (ModuleLayer.boot().findModule("jdk.compiler").isEmpty()) {
+            missing.add("--add-modules=jdk.compiler");
+        }
         if (!missing.isEmpty()) {
             throw new IllegalStateException(
                     "Chronicle Map needs a JDK and these JVM flags: " + String.join(" ", missing));
         }
         System.setProperty("chronicle.analytics.disable", "true");
         System.setProperty("chronicle.announcer.disable", "true");
+    }
+
+    /** Whether a library may use {@code sun.misc.Unsafe} without a warning from the JVM. */
+    public static boolean allowUnsafe() {
+        return "allow".equals(System.getProperty("sun.misc.unsafe.memory.access"));
     }
 
     private static void need(List<String> missing, String access, String module, String packageName) {
