@@ -105,6 +105,18 @@ public final class Batch extends Samples {
         manifest.attachment().ack(manifest, results.write, options);
     }
 
+    /**
+     * Acks the first rows, and gives the others back unused. They do not count as delivered, and nor does any row that
+     * is marked for {@link #retry}. A group that is cut goes back whole.
+     */
+    public void ackFirst(int rows) {
+        for (int row = Objects.checkIndex(rows, size() + 1); row < size(); row++) {
+            retry(row);
+        }
+        options.setUnseen();
+        ack();
+    }
+
     /** Acks a batch with no results. Returns the source's next if the same call could bring it, and otherwise null. */
     @Nullable
     Batch ackAndTake(Source source) {

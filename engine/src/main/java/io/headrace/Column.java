@@ -45,6 +45,11 @@ public final class Column {
         return stored().mark(row) != Mark.ABSENT && stored().mark(row) != Mark.NULL;
     }
 
+    /** Whether the sample lacks the field, as against having a null. */
+    public boolean isAbsent(int row) {
+        return stored().mark(row) == Mark.ABSENT;
+    }
+
     /** Whether any row is not {@linkplain #isPresent present}. */
     public boolean hasNulls() {
         return stored().has(Mark.ABSENT) || stored().has(Mark.NULL);

@@ -32,6 +32,11 @@ public final class AckOptions {
         verdicts[row] = verdict;
     }
 
+    /** The retried rows will not count as delivered. */
+    public void setUnseen() {
+        flags |= CommandLayout.UNSEEN;
+    }
+
     public void setPriorities(double[] values) {
         priorities = priorities.length < values.length ? new double[values.length] : priorities;
         System.arraycopy(values, 0, priorities, 0, values.length);

@@ -47,6 +47,7 @@ public final class AckCommand implements Command, Step {
     private int batch;
     private boolean takesNext;
     private @Nullable String nextPartition;
+    private boolean wereRetriesSeen;
 
     public AckCommand(
             Tables tables,
@@ -72,6 +73,7 @@ public final class AckCommand implements Command, Step {
     @Override
     public Step check(Session session, Decoder in, Encoder reply) {
         batch = in.getInt();
+        wereRetriesSeen = !session.has(CommandLayout.UNSEEN);
         kept.decodeIf(session.has(CommandLayout.KEEP_VIEW), in);
         nextPartition = session.has(CommandLayout.HAS_PARTITION) ? session.readPartition(in) : null;
         holds.requireBatchOf(batch, session.place);
@@ -160,7 +162,7 @@ public final class AckCommand implements Command, Step {
                 if (from < to) {
                     switch (verdict) {
                         case VERDICT_DROP -> ledger.drop(from, to);
-                        case VERDICT_RETRY -> loans.retry(consumer, from, to);
+                        case VERDICT_RETRY -> loans.retry(consumer, from, to, wereRetriesSeen);
                         default -> finish(consumer, rowOfSlotZero + from, from, to);
                     }
                 }

@@ -262,8 +262,11 @@ public final class Loans {
     }
 
     /** Queues again a run of lent samples that their worker has asked to retry. Follow with {@link #dropPoison}. */
-    public void retry(ConsumerState consumer, int from, int to) {
-        countReturn(consumer, from, to, true);
+    public void retry(ConsumerState consumer, int from, int to, boolean wereSeen) {
+        if (wereSeen) {
+            countReturn(consumer, from, to, true);
+        }
+        changes.note();
         consumer.selector.takeBack(from, to, false);
     }
 

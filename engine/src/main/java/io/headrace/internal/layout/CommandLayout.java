@@ -101,7 +101,7 @@ public final class CommandLayout {
      * none is. Columns past the last bit share it. A view can be narrowed again, but never widened.
      */
     public static final int KEEP_VIEW = 1 << 13;
-    /** RELEASE: no worker saw this batch, so it does not count as a delivery. */
+    /** RELEASE: no worker saw this batch, so it does not count as a delivery. ACK: nor do the retried rows. */
     public static final int UNSEEN = 1 << 14;
     /** Another thread may ack or release what the client holds while this call waits, so the client is not blocked. */
     public static final int BACKGROUND = 1 << 15;
