@@ -1,7 +1,9 @@
 """Builds the C core, and puts the engine and a Java runtime in the package."""
 
+import re
 import shutil
 import subprocess
+import zipfile
 from pathlib import Path
 
 from setuptools import Extension, setup
@@ -10,11 +12,15 @@ from setuptools.errors import ExecError
 
 ROOT = Path(__file__).resolve().parent
 ENGINE = [ROOT / "jvm.options", ROOT / "cli/target/headrace-cli.jar", ROOT / "cli/target/lib"]
+CODECS = ["lz4-java.jar", "snappy-java.jar", "zstd-jni.jar"]
+NATIVE = re.compile(r"\.(so|dll|dylib|a)$")
+LINUX = re.compile(r"linux/(amd64|x86_64|aarch64)/", re.IGNORECASE)
 
 # Chronicle Map refuses to start without the compiler, though it has nothing to compile.
+# The Parquet reader defines JFR events.
 JAVA_MODULES = (
     "java.logging,java.management,java.naming,java.sql,"
-    "jdk.compiler,jdk.httpserver,jdk.management,jdk.net,jdk.unsupported,jdk.zipfs"
+    "jdk.compiler,jdk.httpserver,jdk.jfr,jdk.management,jdk.net,jdk.unsupported,jdk.zipfs"
 )
 
 
@@ -44,6 +50,18 @@ class BuildWithEngine(build_py):  # type: ignore[misc]
             link_java(jdk, runtime / "java")
             for part in ENGINE:
                 (shutil.copytree if part.is_dir() else shutil.copy)(part, runtime / part.name)
+            for codec in CODECS:
+                keep_linux_libraries(runtime / "lib" / codec)
+
+
+def keep_linux_libraries(jar: Path) -> None:
+    """Drops the native libraries of other systems and processors, which are most of a codec's jar."""
+    with zipfile.ZipFile(jar) as whole:
+        entries = [(entry, whole.read(entry)) for entry in whole.infolist()]
+    with zipfile.ZipFile(jar, "w") as slim:
+        for entry, content in entries:
+            if not NATIVE.search(entry.filename) or LINUX.search(entry.filename):
+                slim.writestr(entry, content)
 
 
 def link_java(jdk: Path, target: Path) -> None:

@@ -19,7 +19,9 @@ public final class StandardErrorLoggers extends System.LoggerFinder {
 
         @Override
         public boolean isLoggable(Level level) {
-            return level != Level.OFF && level.getSeverity() >= Level.INFO.getSeverity();
+            // The Parquet reader tells how it will decode.
+            Level least = name.startsWith("dev.hardwood.") ? Level.WARNING : Level.INFO;
+            return level != Level.OFF && level.getSeverity() >= least.getSeverity();
         }
 
         @Override

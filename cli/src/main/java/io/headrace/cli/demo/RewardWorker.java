@@ -6,6 +6,7 @@ import io.headrace.Batch;
 import io.headrace.Client;
 import io.headrace.Column;
 import io.headrace.spec.Field;
+import java.util.Objects;
 
 /** Scores responses. Any number of these can share the work: no two ever hold the same sample. */
 final class RewardWorker {
@@ -19,7 +20,10 @@ final class RewardWorker {
             Column answers = batch.column("answer");
             float[] rewards = new float[batch.size()];
             for (int row = 0; row < batch.size(); row++) {
-                rewards[row] = isCorrect(responses.text(row), answers.text(row)) ? 1 : 0;
+                rewards[row] = isCorrect(
+                                Objects.requireNonNull(responses.text(row)), Objects.requireNonNull(answers.text(row)))
+                        ? 1
+                        : 0;
             }
             batch.results().column("reward", Field.of(FLOAT32)).copyFrom(rewards);
             Timings.stamp(batch.results(), "reward_time");

@@ -11,30 +11,27 @@ import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.io.JsonEOFException;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
-import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.node.NullNode;
 import io.headrace.cli.console.Inputs;
 import io.headrace.error.BadInputException;
-import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CharsetDecoder;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Streams the lines of a JSON Lines file, each of which is one object in UTF-8. Byte-order marks, carriage returns and
  * blank lines are passed over. Whatever is wrong with a line is a {@link BadInputException} that says where it is.
  */
-public final class JsonLines implements Closeable {
+public final class JsonLines implements Rows {
     public static final int MAX_LINE_BYTES = 64 << 20;
 
     /** What may come before a line's object. Files that were joined have a byte-order mark in the middle. */
     private static final String PADDING = " \t\r\ufeff";
 
-    private static final JsonFactory JSON = JsonFactory.builder()
+    static final JsonFactory JSON = JsonFactory.builder()
             .enable(StreamReadFeature.USE_FAST_DOUBLE_PARSER)
             // Python's json module writes NaN and Infinity.
             .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
@@ -43,25 +40,42 @@ public final class JsonLines implements Closeable {
                     .build())
             .build();
 
-    /** Reads an object from its opening brace to its closing one. */
-    public interface ObjectReader<T> {
-        T read(JsonParser parser) throws IOException;
+    /** What a stream of lines was made from. */
+    public interface Origin {
+        Origin PLAIN = new Origin() {};
+
+        /** What messages call a line. */
+        default String unit() {
+            return "line";
+        }
+
+        /** The bytes of the file that have given this many of the stream. */
+        default long fileBytes(long streamBytes) {
+            return streamBytes;
+        }
     }
 
     private final String name;
     private final InputStream input;
+    private final Origin origin;
     private final LineBuffer buffer;
     private final CharsetDecoder decoder = UTF_8.newDecoder();
     private CharBuffer line = CharBuffer.allocate(0);
     private long lineNumber;
     private long markedLineNumber;
+    private long reportedBytes;
 
     /**
      * @param name what messages call the input
      * @param linesBefore how many of its lines lie before the stream's start
      */
     public JsonLines(String name, InputStream input, long linesBefore) {
+        this(name, input, Origin.PLAIN, linesBefore);
+    }
+
+    public JsonLines(String name, InputStream input, Origin origin, long linesBefore) {
         this.name = name;
+        this.origin = origin;
         this.input = input;
         buffer = new LineBuffer(input, MAX_LINE_BYTES);
         lineNumber = linesBefore;
@@ -72,7 +86,7 @@ public final class JsonLines implements Closeable {
         return new JsonLines(Inputs.nameOf(file), Inputs.open(file), 0);
     }
 
-    /** Moves to the next line that is not blank. False at the end of the input. */
+    @Override
     public boolean next() throws IOException {
         while (buffer.next()) {
             lineNumber++;
@@ -92,23 +106,7 @@ public final class JsonLines implements Closeable {
         return parse(Trees.MAPPER::readTree);
     }
 
-    /** What the current line has under one key: a JSON null if nothing. */
-    public JsonNode value(String key) throws IOException {
-        return parse(parser -> {
-            JsonNode value = NullNode.getInstance();
-            for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
-                parser.nextToken();
-                if (name.equals(key)) {
-                    value = Trees.MAPPER.readTree(parser);
-                } else {
-                    parser.skipChildren();
-                }
-            }
-            return value;
-        });
-    }
-
-    /** Reads the current line. A {@link BadInputException} from the reader gains the line's place. */
+    @Override
     public <T> T parse(ObjectReader<T> reader) throws IOException {
         try (JsonParser parser = JSON.createParser(line.array(), line.position(), line.remaining())) {
             if (parser.nextToken() != JsonToken.START_OBJECT) {
@@ -124,16 +122,19 @@ public final class JsonLines implements Closeable {
         } catch (JsonEOFException _) {
             throw refusal("the line ends before its JSON object does");
         } catch (StreamConstraintsException e) {
-            throw refusal(Inputs.syntaxError(e));
+            throw refusal(excess(e));
         } catch (JsonProcessingException e) {
             throw refusal("not JSON: " + Inputs.syntaxError(e));
         }
     }
 
-    /** Within {@link #parse}: passes over the parser's current value, and returns its text as it is written. */
-    public CharBuffer source(JsonParser parser) throws IOException {
+    @Override
+    public @Nullable CharBuffer source(JsonParser parser) throws IOException {
         long from = parser.currentTokenLocation().getCharOffset();
-        parser.skipChildren().finishToken();
+        if (!Notation.skipPlain(parser, 0)) {
+            return null;
+        }
+        parser.finishToken();
         long to = parser.currentLocation().getCharOffset();
         return line.subSequence((int) from, (int) to);
     }
@@ -150,28 +151,40 @@ public final class JsonLines implements Closeable {
         lineNumber = markedLineNumber - 1;
     }
 
-    public long lineNumber() {
+    @Override
+    public long number() {
         return lineNumber;
     }
 
-    /** The bytes of the stream up to the end of the current line. */
+    @Override
     public long position() {
         return buffer.position();
     }
 
-    /** Such as "data.jsonl, line 3". */
-    public String place(long number) {
-        return name + ", line " + number;
+    @Override
+    public long rowBytes() {
+        return buffer.line().remaining();
     }
 
-    /** An error that names the file and the current line. */
-    public BadInputException refusal(String cause) {
-        return new BadInputException(place(lineNumber) + ": " + cause);
+    @Override
+    public long newFileBytes() {
+        long before = reportedBytes;
+        reportedBytes = origin.fileBytes(position());
+        return reportedBytes - before;
+    }
+
+    @Override
+    public String place(long number) {
+        return name + ", " + origin.unit() + " " + number;
     }
 
     @Override
     public void close() throws IOException {
         input.close();
+    }
+
+    static String excess(StreamConstraintsException error) {
+        return error.getOriginalMessage().contains("nesting depth") ? Notation.TOO_DEEP : Inputs.syntaxError(error);
     }
 
     private void decode(ByteBuffer bytes) {
@@ -185,11 +198,5 @@ public final class JsonLines implements Closeable {
             throw refusal("the line is not UTF-8 text");
         }
         line.flip();
-    }
-
-    /** Loaded only by those who want trees. */
-    private static final class Trees {
-        static final ObjectMapper MAPPER =
-                new ObjectMapper().enable(DeserializationFeature.FAIL_ON_READING_DUP_TREE_KEY);
     }
 }

@@ -1,4 +1,4 @@
-/** Reading JSON Lines. */
+/** Reading rows of JSON: from lines or an array, with or without gzip. */
 @NullMarked
 package io.headrace.cli.jsonl;
 

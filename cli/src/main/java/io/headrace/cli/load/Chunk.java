@@ -1,6 +1,6 @@
 package io.headrace.cli.load;
 
-import io.headrace.cli.jsonl.JsonLines;
+import io.headrace.cli.jsonl.Rows;
 import io.headrace.error.BadInputException;
 import io.headrace.error.StoreFullException;
 import io.headrace.spec.ConsumerSpec;
@@ -23,22 +23,22 @@ final class Chunk {
     private static final int MAX_BYTES = 1 << 20;
     private static final int CHUNKS_PER_STORE = 16;
 
-    private record Run(int firstRow, BitSet fields) {}
+    private record Run(int firstRow, BitSet fields, Class<?> groupKind) {}
 
     private final Schema schema;
     private final Putter putter;
-    private final boolean hasGroups;
+    private final Unreachable unreachable;
     private final long maxBytes;
     private final long[] lineNumbers;
-    private final long[] groupOfRow;
+    private final @Nullable Object[] groupOfRow;
     private final List<Run> runs = new ArrayList<>();
     private int rows;
     private long bytes;
 
-    Chunk(StoreSpec spec, Schema schema, Putter putter, boolean hasGroups) {
+    Chunk(StoreSpec spec, Schema schema, Putter putter, Unreachable unreachable) {
         this.schema = schema;
         this.putter = putter;
-        this.hasGroups = hasGroups;
+        this.unreachable = unreachable;
         maxBytes = Math.min(MAX_BYTES, spec.memoryBytes() / CHUNKS_PER_STORE);
         long maxLines = MAX_LINES;
         for (ConsumerSpec consumer : spec.consumers()) {
@@ -48,22 +48,26 @@ final class Chunk {
             maxLines = Math.min(maxLines, consumer.maxPending().orElse(MAX_LINES));
         }
         lineNumbers = new long[Math.clamp(maxLines, 1, MAX_LINES)];
-        groupOfRow = new long[lineNumbers.length];
+        groupOfRow = new Object[lineNumbers.length];
     }
 
-    /** Adds the current line. Returns false if a field has no type yet, and must then be flushed. */
-    boolean add(JsonLines lines, @Nullable Groups groups) throws IOException {
+    /** Adds the current line. Returns false if it must be surveyed first, and must then be flushed. */
+    boolean add(Rows lines, @Nullable Groups groups) throws IOException {
         int lineBytes = schema.encode(lines);
         if (lineBytes == Schema.UNTYPED) {
             return false;
         }
-        if (groups != null) {
-            groupOfRow[rows] = groups.next(lines).group();
+        Object group = groups == null
+                ? schema.notes().group()
+                : (Object) groups.next(lines).group();
+        Class<?> groupKind = group == null ? Void.class : group.getClass();
+        groupOfRow[rows] = group;
+        if (runs.isEmpty()
+                || !runs.getLast().fields.equals(schema.fieldsOfRow())
+                || runs.getLast().groupKind != groupKind) {
+            runs.add(new Run(rows, (BitSet) schema.fieldsOfRow().clone(), groupKind));
         }
-        if (runs.isEmpty() || !runs.getLast().fields.equals(schema.fieldsOfLine())) {
-            runs.add(new Run(rows, (BitSet) schema.fieldsOfLine().clone()));
-        }
-        lineNumbers[rows++] = lines.lineNumber();
+        lineNumbers[rows++] = lines.number();
         bytes += lineBytes;
         return true;
     }
@@ -77,7 +81,7 @@ final class Chunk {
     }
 
     /** Puts the lines, and is empty afterwards even if it throws. */
-    void flush(JsonLines lines) throws IOException {
+    void flush(Rows lines) throws IOException {
         long putBefore = putter.count();
         Map<BitSet, List<Values>> queues = new HashMap<>();
         try {
@@ -86,8 +90,8 @@ final class Chunk {
                 int end = i + 1 < runs.size() ? runs.get(i + 1).firstRow : rows;
                 putter.put(
                         queues.computeIfAbsent(run.fields, schema::queuesOf),
-                        end - run.firstRow,
-                        hasGroups ? Arrays.copyOfRange(groupOfRow, run.firstRow, end) : null);
+                        Arrays.asList(groupOfRow).subList(run.firstRow, end));
+                unreachable.count(run.fields, end - run.firstRow);
             }
         } catch (StoreFullException e) {
             throw new StoreFullException(atFirstUnput(lines, putBefore, e));
@@ -106,7 +110,7 @@ final class Chunk {
         bytes = 0;
     }
 
-    private String atFirstUnput(JsonLines lines, long putBefore, RuntimeException refusal) {
+    private String atFirstUnput(Rows lines, long putBefore, RuntimeException refusal) {
         int row = (int) Math.min(putter.count() - putBefore, rows - 1);
         return lines.place(lineNumbers[row]) + ": " + refusal.getMessage();
     }

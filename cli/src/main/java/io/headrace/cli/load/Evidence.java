@@ -2,6 +2,7 @@ package io.headrace.cli.load;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import io.headrace.cli.jsonl.Notation;
 import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
@@ -12,23 +13,28 @@ import java.util.EnumSet;
 import java.util.Set;
 
 /**
- * What has been seen under one key, and the type that holds all of it: the one that Python gives the same values. JSON
- * holds anything.
+ * What has been seen under one key, and the type that holds all of it: the one that Python gives the same values. An
+ * object holds anything.
  */
 final class Evidence {
-    private static final int UNSEEN = -1;
+    private static final int UNSEEN = -2;
 
     /** Of the values that are not arrays, at any depth. */
     private enum Kind {
         TEXT,
         BOOL,
         NUMBER,
-        OTHER
+        BYTES,
+        OTHER,
+        /** What JSON cannot say. */
+        NOTATION
     }
 
     private final Set<Kind> kinds = EnumSet.noneOf(Kind.class);
     /** The first dimension always varies, so its place is unused. */
     private final int[] sizes = new int[Limits.DIMENSIONS];
+
+    private final int[] sizesInValue = new int[Limits.DIMENSIONS];
 
     private int dimensions = UNSEEN;
     private boolean hasArrays;
@@ -43,12 +49,26 @@ final class Evidence {
 
     /** Passes over the parser's current value. */
     void observe(JsonParser parser) throws IOException {
-        observe(parser, 0);
+        if (parser.currentToken() != JsonToken.VALUE_NULL) {
+            Arrays.fill(sizesInValue, UNSEEN);
+            observe(parser, 0);
+        }
+    }
+
+    void observeNotation() {
+        kinds.add(Kind.NOTATION);
+    }
+
+    /** Whether there have been only nulls, and empty lists that this type holds. */
+    boolean allows(Field field) {
+        return kinds.isEmpty()
+                && dimensions == UNSEEN
+                && (!hasArrays || field.rank() > 0 || field.equals(Field.JSON) || field.equals(Field.OBJECT));
     }
 
     void add(Evidence other) {
         kinds.addAll(other.kinds);
-        Arrays.setAll(sizes, i -> agree(sizes[i], other.sizes[i]));
+        Arrays.setAll(sizes, i -> either(sizes[i], other.sizes[i]));
         dimensions = agree(dimensions, other.dimensions);
         hasArrays |= other.hasArrays;
         hasFloats |= other.hasFloats;
@@ -58,6 +78,12 @@ final class Evidence {
     }
 
     Field verdict() {
+        if (kinds.isEmpty() && dimensions == UNSEEN) {
+            return hasArrays ? Field.of(DataType.NULL, Field.VARIES) : Field.NULL;
+        }
+        if (kinds.contains(Kind.NOTATION) || (kinds.contains(Kind.BYTES) && (hasArrays || kinds.size() > 1))) {
+            return Field.OBJECT;
+        }
         DataType type = kinds.size() > 1 ? DataType.JSON : elementType();
         if (!hasArrays) {
             return Field.of(type);
@@ -75,7 +101,9 @@ final class Evidence {
             case TEXT -> DataType.TEXT;
             case BOOL -> DataType.BOOL;
             case NUMBER -> numberType();
+            case BYTES -> DataType.BYTES;
             case OTHER -> DataType.JSON;
+            case NOTATION -> DataType.OBJECT;
         };
     }
 
@@ -97,7 +125,8 @@ final class Evidence {
                     case VALUE_STRING -> depth > 0 || hasUnpairedSurrogate(parser) ? Kind.OTHER : Kind.TEXT;
                     case VALUE_TRUE, VALUE_FALSE -> Kind.BOOL;
                     case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> observeNumber(parser);
-                    default -> skip(parser);
+                    case VALUE_EMBEDDED_OBJECT -> Kind.BYTES;
+                    default -> Notation.skipPlain(parser, depth) ? Kind.OTHER : Kind.NOTATION;
                 });
     }
 
@@ -109,12 +138,18 @@ final class Evidence {
             observe(parser, depth + 1);
         }
         if (depth > 0) {
-            sizes[depth] = agree(sizes[depth], size);
+            sizesInValue[depth] = agree(sizesInValue[depth], size);
+            sizes[depth] = either(sizes[depth], size);
             dimensions = size == 0 ? agree(dimensions, depth + 1) : dimensions;
         }
     }
 
-    /** Two sizes that differ leave no type but JSON. */
+    /** A dimension varies if two values differ in it. */
+    private static int either(int seen, int next) {
+        return seen == UNSEEN || seen == next ? next : next == UNSEEN ? seen : Field.VARIES;
+    }
+
+    /** Two ranks that differ, or two sizes within a value, leave no type but JSON. */
     private int agree(int seen, int next) {
         if (seen != next && seen != UNSEEN && next != UNSEEN) {
             kinds.add(Kind.OTHER);
@@ -134,11 +169,6 @@ final class Evidence {
         }
         fitsFloat64 = fitsFloat64 && Numbers.mayRoundTo(parser, parser.getDoubleValue());
         return Kind.NUMBER;
-    }
-
-    private static Kind skip(JsonParser parser) throws IOException {
-        parser.skipChildren();
-        return Kind.OTHER;
     }
 
     /** JSON can write one as an escape, but UTF-8 cannot hold it. */

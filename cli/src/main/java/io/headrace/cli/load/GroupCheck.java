@@ -1,6 +1,6 @@
 package io.headrace.cli.load;
 
-import io.headrace.cli.jsonl.JsonLines;
+import io.headrace.cli.jsonl.Rows;
 import java.io.IOException;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -21,7 +21,7 @@ final class GroupCheck {
     }
 
     /** To be called once for each line, in order. Returns the index of the first line of its group. */
-    long next(JsonLines lines) throws IOException {
+    long next(Rows lines) throws IOException {
         if (groups.textLinesInOpenGroups() >= capacity) {
             throw lines.refusal("the store's capacity of " + capacity + " would be used up by groups that still lack"
                     + " lines: raise `capacity`, or sort the input by `" + rule.field() + "`");

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import io.headrace.cli.console.Console;
-import io.headrace.cli.jsonl.JsonLines;
+import io.headrace.cli.jsonl.Rows;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
@@ -53,7 +53,7 @@ final class Groups {
     }
 
     /** To be called once for each line, in order. */
-    Member next(JsonLines lines) throws IOException {
+    Member next(Rows lines) throws IOException {
         JsonNode value = rule.valueOf(lines);
         long own = index++;
         if (value.isIntegralNumber() && value.canConvertToLong()) {

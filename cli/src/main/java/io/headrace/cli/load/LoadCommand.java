@@ -21,7 +21,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         name = "load",
-        description = "Put JSON Lines into a store: one sample a line, one field a key.",
+        description = "Put JSON Lines, JSON arrays or Parquet into a store: one sample a row, one field a key.",
         sortOptions = false)
 public final class LoadCommand implements Callable<Integer> {
     @Mixin
@@ -31,7 +31,7 @@ public final class LoadCommand implements Callable<Integer> {
             index = "1..*",
             arity = "1..*",
             paramLabel = "FILE",
-            description = "Loaded in order; - is standard input.")
+            description = "Loaded in order; - is standard input. JSON may be in gzip.")
     private List<String> files = new ArrayList<>();
 
     @Option(names = "--seal", description = "Seal the store, or the partition, once everything is loaded.")
@@ -87,6 +87,7 @@ public final class LoadCommand implements Callable<Integer> {
         if (!seal) {
             return summary;
         }
+        loader.unreachable().warn(client.stats());
         if (partition == null) {
             client.seal();
             return summary + "; the store is sealed";

@@ -3,6 +3,8 @@ package io.headrace.cli.load;
 import io.headrace.Client;
 import io.headrace.cli.console.Inputs;
 import io.headrace.cli.jsonl.JsonLines;
+import io.headrace.cli.jsonl.Notation;
+import io.headrace.cli.jsonl.Rows;
 import io.headrace.error.BadInputException;
 import io.headrace.error.StoreFullException;
 import java.io.IOException;
@@ -27,6 +29,7 @@ final class Loader {
     private final long memoryBytes;
     private final @Nullable GroupBy rule;
     private final @Nullable GroupCheck groupCheck;
+    private final Unreachable unreachable;
     private final Chunk chunk;
     private final Survey survey;
     private @Nullable Groups groups;
@@ -37,12 +40,17 @@ final class Loader {
         memoryBytes = client.spec().memoryBytes();
         rule = groupBy == null ? null : GroupBy.of(groupBy, client.spec(), partition);
         groupCheck = rule == null ? null : new GroupCheck(rule, client.spec().capacity());
-        chunk = new Chunk(client.spec(), schema, putter, rule != null);
+        unreachable = new Unreachable(client.spec(), partition, schema);
+        chunk = new Chunk(client.spec(), schema, putter, unreachable);
         survey = new Survey(schema, groupCheck);
     }
 
     Survey survey() {
         return survey;
+    }
+
+    Unreachable unreachable() {
+        return unreachable;
     }
 
     long loadedSamples() {
@@ -65,7 +73,7 @@ final class Loader {
                 new Progress("loading", files.size() == sources.size() ? fileBytes : Progress.UNKNOWN)) {
             for (Source source : sources) {
                 if (source.isFile()) {
-                    try (JsonLines lines = source.openAt(0, 0)) {
+                    try (Rows lines = source.openAt(0, 0)) {
                         load(lines, Long.MAX_VALUE, progress, null);
                     }
                 } else {
@@ -83,6 +91,9 @@ final class Loader {
         requireLinesFit(files);
         if (groupCheck != null) {
             groupCheck.warnOfShortGroups();
+        } else if (schema.notes().hasSeenGroups()) {
+            throw new BadInputException(
+                    "these lines have groups, which shards would cut through: add --group-by '" + Notation.GROUP + "'");
         }
     }
 
@@ -92,37 +103,39 @@ final class Loader {
         putter.follow(cursor);
         for (Shards.Piece piece : shard.pieces()) {
             piece.file().requireUnchanged();
-            try (JsonLines lines = piece.file().openAt(piece.offset(), piece.linesBefore())) {
+            try (Rows lines = piece.file().openAt(piece.offset(), piece.linesBefore())) {
                 load(lines, piece.bytes(), progress, cursor);
             }
         }
     }
 
-    /** A sample's size depends on the types, so this is a pass of its own, which only very long lines call for. */
+    /** A pass of its own, with the types known, which only very long lines and types that came late call for. */
     private void requireLinesFit(List<Source> files) throws IOException {
-        if (survey.longestLineBytes() * MOST_BYTES_PER_BYTE <= memoryBytes) {
-            return;
-        }
         schema.settle();
-        for (Source file : files) {
-            try (JsonLines lines = file.openAt(0, 0)) {
-                while (lines.next()) {
-                    Putter.requireUninterrupted();
-                    int bytes = schema.encode(lines);
-                    schema.clearQueues();
-                    if (bytes > memoryBytes) {
-                        throw new StoreFullException(lines.place(lines.lineNumber()) + ": this sample has " + bytes
-                                + " bytes, and the store's `memory` is " + memoryBytes);
-                    }
+        boolean isNeeded = schema.needsAnotherSurvey() || survey.longestLineBytes() * MOST_BYTES_PER_BYTE > memoryBytes;
+        for (; isNeeded; isNeeded = schema.needsAnotherSurvey()) {
+            for (Source file : files) {
+                requireLinesFit(file);
+            }
+        }
+    }
+
+    private void requireLinesFit(Source file) throws IOException {
+        try (Rows lines = file.openAt(0, 0)) {
+            while (lines.next()) {
+                Putter.requireUninterrupted();
+                int bytes = schema.survey(lines);
+                if (bytes > memoryBytes) {
+                    throw new StoreFullException(lines.place(lines.number()) + ": this sample has " + bytes
+                            + " bytes, and the store's `memory` is " + memoryBytes);
                 }
             }
         }
     }
 
     /** Loads surveyed lines until so many bytes are read. */
-    private void load(JsonLines lines, long bytes, Progress progress, @Nullable ShardCursor cursor) throws IOException {
-        schema.settle();
-        for (long position = 0; position < bytes && lines.next(); position = progress.advance(position, lines)) {
+    private void load(Rows lines, long bytes, Progress progress, @Nullable ShardCursor cursor) throws IOException {
+        for (; lines.position() < bytes && lines.next(); progress.advance(lines)) {
             if (cursor != null && cursor.isNextLinePut()) {
                 if (groups != null) {
                     groups.next(lines);
@@ -142,9 +155,9 @@ final class Loader {
 
     private void loadPipe(String name, Progress progress) throws IOException {
         Pipe pipe = new Pipe(name);
-        JsonLines lines = new JsonLines(Inputs.nameOf(name), pipe, 0);
+        JsonLines lines = new JsonLines(Inputs.nameOf(name), pipe, pipe, 0);
         try {
-            for (long position = 0; nextLine(pipe, lines); position = progress.advance(position, lines)) {
+            for (; nextLine(pipe, lines); progress.advance(lines)) {
                 if (chunk.isEmpty()) {
                     pipe.allowWaiting(CHUNK_WAIT);
                 }
@@ -180,7 +193,9 @@ final class Loader {
         pipe.allowWaiting(JUDGING_WAIT);
         long end = lines.position() + JUDGED_BYTES;
         try {
-            for (int judged = 1; judged < JUDGED_LINES && lines.position() < end && lines.next(); judged++) {
+            for (int judged = 1;
+                    schema.hasOpenValues() && judged < JUDGED_LINES && lines.position() < end && lines.next();
+                    judged++) {
                 schema.survey(lines);
             }
         } catch (Pipe.SlowException | BadInputException _) {

@@ -23,7 +23,7 @@ final class Numbers {
     }
 
     /** Whether float64 tells it from its neighbours. */
-    private static boolean isSafeInteger(long number) {
+    static boolean isSafeInteger(long number) {
         return -MAX_SAFE_INTEGER <= number && number <= MAX_SAFE_INTEGER;
     }
 
@@ -32,8 +32,17 @@ final class Numbers {
         return Double.isInfinite(rounded) && !parser.isNaN();
     }
 
-    /** Appends the parser's current number, or returns false if the type cannot hold it. */
+    /** Appends the parser's current value, or returns false if the type cannot hold it. */
     static boolean append(JsonParser parser, DataType type, ByteBuffer out) throws IOException {
+        JsonToken token = parser.currentToken();
+        if (token.isBoolean() && type == DataType.BOOL) {
+            out.put((byte) (token == JsonToken.VALUE_TRUE ? 1 : 0));
+            return true;
+        }
+        return token.isNumeric() && appendNumber(parser, type, out);
+    }
+
+    private static boolean appendNumber(JsonParser parser, DataType type, ByteBuffer out) throws IOException {
         return switch (type) {
             case INT8, INT16, INT32, INT64 -> appendInteger(parser, type.elementBytes(), true, out);
             case UINT8, UINT16, UINT32, UINT64 -> appendInteger(parser, type.elementBytes(), false, out);

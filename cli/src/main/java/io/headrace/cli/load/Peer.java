@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import io.headrace.Client;
 import io.headrace.cli.console.Console;
 import io.headrace.cli.console.Inputs;
-import io.headrace.cli.jsonl.JsonLines;
+import io.headrace.cli.jsonl.Rows;
 import io.headrace.error.BadInputException;
 import io.headrace.error.SealedException;
 import io.headrace.lease.Claim;
@@ -13,6 +13,7 @@ import io.headrace.lease.Microshard;
 import io.headrace.lease.ShardClaims;
 import io.headrace.rendezvous.Rendezvous;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Path;
 import java.security.DigestInputStream;
 import java.security.MessageDigest;
@@ -89,11 +90,13 @@ final class Peer {
         MessageDigest all = Digests.sha256();
         try (Progress progress = new Progress("checking", totalBytes)) {
             for (Source file : files) {
-                MessageDigest one = Digests.sha256();
-                try (var lines = new JsonLines(file.name(), new DigestInputStream(Inputs.open(file.name()), one), 0)) {
-                    loader.survey().read(lines, Long.MAX_VALUE, progress, shards.cutterOf(file));
+                try (Rows rows = file.openAt(0, 0)) {
+                    loader.survey().read(rows, Long.MAX_VALUE, progress, shards.cutterOf(file));
                 }
-                all.update(one.digest());
+                try (var bytes = new DigestInputStream(Inputs.open(file.name()), Digests.sha256())) {
+                    bytes.transferTo(OutputStream.nullOutputStream());
+                    all.update(bytes.getMessageDigest().digest());
+                }
             }
         }
         return HexFormat.of().formatHex(all.digest());
@@ -103,7 +106,8 @@ final class Peer {
         Shards.Shard shard = shards.get(claim.shard());
         if (claim.earlierGrants() > 0 && rendezvous.add(STORES, 0) > 1) {
             Shards.Piece first = shard.pieces().getFirst();
-            Console.warning("taking over the shard from " + first.file().name() + ", line " + (first.linesBefore() + 1)
+            Console.warning("taking over the shard from " + first.file().name()
+                    + (first.file().kind() == Source.Kind.PARQUET ? ", row " : ", line ") + (first.linesBefore() + 1)
                     + ". If it was begun in another store, the last lines put there may come here too");
         }
         try {

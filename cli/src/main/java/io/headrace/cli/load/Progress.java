@@ -1,7 +1,7 @@
 package io.headrace.cli.load;
 
 import io.headrace.cli.console.Console;
-import io.headrace.cli.jsonl.JsonLines;
+import io.headrace.cli.jsonl.Rows;
 import me.tongfei.progressbar.DelegatingProgressBarConsumer;
 import me.tongfei.progressbar.ProgressBar;
 import me.tongfei.progressbar.ProgressBarStyle;
@@ -32,12 +32,11 @@ final class Progress implements AutoCloseable {
                         .build();
     }
 
-    /** Counts the bytes from a position to the end of the current line, and returns that end. Any thread. */
-    long advance(long position, JsonLines lines) {
+    /** Counts what has been read up to the end of the current row. Any thread. */
+    void advance(Rows rows) {
         if (bar != null) {
-            bar.stepBy(lines.position() - position);
+            bar.stepBy(rows.newFileBytes());
         }
-        return lines.position();
     }
 
     @Override

@@ -12,7 +12,6 @@ import io.headrace.spec.Limits;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -51,13 +50,18 @@ final class Putter {
         cursor = shard;
     }
 
-    /** If a sample is refused, all those before it have been put. */
-    void put(List<Values> columns, int rows, long @Nullable [] groups) throws IOException {
+    /**
+     * If a sample is refused, all those before it have been put.
+     *
+     * @param groups one for each sample: all null, all {@code Long} or all {@code String}
+     */
+    void put(List<Values> columns, List<?> groups) throws IOException {
+        int rows = groups.size();
         for (long start = count; count < start + rows; ) {
             requireUninterrupted();
             int done = (int) (count - start);
             int size = Math.min(maxRows, rows - done);
-            long[] theirGroups = groups == null ? null : Arrays.copyOfRange(groups, done, done + size);
+            List<?> theirGroups = groups.subList(done, done + size);
             if (size == 1) {
                 putOne(columns, theirGroups);
                 continue;
@@ -76,7 +80,7 @@ final class Putter {
         }
     }
 
-    private void putOne(List<Values> columns, long @Nullable [] group) throws IOException {
+    private void putOne(List<Values> columns, List<?> group) throws IOException {
         long startNs = System.nanoTime();
         try {
             put(columns, 1, group, hasTold ? FOREVER : BEFORE_TELLING);
@@ -90,7 +94,7 @@ final class Putter {
         }
     }
 
-    private void put(List<Values> columns, int size, long @Nullable [] groups, Duration timeout) throws IOException {
+    private void put(List<Values> columns, int size, List<?> groups, Duration timeout) throws IOException {
         ShardCursor shard = cursor;
         if (shard == null) {
             try (Draft open = client.draft(size, draft, timeout)) {
@@ -109,8 +113,7 @@ final class Putter {
     }
 
     /** A peer waits between its turns, and never in a put, which would hold up the others and could land unnoted. */
-    private void putInTurn(
-            ShardCursor shard, List<Values> columns, int size, long @Nullable [] groups, Duration timeout)
+    private void putInTurn(ShardCursor shard, List<Values> columns, int size, List<?> groups, Duration timeout)
             throws IOException {
         long startNs = System.nanoTime();
         while (true) {
@@ -153,10 +156,12 @@ final class Putter {
         return Duration.ofNanos(System.nanoTime() - sinceNs).compareTo(time) >= 0;
     }
 
-    private void fill(Draft open, List<Values> columns, long @Nullable [] groups) {
+    private void fill(Draft open, List<Values> columns, List<?> groups) {
         columns.forEach(column -> column.writeTo(open));
-        if (groups != null) {
-            open.groups(groups);
+        if (groups.getFirst() instanceof Long) {
+            open.groups(groups.stream().mapToLong(Long.class::cast).toArray());
+        } else if (groups.getFirst() instanceof String) {
+            open.groups(groups.stream().map(String.class::cast).toList());
         }
         if (partition != null) {
             open.partition(partition);

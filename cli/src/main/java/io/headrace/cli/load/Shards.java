@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Cuts files into shards at line ends, and never through a group. The cuts depend on the files' contents and the size
+ * Cuts files into shards where they can be opened, and never through a group. The cuts depend on the files' contents and the size
  * of a group alone, so every peer makes the same.
  */
 final class Shards {
@@ -48,9 +48,12 @@ final class Shards {
         offset = 0;
         linesBefore = 0;
         return (lines, firstOfGroup) -> {
-            add(new Piece(file, offset, linesBefore, lines.position() - offset), firstOfGroup);
+            add(
+                    new Piece(file, offset, linesBefore, lines.position() - offset),
+                    firstOfGroup,
+                    offset == 0 || file.canBeCut(lines));
             offset = lines.position();
-            linesBefore = lines.lineNumber();
+            linesBefore = lines.number();
         };
     }
 
@@ -67,8 +70,8 @@ final class Shards {
         return shards.get((int) shard.ordinal());
     }
 
-    private void add(Piece line, long firstOfGroup) {
-        if (shards.isEmpty() || (lastShardBytes >= targetBytes && firstOfGroup >= index)) {
+    private void add(Piece line, long firstOfGroup, boolean canBeCut) {
+        if (shards.isEmpty() || (canBeCut && lastShardBytes >= targetBytes && firstOfGroup >= index)) {
             shards.add(new Shard(index, new ArrayList<>()));
             lastShardBytes = 0;
         }

@@ -1,6 +1,6 @@
 package io.headrace.cli.load;
 
-import io.headrace.cli.jsonl.JsonLines;
+import io.headrace.cli.jsonl.Rows;
 import io.headrace.error.BadInputException;
 import io.headrace.error.WaitInterruptedException;
 import java.io.IOException;
@@ -22,7 +22,7 @@ final class Survey {
     /** Is shown each line. */
     interface Onlooker {
         /** Also told the index of the line that began its group; with no groups, more than any index. */
-        void see(JsonLines lines, long firstOfGroup);
+        void see(Rows lines, long firstOfGroup);
     }
 
     private final Schema schema;
@@ -38,24 +38,27 @@ final class Survey {
         return longestLine.get();
     }
 
-    /** Divides a large file among the cores, unless its lines have groups, which depend on their order. */
+    /** Divides a large file of plain lines among the cores, unless its lines have groups, which depend on their order. */
     void read(Source file, Progress progress) throws IOException {
         int threads = Math.min(Runtime.getRuntime().availableProcessors(), MOST_THREADS);
-        int parts = groups != null ? 1 : Math.clamp(file.bytes() / LEAST_PART_BYTES, 1, threads);
+        int parts = groups != null || file.kind() != Source.Kind.LINES
+                ? 1
+                : Math.clamp(file.bytes() / LEAST_PART_BYTES, 1, threads);
         // Only a pass from the start can tell which bad line is the first, and its number.
         if (parts == 1 || !readsWellInParts(file, parts, progress)) {
-            try (JsonLines lines = file.openAt(0, 0)) {
+            try (Rows lines = file.openAt(0, 0)) {
                 read(lines, Long.MAX_VALUE, progress, (_, _) -> {});
             }
         }
     }
 
     /** Reads in order, to the end of the line that has the last of these bytes. */
-    void read(JsonLines lines, long bytes, Progress progress, Onlooker onlooker) throws IOException {
-        for (long position = 0; position < bytes && lines.next(); position = progress.advance(position, lines)) {
+    void read(Rows lines, long bytes, Progress progress, Onlooker onlooker) throws IOException {
+        while (lines.position() < bytes && lines.next()) {
             Putter.requireUninterrupted();
             schema.survey(lines);
-            longestLine.accumulate(lines.position() - position);
+            longestLine.accumulate(lines.rowBytes());
+            progress.advance(lines);
             onlooker.see(lines, groups == null ? Long.MAX_VALUE : groups.next(lines));
         }
     }
@@ -89,7 +92,7 @@ final class Survey {
     /** Reads the lines that start between the two places. */
     private Survey readPart(Source file, long from, long to, Progress progress) throws IOException {
         long start = file.startOfLineFrom(from);
-        try (JsonLines lines = file.openAt(start, 0)) {
+        try (Rows lines = file.openAt(start, 0)) {
             read(lines, to - start, progress, (_, _) -> {});
         }
         return this;

@@ -10,19 +10,32 @@ import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.io.SerializedString;
 import io.headrace.Column;
+import io.headrace.cli.jsonl.Notation;
 import io.headrace.spec.DataType;
+import io.headrace.spec.Field;
+import io.headrace.value.ArrayValue;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
 
-/** Writes one field of a batch's samples, as a key and a value. */
+/** Writes one field of a batch's samples, as a key and a value. A sample that lacks the field gets no key. */
 final class ColumnPrinter {
     private final JsonGenerator json;
     private final SerializedString name;
     private final Column column;
     private final DataType type;
     private final MemorySegment memory;
+    private final boolean isExact;
+    private final ObjectPrinter objects;
+    private final List<ColumnPrinter> leaves = new ArrayList<>();
 
-    ColumnPrinter(JsonGenerator json, String name, Column column) {
+    ColumnPrinter(JsonGenerator json, String name, Column column, boolean isExact) {
+        this.isExact = isExact;
+        objects = new ObjectPrinter(json);
         this.json = json;
         this.name = new SerializedString(name);
         this.column = column;
@@ -30,18 +43,68 @@ final class ColumnPrinter {
         memory = column.memory();
     }
 
+    void addLeaf(ColumnPrinter leaf) {
+        leaves.add(leaf);
+    }
+
     void print(int row) throws IOException {
+        if (column.isAbsent(row)) {
+            return;
+        }
         json.writeFieldName(name);
+        if (!column.isPresent(row)) {
+            json.writeNull();
+            return;
+        }
         switch (type) {
             case TEXT -> {
-                byte[] text = column.bytes(row);
+                byte[] text = Objects.requireNonNull(column.bytes(row));
                 json.writeUTF8String(text, 0, text.length);
             }
             case BYTES -> json.writeBinary(column.bytes(row));
-            // In JSON a line break can only be white space.
-            case JSON -> json.writeRawValue(column.text(row).replace('\n', ' ').replace('\r', ' '));
-            default -> printArray(column.shape(row), 0, column.offset(row));
+            case JSON -> printJson(row);
+            case OBJECT -> objects.print(column.object(row));
+            case NESTED -> {
+                json.writeStartObject();
+                for (ColumnPrinter leaf : leaves) {
+                    leaf.print(row);
+                }
+                json.writeEndObject();
+            }
+            default -> {
+                int[] shape = column.shape(row);
+                if (isExact && hidesASize(shape)) {
+                    objects.print(new ArrayValue(
+                            ArrayValue.Kind.ARRAY,
+                            type,
+                            Arrays.stream(shape).boxed().toList(),
+                            ByteBuffer.allocate(0)));
+                } else {
+                    printArray(shape, 0, column.offset(row));
+                }
+            }
         }
+    }
+
+    private void printJson(int row) throws IOException {
+        String text = Objects.requireNonNull(column.text(row));
+        if (text.contains('"' + Notation.PREFIX)) {
+            objects.print(column.object(row));
+        } else {
+            // In JSON a line break can only be white space.
+            json.writeRawValue(text.replace('\n', ' ').replace('\r', ' '));
+        }
+    }
+
+    /** Whether a dimension that varies lies inside an empty one. */
+    private boolean hidesASize(int[] shape) {
+        for (int axis = 1; axis < shape.length; axis++) {
+            if (column.field().dimension(axis) == Field.VARIES
+                    && Arrays.stream(shape, 0, axis).anyMatch(size -> size == 0)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Returns the offset after the last element. */
@@ -74,7 +137,7 @@ final class ColumnPrinter {
             case BFLOAT16 -> json.writeNumber(Float.intBitsToFloat(memory.get(JAVA_SHORT_UNALIGNED, at) << 16));
             case FLOAT32 -> json.writeNumber(memory.get(JAVA_FLOAT_UNALIGNED, at));
             case FLOAT64 -> json.writeNumber(memory.get(JAVA_DOUBLE_UNALIGNED, at));
-            case TEXT, BYTES, JSON -> throw new IllegalStateException(type + " has no elements");
+            default -> throw new IllegalStateException(type + " has no elements");
         }
     }
 }

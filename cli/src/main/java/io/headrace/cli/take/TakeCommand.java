@@ -38,21 +38,36 @@ public final class TakeCommand implements Runnable {
     @Option(names = "--partition", paramLabel = "NAME", description = "Take from this partition alone, until it ends.")
     private @Nullable String partition;
 
+    @Option(
+            names = "--limit",
+            paramLabel = "N",
+            description = "Stop after this many samples, and leave the rest in the store.")
+    private @Nullable Long limit;
+
+    @Option(names = "--exact", description = "Add each sample's types and group, so that `load` needs no declarations.")
+    private boolean isExact;
+
     @Override
     public void run() {
+        long most = limit == null ? Long.MAX_VALUE : limit;
+        if (most < 0) {
+            throw new BadInputException("--limit cannot be negative");
+        }
         Source source = source();
         Signals.interruptThisThread();
         long acked = 0;
         try (Client client = store.attachWhenThere();
                 Batch batch = new Batch()) {
-            client.spec().consumers().forEach(this::requireNoOutputs);
-            var printer = new BatchPrinter(new FileOutputStream(FileDescriptor.out));
+            client.spec().consumers().stream()
+                    .filter(spec -> spec.name().equals(consumer))
+                    .forEach(this::requireSuitable);
+            var printer = new BatchPrinter(new FileOutputStream(FileDescriptor.out), isExact);
             var output = new StandardOutput();
-            while (client.take(source, batch, FOREVER) == TakeResult.READY) {
-                int size = batch.size();
-                printer.print(batch);
+            while (acked < most && client.take(source, batch, FOREVER) == TakeResult.READY) {
+                int size = (int) Math.min(batch.size(), most - acked);
+                printer.print(batch, size);
                 output.awaitRead();
-                batch.ack();
+                batch.ackFirst(size);
                 acked += size;
                 if (Thread.currentThread().isInterrupted()) {
                     throw new WaitInterruptedException("interrupted after " + Console.count(acked, "sample"));
@@ -71,10 +86,18 @@ public final class TakeCommand implements Runnable {
         return partition == null ? source : source.partition(partition);
     }
 
-    private void requireNoOutputs(ConsumerSpec spec) {
-        if (spec.name().equals(consumer) && !spec.outputs().isEmpty()) {
+    private void requireSuitable(ConsumerSpec spec) {
+        if (!spec.outputs().isEmpty()) {
             throw new BadInputException(
                     "consumer `" + consumer + "` must write its outputs " + spec.outputs() + ", and `take` only reads");
+        }
+        if (limit != null && spec.ranks() > 1) {
+            throw new BadInputException("consumer `" + consumer
+                    + "` has ranks, whose shares --limit cannot cut: the other ranks would be out of step");
+        }
+        if (limit != null && limit % spec.groupSize() != 0) {
+            throw new BadInputException("consumer `" + consumer
+                    + "` takes whole groups, so --limit must be a multiple of " + spec.groupSize());
         }
     }
 }

@@ -84,7 +84,7 @@ class JsonLinesTest {
         lines.mark();
         for (int pass = 0; pass < 2; pass++) {
             for (int i = 1; i < lengths.size(); i++) {
-                assertThat(lines.lineNumber()).isEqualTo(i + 1);
+                assertThat(lines.number()).isEqualTo(i + 1);
                 assertThat(lines.object().get("a").asText()).hasSize(lengths.get(i));
                 assertThat(lines.next()).isEqualTo(i + 1 < lengths.size());
             }
@@ -106,7 +106,7 @@ class JsonLinesTest {
         List<String> found = new ArrayList<>();
         try (var lines = new JsonLines("in", new ByteArrayInputStream(bytes), 0)) {
             while (lines.next()) {
-                found.add(lines.lineNumber() + " " + lines.object());
+                found.add(lines.number() + " " + lines.object());
             }
         }
         return found;

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.headrace.cli.testing.CommandTest;
 import io.headrace.cli.testing.Running;
 import io.headrace.error.UpstreamLostException;
+import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import java.io.IOException;
@@ -40,7 +41,7 @@ class LoadTest extends CommandTest {
         List<String> extras = List.of("", ",\"odd\":true", ",\"odd\":null", ",\"odd\":false");
         call("load", store(), file("in", lines(5000, i -> "{\"n\":" + i + extras.get(i % 4) + "}")), "--seal")
                 .assertSuccess();
-        assertThat(client.stats().consumer("some").ready()).isEqualTo(2500);
+        assertThat(client.stats().consumer("some").ready()).isEqualTo(3750);
         assertThat(drain("all")).isEqualTo(upTo(5000));
     }
 
@@ -107,9 +108,10 @@ class LoadTest extends CommandTest {
 
         host(spec().consumer("c", 100, "n"));
         cli.start("load", "s", "-")
-                .send(numbered(10_000) + "{\"n\":0.5}\n")
+                .send(numbered(10_000) + "{\"n\":0.5}\n{\"n\":\"a\"}\n")
                 .finish()
-                .assertFailure(2, "line 10001: field `n` is int64, which cannot hold 0.5", "Loaded 10000 samples");
+                .assertFailure(
+                        2, "line 10002: field `n` is float64, which cannot hold the string", "Loaded 10001 samples");
     }
 
     @Test
@@ -127,6 +129,34 @@ class LoadTest extends CommandTest {
         Running load = cli.start("load", "s", file("in", numbered(100))).awaitErr("waiting for a host of s");
         host(spec().capacity(30).consumer("c", 7, "n"));
         load.awaitErr("waiting: the store is full").signal("TERM").awaitExit().assertFailure(143, "Loaded 30 samples");
+    }
+
+    @Test
+    void theSealNamesWhatSamplesLackAndWhoNeedsIt() throws IOException {
+        host(spec().consumer(ConsumerSpec.builder("score", 1, "q", "answer")
+                        .outputs("r")
+                        .build())
+                .consumer("train", 1, "q", "r")
+                .consumer("notes", 1, "note"));
+        String text = "{\"q\":1,\"answer\":null}\n{\"q\":2}\n{\"note\":3}\n{\"q\":4}\n";
+        assertThat(call("load", store(), file("in", text), "--seal")
+                        .assertSuccess()
+                        .err())
+                .isEqualTo("""
+                headrace: warning: no consumer can get 2 samples without `answer`, which consumer `score` needs
+                headrace: warning: no consumer can get 2 samples without `note`, which consumer `notes` needs
+                loaded 4 samples; the store is sealed
+                """);
+
+        host(spec().consumer("train", 1, "q", "answer"));
+        assertThat(call("load", store(), file("in", "{\"q\":1}"))
+                        .assertSuccess()
+                        .err())
+                .doesNotContain("warning");
+        assertThat(call("load", store(), file("in", ""), "--seal")
+                        .assertSuccess()
+                        .err())
+                .contains("1 earlier sample without all of [q, answer], which consumer `train` needs");
     }
 
     @Test

@@ -2,7 +2,7 @@ package io.headrace.cli.load;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.headrace.cli.jsonl.JsonLines;
+import io.headrace.cli.jsonl.Rows;
 import io.headrace.cli.testing.CommandTest;
 import io.headrace.lease.Microshard;
 import java.io.IOException;
@@ -28,7 +28,7 @@ class ShardsTest extends CommandTest {
                             .formatted(start + i, i % 2 == 0 ? "é" : "\\u00e9", (start + i) / GROUP));
             Source file = Source.of(file("f" + first, "\ufeff" + text));
             Survey.Onlooker cutter = shards.cutterOf(file);
-            try (JsonLines lines = file.openAt(0, 0)) {
+            try (Rows lines = file.openAt(0, 0)) {
                 while (lines.next()) {
                     cutter.see(lines, groups.next(lines));
                 }
@@ -41,10 +41,10 @@ class ShardsTest extends CommandTest {
             assertThat(numbers.size() % GROUP).isZero();
             pieceCounts.add(shards.get(shard).pieces().size());
             for (Shards.Piece piece : shards.get(shard).pieces()) {
-                try (JsonLines lines = piece.file().openAt(piece.offset(), piece.linesBefore())) {
+                try (Rows lines = piece.file().openAt(piece.offset(), piece.linesBefore())) {
                     while (lines.position() < piece.bytes() && lines.next()) {
-                        numbers.add(lines.object().get("n").asLong());
-                        assertThat(lines.lineNumber()).isEqualTo(2 * (numbers.getLast() % 1000) + 1);
+                        numbers.add(lines.value("n").asLong());
+                        assertThat(lines.number()).isEqualTo(2 * (numbers.getLast() % 1000) + 1);
                     }
                 }
             }
@@ -61,7 +61,7 @@ class ShardsTest extends CommandTest {
         Shards shards = new Shards(0);
         var groups = new GroupCheck(new GroupBy("g", 2), 1000);
         Survey.Onlooker cutter = shards.cutterOf(file);
-        try (JsonLines lines = file.openAt(0, 0)) {
+        try (Rows lines = file.openAt(0, 0)) {
             while (lines.next()) {
                 cutter.see(lines, groups.next(lines));
             }

@@ -24,7 +24,9 @@ class TypesTest extends CommandTest {
     void aColumnGetsTheNarrowestTypeThatHoldsAllItsValues(String values, String type) throws IOException {
         host(spec().consumer("c", 1, "x"));
         load(values.split(" "));
-        assertThat(client.fields().get("x")).hasToString(type);
+        try (Batch batch = client.take("c")) {
+            assertThat(batch.column("x").field()).hasToString(type);
+        }
     }
 
     @ParameterizedTest
@@ -94,6 +96,63 @@ class TypesTest extends CommandTest {
     @CsvSource({"1e999, json", "1 true, json", "true null false, bool"})
     void whatOnlyJsonCanSayKeepsItsMeaning(String values, String type) throws IOException {
         aColumnGetsTheNarrowestTypeThatHoldsAllItsValues(values, type);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
+            0 1     | 0.5                | float64
+            [1]     | [2] [0.5]          | float64[?]
+            null    | "a"                | text
+            [] null | [0.5]              | float64[?]
+            []      | 1                  | json
+            [[1,2]] | [[1,2,3]]          | int64[?, ?]
+            {}      | {"$hr.bytes":"AA"} | object
+            """)
+    void aLaterLoadWidensAType(String first, String second, String type) throws IOException {
+        host(spec().consumer("c", 1, "x"));
+        load(first.split(" "));
+        load(second.split(" "));
+        assertThat(client.fields().get("x")).hasToString(type);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
+            9007199254740993 | 1 0.5                       | line 2: field `x` is int64, which cannot hold 0.5
+            1                | 9007199254740993 0.5        | line 1: field `x` is float64, which cannot hold 9007
+            {}               | "\\udc00" {"$hr.tuple":[]}   | line 1: text has an unpaired surrogate
+            null             | 1 {"$hr.bytes":"?"}         | line 2: `$hr.bytes` must have a string of base64
+            null             | 1 {"$hr.map":[[1,2],[1,3]]} | line 2: the key `1` comes twice
+            null             | 1 {"$hr.set":[]}            | line 2: the key `$hr.set` is unknown
+            null             | 1 {"$hr.array":["int8",[2],[1]]} | line 2: an array of int8 and shape [2] cannot have 1
+            """)
+    void aFileThatNoTypeHoldsLoadsNothing(String first, String second, String cause) throws IOException {
+        host(spec().consumer("c", 1, "x"));
+        load(first);
+        assertThatThrownBy(() -> load(second.split(" "))).hasMessageContaining(cause);
+        assertThat(client.stats().put()).isEqualTo(1);
+    }
+
+    @Test
+    void aValueMayNestToTheLimit() throws IOException {
+        host(spec().consumer("c", 1, "x"));
+        for (int depth : new int[] {65, 100_000}) {
+            assertThatThrownBy(() -> load("[".repeat(depth) + "]".repeat(depth)))
+                    .hasMessageEndingWith("line 1: a value is nested deeper than the limit of 64");
+        }
+        load("[".repeat(64) + "]".repeat(64), "{\"$hr.tuple\":[".repeat(64) + "]}".repeat(64));
+        assertThat(client.stats().put()).isEqualTo(2);
+    }
+
+    @Test
+    void anObjectGoesToANestedFieldLeafByLeaf() throws IOException {
+        declare("nested", null);
+        assertThatThrownBy(() -> load("{}", "null"))
+                .hasMessageContaining("line 2: field `x` is nested, which cannot hold null");
+        assertThatThrownBy(() -> load("{\"a.b\":1}")).hasMessageContaining("cannot be empty or have a dot");
+        load("{\"pos\":[1],\"cam\":{\"id\":\"a\"}}", "{\"pos\":null,\"raw\":{\"$hr.tuple\":[]}}");
+        assertThat(client.fields().entrySet().stream().map(Object::toString))
+                .containsExactlyInAnyOrder(
+                        "x=nested", "x.cam=nested", "x.pos=int64[?]", "x.cam.id=text", "x.raw=object");
     }
 
     @Test

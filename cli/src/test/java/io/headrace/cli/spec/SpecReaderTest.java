@@ -74,6 +74,16 @@ class SpecReaderTest extends CommandTest {
     }
 
     @Test
+    void readsOptionalInputsObjectsAndNestedFields() throws IOException {
+        StoreSpec spec = read("""
+                fields = { obs = "nested", "obs.pos" = "float32", extra = "object" }
+                consumers.c = { inputs = ["obs"], optional = ["extra"], batch = 1 }
+                """);
+        assertThat(spec.fields()).containsEntry("obs", Field.NESTED).containsEntry("extra", Field.OBJECT);
+        assertThat(spec.consumers().getFirst().optional()).containsExactly("extra");
+    }
+
+    @Test
     void readsTheSettingsOfReplay() throws IOException {
         assertThat(read("""
                 when_full = "evict"

@@ -50,6 +50,59 @@ class TakeTest extends CommandTest {
     }
 
     @Test
+    void whatExactPrintsLoadsBackWithNoDeclarations() throws IOException {
+        String types = """
+                {"$hr.types":{"raw":"bytes","h":"bfloat16","grid":"int8[?, ?]","obs":"nested","o":"object","j":"json",\
+                "late":"float32","never":"null","obs.pos":"uint8[2]","obs.cam":"nested","obs.cam.id":"text"},""";
+        String text = types + """
+                "$hr.group":"p1","raw":"AP8=","h":-1.5,"grid":{"$hr.array":["int8",[0,3],[]]},\
+                "obs":{"pos":[1,2],"cam":{"id":"a"}},"o":[{"$hr.bytes":"AA=="},{"$hr.map":[[1,NaN],[{"$hr.tuple":[null]},\
+                -Infinity]]},{"$hr.scalar":["bool",[],[true]]},{"$hr.tensor":["float16",[1,2],[0.5,Infinity]]},\
+                {"big":123456789012345678901234567890}],"j":{"a": 1.50},"late":0.1}
+                """ + types + """
+                "$hr.group":7,"raw":null,"h":null,"grid":[[1]],"obs":{"pos":null},"o":{"$hr.map":[["$hr.bytes",1]]},"j":[]}
+                """;
+        host(spec().consumer(ConsumerSpec.builder("c", 2, "raw", "h", "grid", "obs", "o", "j")
+                .optional("late", "never")
+                .build()));
+        call("load", store(), file("in", text), "--seal").assertSuccess();
+        assertThat(cli.run("take", "s", "c", "--exact").assertSuccess().out()).isEqualTo(text);
+    }
+
+    @Test
+    void aLimitLeavesTheRestOfABatchUndelivered() throws IOException {
+        host(spec().consumer(ConsumerSpec.builder("c", 6, "n")
+                .groupSize(2)
+                .maxDeliveries(1)
+                .build()));
+        call(
+                        "load",
+                        store(),
+                        file("in", lines(12, i -> "{\"n\":" + i + ",\"g\":" + i / 2 + "}")),
+                        "--group-by",
+                        "g",
+                        "--seal")
+                .assertSuccess();
+        call("take", store(), "c", "--limit", 3).assertFailure(2, "must be a multiple of 2");
+        assertThat(cli.run("take", "s", "c", "--limit", 8).assertSuccess().out())
+                .isEqualTo(numbered(8));
+        assertThat(drain("c")).containsExactly(8L, 9L, 10L, 11L);
+        assertThat(client.stats().consumer("c").redelivered()).isZero();
+    }
+
+    @Test
+    void aLimitGivesBackTheDrawsThatItDidNotPrint() throws IOException {
+        host(spec().consumer(ConsumerSpec.builder("c", 4, "n")
+                .select(Select.UNIFORM)
+                .reuse(3)
+                .build()));
+        call("load", store(), file("in", numbered(5)), "--seal").assertSuccess();
+        assertThat(cli.run("take", "s", "c", "--limit", 3).assertSuccess().out())
+                .hasLineCount(3);
+        assertThat(drain("c")).hasSize(12);
+    }
+
+    @Test
     void aReplayConsumerGivesALineForEachDrawOfAWindow() throws IOException {
         host(spec().consumer(ConsumerSpec.builder("c", 2, "n", "steps")
                 .select(Select.UNIFORM)
