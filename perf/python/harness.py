@@ -61,7 +61,7 @@ class Result:
 
     def __str__(self) -> str:
         return (
-            f"{self.workload:8} {self.lane:8}{self.shape:8}{self.figure:10.4g} {self.unit}  {self.ratio:.3g} x "
+            f"{self.workload:8} {self.lane:8}{self.shape:7} {self.figure:10.4g} {self.unit}  {self.ratio:.3g} x "
             f"{self.against} ({self.baseline:.4g} {self.unit}), "
             f"target {self.target:.3g}: {'met' if self.met else 'MISSED'}"
         )

@@ -15,7 +15,9 @@ import pipeline
 import relay
 import remote
 import replay_buffers
+import rollout
 import soak
+import transitions
 from harness import SHAPES, Result, Shape, note
 
 Workload = Callable[[list[Shape]], Iterator[Result]]
@@ -32,23 +34,28 @@ def shape_by_shape(run: Callable[[Shape], Result | None]) -> Workload:
     return run_each
 
 
-ALL_SHAPES = SHAPES | replay_buffers.SHAPES | {"keyed": cold.KEYED}
-WORKLOADS: dict[str, tuple[Workload, list[str]]] = {
-    "relay": (shape_by_shape(relay.run), ["single", "small", "tokens", "frames"]),
-    "cold": (cold.run, ["small", "tokens", "keyed"]),
-    "pipeline": (shape_by_shape(pipeline.run), ["small", "tokens"]),
-    "replay": (shape_by_shape(replay_buffers.run), list(replay_buffers.SHAPES)),
-    "create": (shape_by_shape(create.run), ["single"]),
-    "large": (shape_by_shape(large.run), ["tokens"]),
-    "peers": (peers.run, ["single", "small", "tokens", "frames"]),
-    "remote": (remote.run, ["small", "tokens"]),
+def named(*names: str) -> dict[str, Shape]:
+    return {name: SHAPES[name] for name in names}
+
+
+WORKLOADS: dict[str, tuple[Workload, dict[str, Shape]]] = {
+    "relay": (shape_by_shape(relay.run), SHAPES),
+    "cold": (cold.run, named("small", "tokens") | {"keyed": cold.KEYED}),
+    "rollout": (shape_by_shape(rollout.run), rollout.SHAPES),
+    "transitions": (shape_by_shape(transitions.run), transitions.SHAPES),
+    "pipeline": (shape_by_shape(pipeline.run), named("small", "tokens")),
+    "replay": (shape_by_shape(replay_buffers.run), replay_buffers.SHAPES),
+    "create": (shape_by_shape(create.run), named("single")),
+    "large": (shape_by_shape(large.run), named("tokens")),
+    "peers": (peers.run, SHAPES),
+    "remote": (remote.run, named("small", "tokens")),
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
     parser.add_argument("workload", choices=[*WORKLOADS, "soak"])
-    parser.add_argument("--shape", choices=ALL_SHAPES)
+    parser.add_argument("--shape")
     parser.add_argument("--minutes", type=int, default=20, help="the length of the soak")
     parser.add_argument("--json", action="store_true", help="print the results as a JSON list")
     options = parser.parse_args()
@@ -57,8 +64,8 @@ def main() -> None:
     else:
         run, shapes = WORKLOADS[options.workload]
         if options.shape not in {None, *shapes}:
-            parser.error(f"{options.workload} runs with {shapes}, not {options.shape}")
-        results = run([ALL_SHAPES[shape] for shape in shapes if options.shape in {None, shape}])
+            parser.error(f"{options.workload} runs with {list(shapes)}, not {options.shape}")
+        results = run([shape for name, shape in shapes.items() if options.shape in {None, name}])
 
     rows, out = [], sys.stdout
     with contextlib.redirect_stdout(sys.stderr):  # The peers log there.

@@ -27,7 +27,7 @@ def run(shapes: list[Shape]) -> Iterator[Result]:
     with ray_peer.node(), transfer_queue_peer.server():
         for shape in shapes:
             micros = times[shape] = time_contenders({"Headrace": relay.headrace, **peers}, shape)
-            target = 1 if shape.name in relay.TIMES_THE_COPY_FLOOR else relay.TIMES_THE_FASTEST_PEER
+            target = 1 if shape.name in {"tokens", "frames"} else relay.TIMES_THE_FASTEST_PEER
             for peer in peers:
                 yield judge(
                     f"peers-{peer.lower()}", shape, micros["Headrace"], micros[peer], target, unit="us", against=peer

@@ -11,7 +11,7 @@ import numpy as np
 import redis_peer
 from harness import Cycle, Result, Shape, judge, note, relay_store, time_contenders
 
-TIMES_THE_COPY_FLOOR = {"tokens": 2.0, "frames": 1.2}
+TIMES_THE_COPY_FLOOR = {"small": 6, "tokens": 1.5, "frames": 1.2}
 TIMES_THE_FASTEST_PEER = 1 / 4
 
 

@@ -4,9 +4,15 @@ import sys
 
 import cold
 import relay
+import rollout
+import transitions
 from harness import SHAPES, seconds_each, warm_up
 
-CYCLES = {"relay": relay.headrace}
+CYCLES = {
+    "relay": (relay.headrace, SHAPES),
+    "rollout": (rollout.headrace, rollout.SHAPES),
+    "transitions": (transitions.headrace, transitions.SHAPES),
+}
 
 
 def main() -> None:
@@ -16,7 +22,8 @@ def main() -> None:
         for count in map(int, sys.stdin):
             print(round(sum(cold.first_cycles_us(SHAPES[shape], count)) * 1e3), flush=True)
         return
-    with CYCLES[workload](SHAPES[shape]) as cycle:
+    start, shapes = CYCLES[workload]
+    with start(shapes[shape]) as cycle:
         warm_up(cycle)
         print(0, flush=True)
         for count in map(int, sys.stdin):

@@ -19,6 +19,8 @@ public record Subject(String workload, Lane lane, String shape) {
                         each("micro", List.of(Lane.JVM), Micro.names()),
                         each("relay", Workload.RELAY.lanes(), Workload.RELAY.shapes()),
                         each("cold", List.of(Lane.PYTHON), List.of("small")),
+                        each("rollout", List.of(Lane.PYTHON), Workload.ROLLOUT.shapes()),
+                        each("transitions", List.of(Lane.PYTHON), Workload.TRANSITIONS.shapes()),
                         each("scale", List.of(Lane.PROCESS), List.of("small", "shuffled")),
                         each("batches", List.of(Lane.PROCESS), Workload.BATCHES.shapes()),
                         each("replay", List.of(Lane.PROCESS), List.of("uniform", "prioritized")),

@@ -12,6 +12,8 @@ import java.util.Locale;
 enum Workload {
     RELAY,
     COLD,
+    ROLLOUT,
+    TRANSITIONS,
     SCALE,
     BATCHES,
     LATENCY,
@@ -29,14 +31,27 @@ enum Workload {
     /** The table of targets: all that needs no GPU, no 9 GiB of memory and no Ray. */
     ALL;
 
-    private static final List<Workload> TABLE =
-            List.of(RELAY, COLD, SCALE, BATCHES, LATENCY, IDLE, RESUME, HEAP, PIPELINE, REPLAY, CREATE, ALLGATHER);
+    private static final List<Workload> TABLE = List.of(
+            RELAY,
+            COLD,
+            ROLLOUT,
+            TRANSITIONS,
+            SCALE,
+            BATCHES,
+            LATENCY,
+            IDLE,
+            RESUME,
+            HEAP,
+            PIPELINE,
+            REPLAY,
+            CREATE,
+            ALLGATHER);
 
     List<Lane> lanes() {
         return switch (this) {
             case RELAY -> List.of(JVM, PROCESS, PYTHON);
             case SCALE, BATCHES -> List.of(JVM, PROCESS);
-            case COLD, PIPELINE, REPLAY, CREATE, PEERS, REMOTE -> List.of(PYTHON);
+            case COLD, ROLLOUT, TRANSITIONS, PIPELINE, REPLAY, CREATE, PEERS, REMOTE -> List.of(PYTHON);
             case LATENCY, IDLE, HEAP -> List.of(PROCESS);
             case RESUME, GPU -> List.of(JVM);
             case ALLGATHER -> List.of(Lane.SHM, Lane.TCP);
@@ -49,6 +64,9 @@ enum Workload {
         return switch (this) {
             case RELAY, PEERS -> List.of("single", "small", "tokens", "frames");
             case COLD -> List.of("small", "tokens", "keyed");
+            case ROLLOUT -> List.of("ragged", "keyed", "one-by-one");
+            case TRANSITIONS ->
+                List.of("small-add", "small-uniform", "small-priority", "atari-add", "atari-uniform", "atari-priority");
             case SCALE, HEAP -> List.of("small");
             case LATENCY, IDLE, CREATE -> List.of("single");
             case BATCHES -> BatchesWorkload.SHAPES;

@@ -29,7 +29,8 @@ public final class CompareCommand implements Callable<Integer> {
     @Parameters(
             index = "1..",
             paramLabel = "WORKLOAD",
-            description = "Only these of micro, relay, cold, scale, batches, replay and allgather.")
+            description =
+                    "Only these of micro, relay, cold, rollout, transitions, scale, batches, replay and allgather.")
     private List<String> workloads = new ArrayList<>();
 
     @Option(names = "--lane", paramLabel = "LANE", description = "Only one of ${COMPLETION-CANDIDATES}.")
