@@ -16,6 +16,9 @@ final class FieldRules {
 
     /** The same object if the write changes nothing. */
     Field typeAfter(String name, Field current, Field written) {
+        if (current.equals(written)) {
+            return current;
+        }
         Field after = Widening.join(current, written, spec.fields().containsKey(name));
         if (after == null) {
             throw RefusalException.badInput(Widening.mismatch(name, current, written));
