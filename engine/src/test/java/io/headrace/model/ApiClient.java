@@ -147,7 +147,11 @@ final class ApiClient implements AutoCloseable {
         if (!ack.priorities().isEmpty()) {
             batch.priorities(doubles(ack.priorities()));
         }
-        batch.ack();
+        if (ack.sawRetries()) {
+            batch.ack();
+        } else {
+            batch.ackFirst(batch.size());
+        }
         held.remove(ack.hold());
     }
 

@@ -54,11 +54,12 @@ public sealed interface Call {
             long version,
             Set<Integer> kept,
             List<Double> priorities,
-            Take then)
+            Take then,
+            boolean sawRetries)
             implements Call {
         public Ack(
                 int hold, List<Verdict> verdicts, Map<String, List<Value>> columns, long version, Set<Integer> kept) {
-            this(hold, verdicts, columns, version, kept, List.of(), null);
+            this(hold, verdicts, columns, version, kept, List.of(), null, true);
         }
 
         /** A group that was taken whole shares the gravest verdict of its members. */

@@ -281,7 +281,7 @@ public final class Model {
                 .filter(this::isLive)
                 .toList();
         retried.forEach(consumer.replay::takeBack);
-        drop(countReturns(consumer, retried));
+        drop(countReturns(consumer, call.sawRetries() ? retried : List.of()));
         for (int row : call.rowsWith(Verdict.DONE, batch)) {
             long id = ids.get(row);
             // A random draw has been of use even if its sample has gone since.

@@ -303,7 +303,8 @@ public final class Workload extends Chooser {
                                 hold.consumer().spec.name(),
                                 Row.NONE,
                                 usesPartitions && chance(40) ? oneOf(PARTITIONS) : null)
-                        : null);
+                        : null,
+                chance(80));
     }
 
     private Set<Integer> kept(Hold hold, int percent) {

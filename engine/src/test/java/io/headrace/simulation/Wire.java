@@ -154,6 +154,7 @@ final class Wire {
                 out.putInt(CommandLayout.ACK
                                 | flag(!ack.verdicts().isEmpty(), CommandLayout.HAS_VERDICTS)
                                 | flag(!ack.priorities().isEmpty(), CommandLayout.HAS_PRIORITIES)
+                                | flag(!ack.sawRetries(), CommandLayout.UNSEEN)
                                 | flag(ack.then() != null, CommandLayout.THEN_TAKE))
                         .putInt(ack.hold());
                 putKept(ack.kept(), out);
