@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -130,6 +131,10 @@ void channel_send(Channel *channel, int kind, const char *command, size_t comman
     put_i32(envelope + ENVELOPE_REPLY_LIMIT, channel->reply_limit);
     put_i32(envelope + ENVELOPE_LENGTH, (int32_t)command_bytes);
     commit_record(ring + index, kind, bytes);
+    atomic_thread_fence(memory_order_seq_cst);
+    if (*SHARED(int32_t, channel->file + CHANNEL_MUST_KNOCK) != 0) {
+        atomic_fetch_or(SHARED(uint64_t, channel->control + CONTROL_KNOCKS), UINT64_C(1) << channel->place % 64);
+    }
     ring_doorbell(channel->control + CONTROL_SEQUENCER_DOORBELL);
 }
 
@@ -149,6 +154,14 @@ bool channel_join_epoch(Channel *channel) {
     memset(channel->file + CHANNEL_RING, 0, CHANNEL_RING_BYTES);
     *SHARED(int32_t, channel->file + CHANNEL_RING_EPOCH) = epoch;
     return true;
+}
+
+bool channel_shares_core(const Channel *channel) {
+    int32_t core = sched_getcpu() + 1;
+    if (*SHARED(int32_t, channel->file + CHANNEL_CORE) != core) {
+        *SHARED(int32_t, channel->file + CHANNEL_CORE) = core;
+    }
+    return core != 0 && core == *SHARED(int32_t, channel->control + CONTROL_SEQUENCER_CORE);
 }
 
 bool channel_has_host_stopped(const Channel *channel) {

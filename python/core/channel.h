@@ -32,6 +32,9 @@ bool channel_has_reply(const Channel *channel, int64_t number);
 /* Returns whether a new host has taken over, in which case the last call must be sent again. */
 bool channel_join_epoch(Channel *channel);
 
+/* Shows the host which core this thread is on, and returns whether the sequencer was last on it too. */
+bool channel_shares_core(const Channel *channel);
+
 bool channel_has_host_stopped(const Channel *channel);
 bool channel_is_host_alive(const Channel *channel);
 bool channel_is_dismissed(const Channel *channel);

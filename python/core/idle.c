@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <sched.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -15,7 +16,11 @@
 #define YIELDING_NS 200000
 #define SHARED_CORE_YIELD_NS 2000
 #define LOST_SLICE_YIELD_NS 500000
-#define NO_YIELDING_NS (20 * MILLISECOND_NS)
+#define SHORTEST_BAN_NS (20 * MILLISECOND_NS)
+#define LONGEST_BAN_NS (2 * SECOND_NS)
+#define BAN_GROWTH 4
+#define MOST_BAN_PER_LOSS 256
+#define YIELDS_TO_FORGET_A_BAN 256
 
 int64_t now_ns(void) {
     struct timespec now;
@@ -43,6 +48,14 @@ bool idle_spin(const Idle *idle, Condition is_met, const void *context) {
     return false;
 }
 
+static void ban_yields(Idle *idle, int64_t lost_ns, int64_t at_ns) {
+    int64_t longest_ns = MIN(LONGEST_BAN_NS, MOST_BAN_PER_LOSS * lost_ns);
+    int64_t grown_ns = BAN_GROWTH * MAX(idle->ban_ns, lost_ns);
+    idle->ban_ns = MIN(MAX(grown_ns, SHORTEST_BAN_NS), longest_ns);
+    idle->no_yield_until_ns = at_ns + idle->ban_ns;
+    idle->yields_since_loss = 0;
+}
+
 /* A slow yield means that somebody else wants this core, and spinning would only delay them. If they keep it for a
  * whole time slice, sleeping is better than yielding, since a sleeper is run as soon as it is woken. */
 static int64_t yield_and_learn(Idle *idle, int64_t start_ns) {
@@ -53,18 +66,24 @@ static int64_t yield_and_learn(Idle *idle, int64_t start_ns) {
         idle->spin_halvings = halvings;
     }
     if (end_ns - start_ns > LOST_SLICE_YIELD_NS) {
-        idle->no_yield_until_ns = end_ns + NO_YIELDING_NS;
+        ban_yields(idle, end_ns - start_ns, end_ns);
+    } else if (idle->ban_ns != 0 && ++idle->yields_since_loss == YIELDS_TO_FORGET_A_BAN) {
+        idle->ban_ns = 0;
     }
     return end_ns;
 }
 
-bool idle_yield(Idle *idle, Condition is_met, const void *context) {
+bool idle_yield(Idle *idle, bool shares_core, Condition is_met, const void *context) {
     int64_t at_ns = now_ns();
     int64_t until_ns = at_ns + YIELDING_NS;
     while (at_ns < until_ns && at_ns >= idle->no_yield_until_ns) {
-        at_ns = yield_and_learn(idle, at_ns);
+        int64_t start_ns = at_ns;
+        at_ns = yield_and_learn(idle, start_ns);
         if (is_met(context)) {
             return true;
+        }
+        if (shares_core && at_ns - start_ns <= SHARED_CORE_YIELD_NS) {
+            break;
         }
     }
     return false;

@@ -1,6 +1,7 @@
 #include "wait.h"
 
 #define PATROL_NS (50 * MILLISECOND_NS)
+#define DOZE_NS (500 * MILLISECOND_NS)
 #define REPORT_NS (60 * SECOND_NS)
 /* How long to wait for a living host, where the caller can go on without its answer. */
 #define PATIENCE_NS SECOND_NS
@@ -22,11 +23,17 @@ static bool has_news(const void *context) {
     return channel_has_reply(&sight->connection->channel, sight->number) || sight->connection->events != sight->events;
 }
 
+/* Spinning on the sequencer's core would only keep it from answering. */
+static bool spin_for_news(const Sight *sight) {
+    Connection *connection = sight->connection;
+    return channel_shares_core(&connection->channel) ? has_news(sight) : idle_spin(&connection->idle, has_news, sight);
+}
+
 /* Once a call has waited for long, its answer is not worth yielding for: an idle client must cost no CPU. */
 static void rest(Connection *connection, int64_t until_ns, Condition is_met, const void *context) {
     bool is_fresh = connection->current != NULL && now_ns() - connection->current->sent_ns < PATROL_NS;
     PyThreadState *thread = PyEval_SaveThread();
-    if (!is_fresh || !idle_yield(&connection->idle, is_met, context)) {
+    if (!is_fresh || !idle_yield(&connection->idle, channel_shares_core(&connection->channel), is_met, context)) {
         idle_sleep(connection->channel.file + CHANNEL_DOORBELL, until_ns, is_met, context);
     }
     PyEval_RestoreThread(thread);
@@ -39,7 +46,7 @@ static bool step(Connection *connection, int64_t since_ns) {
     if (connection->state == CONNECTION_INHERITED) {
         return false;
     }
-    if (!idle_spin(&connection->idle, has_news, &sight)) {
+    if (!spin_for_news(&sight)) {
         int64_t at_ns = now_ns();
         if (at_ns - since_ns >= PATIENCE_NS || !channel_is_host_alive(&connection->channel)) {
             return false;
@@ -129,6 +136,13 @@ static int patrol(Connection *connection, const Call *call, int64_t overdue_ns, 
     return result;
 }
 
+/* A call that has waited long is looked at less often, or a crowd of them would keep a core busy. */
+static int64_t patrol_interval_ns(const Connection *connection, const Call *call, int64_t at_ns) {
+    int64_t interval_ns =
+        call->state == CALL_SENT && !call->is_due && connection->queue == NULL ? (at_ns - call->sent_ns) / 4 : 0;
+    return interval_ns < PATROL_NS ? PATROL_NS : interval_ns > DOZE_NS ? DOZE_NS : interval_ns;
+}
+
 /* Waits for the answer, and asks for it at the deadline. Returns 1 if the watch finds the wait over without one. */
 static int await_until(Connection *connection, Call *call, int64_t deadline_ns, bool is_timed) {
     int64_t patrol_ns = now_ns() + PATROL_NS;
@@ -136,6 +150,7 @@ static int await_until(Connection *connection, Call *call, int64_t deadline_ns, 
         int64_t at_ns = now_ns();
         if (!call->is_due && at_ns >= deadline_ns) {
             call_hurry(connection, call, ENVELOPE_CANCEL);
+            patrol_ns = patrol_ns < at_ns + PATROL_NS ? patrol_ns : at_ns + PATROL_NS;
             continue;
         }
         bool was_nudged = sight.events != connection->events;
@@ -144,7 +159,7 @@ static int await_until(Connection *connection, Call *call, int64_t deadline_ns, 
             return -1;
         }
         if (was_nudged || at_ns >= patrol_ns || channel_has_host_stopped(&connection->channel)) {
-            patrol_ns = at_ns + PATROL_NS;
+            patrol_ns = at_ns + patrol_interval_ns(connection, call, at_ns);
             int is_over = patrol(connection, call, at_ns - deadline_ns, is_timed);
             if (is_over != 0) {
                 return is_over;
@@ -200,7 +215,7 @@ bool await_answer(Connection *connection, Call *call, int64_t deadline_ns) {
     bool succeeded = true;
     while (call->state != CALL_ANSWERED) {
         Sight sight = look(connection);
-        if (!idle_spin(&connection->idle, has_news, &sight)) {
+        if (!spin_for_news(&sight)) {
             succeeded = await_slowly(connection, call, deadline_ns);
             break;
         }

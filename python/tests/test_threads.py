@@ -1,4 +1,5 @@
 import queue
+import resource
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -145,3 +146,22 @@ def test_a_signal_handler_can_use_the_store_during_a_wait(create, script, tmp_pa
     worker.expect("6")
     assert (tmp_path / "saved").exists()
     wait_until(lambda: counters(store)["ready"] == 4)
+
+
+def test_a_crowd_whose_rings_are_no_longer_polled_is_heard_again(create):
+    store = create(c=hr.Consumer(["x"], 1))
+    crowd = [in_thread(lambda: store.take("c").ack(), waits=True) for _ in range(20)]
+    for version in range(2000):
+        store.advance(version)
+    store.put({"x": np.arange(len(crowd))})
+    assert [future.result(PATIENCE_S) for future in crowd] == [None] * len(crowd)
+    assert store.stats()["size"] == 0
+
+
+def test_a_long_wait_wakes_less_and_less_often(create):
+    store = create(c=hr.Consumer(["x"], 1))
+    store.put({"y": [0]})
+    before = resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw
+    with pytest.raises(hr.Timeout):
+        store.take("c", timeout=1.5)
+    assert resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw - before < 25

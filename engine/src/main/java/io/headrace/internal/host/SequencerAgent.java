@@ -1,6 +1,5 @@
 package io.headrace.internal.host;
 
-import io.headrace.internal.env.Clock;
 import io.headrace.internal.env.Probe;
 import io.headrace.internal.flow.Drain;
 import io.headrace.internal.machine.StateMachine;
@@ -77,7 +76,8 @@ final class SequencerAgent implements Agent {
     private void rest() {
         boolean dozes = clock.getAsLong() - lastWorkNs > DOZE_AFTER_NS && machine.isAtRest();
         warden.setDozing(dozes);
-        long sleepNs = Math.min(dozes ? Warden.DOZE_NS : Clock.TICK_NS, machine.untilAlarmNs() - OVERSLEEP_NS);
+        // Waking for the tick keeps its work off the next call.
+        long sleepNs = Math.min(dozes ? Warden.DOZE_NS : machine.untilTickNs(), machine.untilAlarmNs() - OVERSLEEP_NS);
         if (sleepNs > 0) {
             idle.rest(sleepNs);
         } else {

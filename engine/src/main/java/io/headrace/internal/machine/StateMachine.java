@@ -87,6 +87,11 @@ public final class StateMachine implements CallHandler {
         return parts.clock.untilAlarmNs();
     }
 
+    /** How long after the time it was last told the next tick is due. */
+    public long untilTickNs() {
+        return nextTickNs - parts.clock.nowNs();
+    }
+
     /** Whether a late tick, or a death that is noticed late, could hold nobody up: nothing is lent, and no write waits. */
     public boolean isAtRest() {
         return !parts.consumers.anyHasLent()

@@ -12,6 +12,8 @@ import java.lang.invoke.MethodHandle;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * The libc calls that can fail.
@@ -44,6 +46,8 @@ final class Libc {
 
     private static final MethodHandle CALL = Linker.nativeLinker()
             .downcallHandle(SIX_WORDS, Linker.Option.captureCallState("errno"), Linker.Option.firstVariadicArg(2));
+
+    private static final Map<String, MemorySegment> FUNCTIONS = new ConcurrentHashMap<>();
 
     private record Outcome(long value, int errno) {
         boolean failed() {
@@ -110,7 +114,7 @@ final class Libc {
     }
 
     static MemorySegment function(String name) {
-        return Linker.nativeLinker().defaultLookup().findOrThrow(name);
+        return FUNCTIONS.computeIfAbsent(name, Linker.nativeLinker().defaultLookup()::findOrThrow);
     }
 
     private static IOException failure(String action, Outcome outcome) {

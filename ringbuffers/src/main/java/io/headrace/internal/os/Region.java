@@ -126,6 +126,15 @@ public final class Region {
         UnsafeApi.putLongVolatile(null, longAt(offset), value);
     }
 
+    /** Sets some bits atomically, with a full fence. */
+    public void orLong(long offset, long bits) {
+        UnsafeApi.getAndBitwiseOrLong(null, longAt(offset), bits);
+    }
+
+    public long getAndSetLong(long offset, long value) {
+        return UnsafeApi.getAndSetLong(null, longAt(offset), value);
+    }
+
     public void putLongRelease(long offset, long value) {
         UnsafeApi.putLongRelease(null, longAt(offset), value);
     }

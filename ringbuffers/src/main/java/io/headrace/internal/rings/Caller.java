@@ -11,6 +11,7 @@ import io.headrace.internal.os.Mapping;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.os.Resources;
 import java.io.IOException;
+import java.lang.invoke.VarHandle;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +32,7 @@ public final class Caller {
     private final GrowingMemory envelopeMemory = resources.add(new GrowingMemory());
     private final RingLane ringLane;
     private final Doorbell sequencerDoorbell;
+    private final SharedCore core;
     private final SpinThenSleep idle;
     private Region envelope = envelopeMemory.atLeast(EnvelopeLayout.MAX_BYTES);
     private Region channel;
@@ -65,7 +67,8 @@ public final class Caller {
         replyBody = channel.slice(REPLY_BODY, ChannelLayout.MIN_REPLY_LIMIT);
         ringLane = new RingLane(channel);
         sequencerDoorbell = control.sequencerDoorbell();
-        idle = new SpinThenSleep(new Doorbell(channel, ChannelLayout.DOORBELL), Warden.DOZE_NS);
+        core = new SharedCore(channel, ChannelLayout.CORE);
+        idle = new SpinThenSleep(new Doorbell(channel, ChannelLayout.DOORBELL), Warden.DOZE_NS, core);
         lane = threadLane == null ? ringLane : threadLane;
         epoch = threadLaneEpoch;
 
@@ -260,7 +263,14 @@ public final class Caller {
             channel.copyFrom(REPLY_BODY + replyBody.size(), envelope, EnvelopeLayout.COMMAND, lengthBytes);
         }
         boolean sent = lane.offer(place, kind, envelope, EnvelopeLayout.bytes(lengthBytes));
+        if (lane.equals(ringLane)) {
+            VarHandle.fullFence();
+            if (channel.getIntVolatile(ChannelLayout.MUST_KNOCK) != 0) {
+                control.knock(place);
+            }
+        }
         sequencerDoorbell.ring();
+        core.setPeer(control.sequencerCore());
         return sent;
     }
 }

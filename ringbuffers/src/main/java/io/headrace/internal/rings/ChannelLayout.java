@@ -14,7 +14,9 @@ import org.agrona.concurrent.ringbuffer.RingBufferDescriptor;
  *    20  farewell     i32   client, release. 0 while connected, then CLOSED or ABORTED
  *    24  forgotten    i32   host, release. 1 once all that the client held has been given back
  *    32  withdrawn    i64   client, volatile. The number of a call that it has given up, which must not run from now on
+ *    40  must knock   i32   host, release. 1 while it is not polling the ring: see {@link PolledRings}
  *   128  client's doorbell
+ *   132  core         i32   client. Where it last ran: see {@link SharedCore}
  *   256  reason       text  client, before an ABORTED farewell
  *  1024  ring         Agrona's one-to-one ring of {@link EnvelopeLayout envelopes}: 8 KiB and its trailer
  *  9984  reply number i64   host, release, after the rest of the reply
@@ -34,7 +36,9 @@ public final class ChannelLayout {
     public static final int FAREWELL = 20;
     public static final int FORGOTTEN = 24;
     public static final int WITHDRAWN = 32;
+    public static final int MUST_KNOCK = 40;
     public static final int DOORBELL = 128;
+    public static final int CORE = 132;
     public static final int REASON = 256;
     public static final int REASON_BYTES = 768;
     public static final int RING = 1024;

@@ -10,6 +10,7 @@ import io.headrace.internal.os.Mapping;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.os.Resources;
 import java.io.IOException;
+import java.lang.invoke.VarHandle;
 import java.nio.file.Path;
 import org.agrona.BitUtil;
 import org.agrona.concurrent.ringbuffer.RecordDescriptor;
@@ -24,6 +25,7 @@ final class Connection implements Mailbox, AutoCloseable {
     private final int version;
     private final ControlFile control;
     private final CallHandler handler;
+    private final SharedCore core;
     private final Mapping mapping;
     private final GrowingMemory commandMemory = resources.add(new GrowingMemory());
     private final Region ringMemory;
@@ -34,7 +36,9 @@ final class Connection implements Mailbox, AutoCloseable {
     private long head;
     private int replyLimit;
 
-    Connection(Path directory, int place, ControlFile control, CallHandler handler) throws IOException {
+    Connection(Path directory, int place, ControlFile control, CallHandler handler, SharedCore core)
+            throws IOException {
+        this.core = core;
         this.place = place;
         this.control = control;
         this.handler = handler;
@@ -67,15 +71,32 @@ final class Connection implements Mailbox, AutoCloseable {
 
     /** Delivers at most one envelope from the client's ring. */
     int poll(int epoch) {
+        int recordLength = nextRecordLength(epoch);
+        return recordLength == 0 ? 0 : read(headIndex(), recordLength);
+    }
+
+    boolean hasRecord(int epoch) {
+        return nextRecordLength(epoch) != 0;
+    }
+
+    /** From now on the client either sees this, or has already sent what {@link #hasRecord} then finds. */
+    void setMustKnock(boolean mustKnock) {
+        channel.putIntRelease(ChannelLayout.MUST_KNOCK, mustKnock ? 1 : 0);
+        VarHandle.fullFence();
+    }
+
+    private int nextRecordLength(int epoch) {
         if (!ringIsCurrent) {
             if (dismissed || channel.getIntVolatile(ChannelLayout.RING_EPOCH) != epoch) {
                 return 0;
             }
             ringIsCurrent = true;
         }
-        int index = (int) head & (RING_CAPACITY - 1);
-        int recordLength = ringMemory.getIntVolatile(index);
-        return recordLength == 0 ? 0 : read(index, recordLength);
+        return ringMemory.getIntVolatile(headIndex());
+    }
+
+    private int headIndex() {
+        return (int) head & (RING_CAPACITY - 1);
     }
 
     /**
@@ -172,6 +193,7 @@ final class Connection implements Mailbox, AutoCloseable {
     public void publish(long number) {
         channel.putLongRelease(ChannelLayout.REPLY_NUMBER, number);
         doorbell.ring();
+        core.setPeer(channel.getInt(ChannelLayout.CORE));
     }
 
     @Override

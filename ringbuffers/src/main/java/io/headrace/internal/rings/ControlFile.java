@@ -16,6 +16,8 @@ import java.nio.file.Path;
  *   12  stopped      i32  host, release. 1 once the host has closed in good order
  *   16  host pid     i64  host
  *  128  sequencer's doorbell
+ *  132  its core     i32  host. Where it last ran: see {@link SharedCore}
+ *  192  knocks       i64  atomic. A client sets the bit of its place, modulo 64, and the host takes them all
  *  256  warden's doorbell
  *  384  places       i32 × 1024, release. A client that holds the place's lock makes it CLAIMED; the host does the rest
  * </pre>
@@ -44,6 +46,8 @@ public final class ControlFile implements AutoCloseable {
     public static final int STOPPED = 12;
     public static final int HOST_PID = 16;
     public static final int SEQUENCER_DOORBELL = 128;
+    public static final int SEQUENCER_CORE = 132;
+    public static final int KNOCKS = 192;
     public static final int WARDEN_DOORBELL = 256;
     public static final int PLACE_STATES = 384;
     public static final int BYTES = PLACE_STATES + PLACES * Integer.BYTES;
@@ -124,8 +128,25 @@ public final class ControlFile implements AutoCloseable {
         file.putIntRelease(PLACE_STATES + (long) place * Integer.BYTES, state);
     }
 
+    void knock(int place) {
+        file.orLong(KNOCKS, 1L << place);
+    }
+
+    long takeKnocks() {
+        return file.getLongVolatile(KNOCKS) == 0 ? 0 : file.getAndSetLong(KNOCKS, 0);
+    }
+
     Doorbell sequencerDoorbell() {
         return new Doorbell(file, SEQUENCER_DOORBELL);
+    }
+
+    int sequencerCore() {
+        return file.getInt(SEQUENCER_CORE);
+    }
+
+    /** For the sequencer. */
+    SharedCore newSharedCore() {
+        return new SharedCore(file, SEQUENCER_CORE);
     }
 
     Doorbell wardenDoorbell() {

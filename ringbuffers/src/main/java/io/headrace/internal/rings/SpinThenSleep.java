@@ -1,32 +1,27 @@
 package io.headrace.internal.rings;
 
 import org.agrona.concurrent.IdleStrategy;
+import org.jspecify.annotations.Nullable;
 
-/**
- * Spins, then yields, then sleeps on a doorbell. The caller looks for work between any two calls.
- *
- * <p>The time that a yield takes tells who else wants this core. If anybody does, spinning only delays them, so the
- * spin shrinks. If they keep the core for a whole time slice, yielding is worse than sleeping, since a sleeper is run as
- * soon as it is woken; so yields are skipped for a while.
- */
+/** Spins, then yields, then sleeps on a doorbell, as {@link Contention} allows. The caller looks for work between any two calls. */
 public final class SpinThenSleep implements IdleStrategy {
-    private static final int MIN_SPINS = 8;
-    private static final int MAX_SPINS = 512;
     private static final long YIELDING_NS = 200_000;
-    private static final long SHARED_CORE_YIELD_NS = 2_000;
-    private static final long LOST_SLICE_YIELD_NS = 500_000;
-    private static final long NO_YIELDING_NS = 20_000_000;
 
     private final Doorbell doorbell;
     private final long longestSleepNs;
-    private int spinLimit = MAX_SPINS;
+    private final @Nullable SharedCore core;
+    private final Contention contention = new Contention(System.nanoTime());
     private int spins;
     private boolean yielding;
     private boolean armed;
     private long yieldUntilNs;
-    private long noYieldUntilNs = System.nanoTime();
 
     public SpinThenSleep(Doorbell doorbell, long longestSleepNs) {
+        this(doorbell, longestSleepNs, null);
+    }
+
+    SpinThenSleep(Doorbell doorbell, long longestSleepNs, @Nullable SharedCore core) {
+        this.core = core;
         this.doorbell = doorbell;
         this.longestSleepNs = longestSleepNs;
     }
@@ -49,7 +44,7 @@ public final class SpinThenSleep implements IdleStrategy {
 
     /** Pauses for an instant, or returns false if the time for spinning is over. */
     public boolean spin() {
-        if (spins >= spinLimit) {
+        if (!isSpinning()) {
             return false;
         }
         spins++;
@@ -64,6 +59,7 @@ public final class SpinThenSleep implements IdleStrategy {
             doorbell.sleep(Math.min(limitNs, longestSleepNs));
             doorbell.disarm();
             armed = false;
+            lookAtCore();
         } else if (!tryYield()) {
             doorbell.arm();
             armed = true;
@@ -71,7 +67,7 @@ public final class SpinThenSleep implements IdleStrategy {
     }
 
     public boolean isSpinning() {
-        return spins < spinLimit;
+        return spins < (sharesCore() ? 1 : contention.spinLimit());
     }
 
     @Override
@@ -90,16 +86,26 @@ public final class SpinThenSleep implements IdleStrategy {
         if (!yielding) {
             yielding = true;
             yieldUntilNs = startNs + YIELDING_NS;
+            lookAtCore();
         }
-        if (startNs - yieldUntilNs >= 0 || startNs - noYieldUntilNs < 0) {
+        if (startNs - yieldUntilNs >= 0 || !contention.mayYield(startNs)) {
             return false;
         }
         Thread.yield();
-        long tookNs = System.nanoTime() - startNs;
-        spinLimit = Math.clamp(tookNs > SHARED_CORE_YIELD_NS ? spinLimit / 2 : spinLimit * 2, MIN_SPINS, MAX_SPINS);
-        if (tookNs > LOST_SLICE_YIELD_NS) {
-            noYieldUntilNs = startNs + tookNs + NO_YIELDING_NS;
+        if (!contention.onYield(startNs, System.nanoTime()) && sharesCore()) {
+            // Linux yields only within a scheduling group, such as a session. A peer outside it runs once this sleeps.
+            yieldUntilNs = startNs;
         }
         return true;
+    }
+
+    private void lookAtCore() {
+        if (core != null) {
+            core.look();
+        }
+    }
+
+    private boolean sharesCore() {
+        return core != null && core.isShared();
     }
 }

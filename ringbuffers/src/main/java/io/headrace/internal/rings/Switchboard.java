@@ -1,7 +1,6 @@
 package io.headrace.internal.rings;
 
 import io.headrace.internal.os.Region;
-import java.util.Arrays;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
@@ -15,36 +14,33 @@ public final class Switchboard implements Executor {
     private final ThreadLane threadLane = new ThreadLane();
     private final ThreadLane.Receiver threadReceiver = this::onThreadEnvelope;
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
-    private final @Nullable Connection[] byPlace = new Connection[ControlFile.PLACES];
+    private final PolledRings rings;
+    private final SharedCore core;
     private final int epoch;
-    private Connection[] connected = {};
 
     public Switchboard(ControlFile control, CallHandler handler) {
         this.control = control;
         this.handler = handler;
         doorbell = control.sequencerDoorbell();
         epoch = control.epoch() + 1;
+        core = control.newSharedCore();
+        rings = new PolledRings(control, epoch);
     }
 
     /** Tells clients that a host is ready. Those that waited for its predecessor send their calls again. */
     public void open() {
         runTasks();
         control.beginEpoch();
-        for (Connection connection : connected) {
-            connection.wakeClient();
-        }
+        rings.wakeClients();
     }
 
     public SpinThenSleep idleStrategy(long longestSleepNs) {
-        return new SpinThenSleep(control.sequencerDoorbell(), longestSleepNs);
+        return new SpinThenSleep(control.sequencerDoorbell(), longestSleepNs, core);
     }
 
     /** Delivers at most one envelope from each ring, and returns how much it did. */
     public int poll() {
-        int work = threadLane.poll(threadReceiver);
-        for (Connection connection : connected) {
-            work += connection.poll(epoch);
-        }
+        int work = threadLane.poll(threadReceiver) + rings.poll();
         return tasks.isEmpty() ? work : work + runTasks();
     }
 
@@ -59,6 +55,10 @@ public final class Switchboard implements Executor {
         return handler;
     }
 
+    SharedCore core() {
+        return core;
+    }
+
     ThreadLane threadLane() {
         return threadLane;
     }
@@ -68,15 +68,12 @@ public final class Switchboard implements Executor {
     }
 
     void connect(Connection connection) {
-        byPlace[connection.place()] = connection;
-        connected = Arrays.copyOf(connected, connected.length + 1);
-        connected[connected.length - 1] = connection;
+        rings.add(connection);
         handler.onConnect(connection.place(), connection.pid(), connection);
     }
 
     void disconnect(int place, @Nullable String fault) {
-        byPlace[place] = null;
-        connected = Arrays.stream(connected).filter(c -> c.place() != place).toArray(Connection[]::new);
+        rings.remove(place);
         handler.onDisconnect(place, fault);
     }
 
@@ -90,11 +87,11 @@ public final class Switchboard implements Executor {
     }
 
     private void onThreadEnvelope(int place, int kind, Region memory, long offset, int lengthBytes) {
-        if (byPlace[place] == null) {
+        if (rings.at(place) == null) {
             // A thread's first call can overtake the task that connects it.
             runTasks();
         }
-        Connection connection = byPlace[place];
+        Connection connection = rings.at(place);
         if (connection != null) {
             connection.accept(kind, memory, offset, lengthBytes);
         }

@@ -24,6 +24,7 @@ public final class Warden implements AutoCloseable {
     private final LockFile locks;
     private final Switchboard switchboard;
     private final Doorbell doorbell;
+    private final DeathWatch deaths;
     private final @Nullable Connection[] connections = new Connection[ControlFile.PLACES];
     private final BitSet arrivals = new BitSet();
     private final BitSet admitted = new BitSet();
@@ -40,6 +41,7 @@ public final class Warden implements AutoCloseable {
         this.locks = locks;
         this.switchboard = switchboard;
         doorbell = control.wardenDoorbell();
+        deaths = new DeathWatch(locks::isHeldElsewhere);
         patrol();
         thread = Thread.ofPlatform().name("headrace-warden").daemon().start(this::run);
     }
@@ -76,6 +78,9 @@ public final class Warden implements AutoCloseable {
     }
 
     private synchronized void patrol() {
+        if (!running) {
+            return;
+        }
         for (Integer place = disconnected.poll(); place != null && running; place = disconnected.poll()) {
             free(place);
         }
@@ -84,18 +89,26 @@ public final class Warden implements AutoCloseable {
             arrivals.set(place, !admitted.get(place) && control.placeState(place) != ControlFile.FREE);
         }
         for (int place = admitted.nextSetBit(0); place >= 0; place = admitted.nextSetBit(place + 1)) {
-            seeOutIfGone(place);
+            if (hasSaidFarewell(place)) {
+                seeOut(place);
+            }
         }
+        deaths.findDead().forEach(this::seeOut);
         for (int place = arrivals.nextSetBit(0); place >= 0 && running; place = arrivals.nextSetBit(place + 1)) {
             admit(place);
-            seeOutIfGone(place);
+            Connection connection = connections[place];
+            deaths.add(place, connection == null ? -1 - place : connection.pid());
+            if (hasGone(place)) {
+                seeOut(place);
+            }
         }
     }
 
     private void admit(int place) {
         admitted.set(place);
         try {
-            Connection connection = new Connection(locks.ownDirectory(), place, control, switchboard.handler());
+            Connection connection =
+                    new Connection(locks.ownDirectory(), place, control, switchboard.handler(), switchboard.core());
             connections[place] = connection;
             if (connection.version() != ChannelLayout.STAMP.version()) {
                 turnAway(connection);
@@ -121,15 +134,20 @@ public final class Warden implements AutoCloseable {
     }
 
     private boolean hasGone(int place) {
-        Connection connection = connections[place];
-        return (connection != null && connection.hasSaidFarewell()) || !locks.isHeldElsewhere(place);
+        return hasSaidFarewell(place) || !locks.isHeldElsewhere(place);
     }
 
-    private void seeOutIfGone(int place) {
-        if (!running || leaving.get(place) || !hasGone(place)) {
+    private boolean hasSaidFarewell(int place) {
+        Connection connection = connections[place];
+        return connection != null && connection.hasSaidFarewell();
+    }
+
+    private void seeOut(int place) {
+        if (!running || leaving.get(place)) {
             return;
         }
         leaving.set(place);
+        deaths.remove(place);
         Connection connection = connections[place];
         String fault = connection == null ? "died" : connection.fault();
         switchboard.execute(() -> {

@@ -124,6 +124,29 @@ class CallsTest {
     }
 
     @Test
+    void ofACrowdOnlyAFewRingsArePolledAndTheRestAreHeardWhenTheyKnock() throws Exception {
+        // Enough for some to share a bit.
+        int crowd = Long.SIZE + 16;
+        while (callers.size() < crowd) {
+            assertEchoes(connect(false), send(callers.getLast(), 8));
+        }
+        for (Caller caller : callers) {
+            for (int i = 0; i <= PolledRings.QUIET_POLLS; i++) {
+                host.switchboard.poll();
+            }
+            assertEchoes(caller, send(caller, 16));
+        }
+
+        int polled = 0;
+        for (int place = 0; place < crowd; place++) {
+            try (Mapping file = Mapping.open(ChannelLayout.path(directory, place), 0)) {
+                polled += 1 - file.region().getInt(ChannelLayout.MUST_KNOCK);
+            }
+        }
+        assertThat(polled).isBetween(1, PolledRings.ALWAYS_POLLED + 1);
+    }
+
+    @Test
     void aPlaceAndItsFileComeBackWhenItsClientCloses() throws Exception {
         for (String reason : new String[] {null, "no data"}) {
             Caller caller = host.connect(false);

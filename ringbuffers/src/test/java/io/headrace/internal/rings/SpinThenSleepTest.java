@@ -3,6 +3,8 @@ package io.headrace.internal.rings;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.headrace.internal.os.Mapping;
+import io.headrace.internal.os.Region;
+import java.lang.foreign.Arena;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AutoClose;
@@ -66,6 +68,28 @@ class SpinThenSleepTest {
         doorbell.ring();
 
         sleeper.join();
+    }
+
+    @Test
+    void aWaiterOnItsPeersCoreDoesNotSpin() {
+        Region word = Region.of(Arena.ofAuto().allocate(Integer.BYTES));
+        SharedCore core = new SharedCore(word, 0);
+        SpinThenSleep waiter = new SpinThenSleep(doorbell, A_DAY_NS, core);
+        core.look();
+
+        core.setPeer(word.getInt(0));
+        assertThat(spinsOf(waiter)).isOne();
+        core.setPeer(word.getInt(0) + 1);
+        assertThat(spinsOf(waiter)).isEqualTo(Contention.MAX_SPINS);
+    }
+
+    private static int spinsOf(SpinThenSleep waiter) {
+        waiter.reset();
+        int spins = 0;
+        while (waiter.spin()) {
+            spins++;
+        }
+        return spins;
     }
 
     private void idleUntilArmed() {
