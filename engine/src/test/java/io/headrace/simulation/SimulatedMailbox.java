@@ -19,6 +19,9 @@ final class SimulatedMailbox implements Mailbox {
     long published;
     long withdrawn;
     boolean dismissed;
+    /** The host asks about a withdrawal each time that it tries a call. */
+    long tries;
+
     private int length;
 
     SimulatedMailbox(Region body) {
@@ -50,6 +53,7 @@ final class SimulatedMailbox implements Mailbox {
 
     @Override
     public boolean isWithdrawn(long number) {
+        tries++;
         return withdrawn == number;
     }
 

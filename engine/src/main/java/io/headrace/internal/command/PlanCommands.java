@@ -84,6 +84,7 @@ public final class PlanCommands {
             return Outcome.DONE;
         }
         if (session.mayWait()) {
+            session.room.askToRefill(consumer.index);
             return Outcome.AWAIT_REFILL;
         }
         reply.putText(consumer.spec.name() + " has " + left + " draws left in its quota, and its plan refills at "

@@ -220,6 +220,15 @@ public final class Audit {
                         && IntStream.of(lentDraws).sum() == consumer.lent(),
                 "a consumer has the wrong counts",
                 consumer.index);
+        check(
+                backlogs.stream().anyMatch(consumer.selector::hasBatch) == (consumer.selector.anyWithBatch() != null),
+                "a consumer is wrong about having a batch",
+                consumer.index);
+        int incomplete = backlogs.stream()
+                .filter(backlog -> consumer.spec.groupSize() > 1 && backlog.remaining() > 0)
+                .mapToInt(backlog -> backlog.partition().incompleteGroups())
+                .sum();
+        check(incomplete == consumer.incompleteGroups(), "a consumer has miscounted its groups", consumer.index);
         long finished = IntStream.of(ConsumerLayout.ACKED, ConsumerLayout.DROPPED, ConsumerLayout.UNREAD)
                 .mapToLong(consumer.table.words()::get)
                 .sum();

@@ -230,7 +230,7 @@ public final class StallWatch {
             for (int input : consumer.inputs) {
                 if (!isSpokenFor(input)
                         && !(aboutToWait != null && aboutToWait.room.writes(input))
-                        && consumer.lacking(input) > 0) {
+                        && consumer.anyLacks(input)) {
                     return true;
                 }
             }

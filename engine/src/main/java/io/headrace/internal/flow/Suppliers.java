@@ -65,9 +65,13 @@ final class Suppliers {
     /** Hope spreads from the clients that are free to act, through the stages that wait for them. */
     void survey() {
         Arrays.fill(mayCome, false);
+        boolean anySealedTakeWaits = false;
+        for (int i = 0; i < sessions.count(); i++) {
+            anySealedTakeWaits |= sessions.get(i).waiting() == Outcome.AWAIT_BATCH && takers.isSealed(sessions.get(i));
+        }
         for (boolean hasSpread = true; hasSpread; ) {
             long hopefulIfOpen = hopefulConsumers(false);
-            long hopefulIfSealed = hopefulConsumers(true);
+            long hopefulIfSealed = anySealedTakeWaits ? hopefulConsumers(true) : 0;
             hasSpread = false;
             for (int i = 0; i < sessions.count(); i++) {
                 Session client = sessions.get(i);
@@ -118,7 +122,7 @@ final class Suppliers {
         for (ConsumerState consumer : consumers.all()) {
             boolean mayGetAll = areSealed || !isLost(PUTS);
             for (int input : consumer.inputs) {
-                mayGetAll &= areSealed ? mayCome[input] || consumer.lacking(input) == 0 : !isLost(input);
+                mayGetAll &= areSealed ? mayCome[input] || !consumer.anyLacks(input) : !isLost(input);
             }
             hopeful |= mayGetAll || consumer.hasBatch() ? 1L << consumer.index : 0;
         }

@@ -146,7 +146,7 @@ public final class UpstreamWatch {
         }
         boolean missesAWriter = false;
         for (int input : consumer.inputs) {
-            if (fields.lostWriter(input) != 0 && writers.isOverdue(input) && (!sealed || consumer.lacking(input) > 0)) {
+            if (fields.lostWriter(input) != 0 && writers.isOverdue(input) && (!sealed || consumer.anyLacks(input))) {
                 throw unreplaced(
                         fields.lostWriter(input), "wrote `" + fields.name(input) + "`", writers.fate(input), consumer);
             }
@@ -163,7 +163,7 @@ public final class UpstreamWatch {
                     consumer);
         }
         for (int input : consumer.inputs) {
-            if (sealed && writers.isOverdue(input) && consumer.lacking(input) > 0) {
+            if (sealed && writers.isOverdue(input) && consumer.anyLacks(input)) {
                 String ended = catalog.isSealed() ? "the store" : "the partition";
                 throw lost(ended + " is sealed, and nothing has been written or lent", consumer);
             }

@@ -73,6 +73,7 @@ final class Parts {
     final Changes changes = new Changes();
     final Occupancy occupancy;
     final Partitions partitions;
+    final Groups groups;
     final Consumers consumers;
     final Keys keys;
     final Ledger ledger;
@@ -88,7 +89,6 @@ final class Parts {
     final StallWatch stall;
     final PutGate gate;
 
-    private final Groups groups;
     private final TableRoom room;
     private final Explanations explanations;
     private final @Nullable Command[] commands = new Command[CommandLayout.OPCODE_MASK + 1];

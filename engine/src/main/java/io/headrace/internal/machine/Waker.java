@@ -7,22 +7,27 @@ import io.headrace.internal.samples.ConsumerState;
 import io.headrace.internal.samples.Consumers;
 import io.headrace.internal.samples.Ledger;
 import io.headrace.internal.samples.Sweeps;
+import io.headrace.internal.select.Groups;
 import io.headrace.internal.session.Outcome;
 import io.headrace.internal.session.Session;
 import io.headrace.internal.session.Sessions;
 import io.headrace.internal.session.Turns;
 import io.headrace.internal.slab.Pages;
 import io.headrace.internal.table.Catalog;
-import io.headrace.internal.table.PartitionTable;
 import io.headrace.internal.table.Tables;
+import io.headrace.spec.Limits;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 
-/** Tries parked calls again, when a change or the passing of time may have given them an answer. */
+/**
+ * Tries parked calls again. A change tries only those that it may have given an answer, so that a crowd of them costs other
+ * clients nothing; a tick tries them all.
+ */
 final class Waker {
     private final Catalog catalog;
     private final Pages pages;
-    private final PartitionTable partitions;
+    private final Groups groups;
     private final Dispatcher dispatcher;
     private final Sessions sessions;
     private final Turns turns;
@@ -33,13 +38,19 @@ final class Waker {
     private final PutGate gate;
     private final StallWatch stall;
     private final Predicate<Session> canBeAnswered;
+    private final Consumer<Session> attempt;
+    // How things stood when the calls were last tried.
+    private final long[] lastChanges = new long[Limits.CONSUMERS];
+    private final long[] lastEndings = new long[Limits.CONSUMERS];
+    private long lastEnds;
     private long lastRoomVersion;
+    private long lastGroupsBegun;
 
     Waker(Tables tables, Parts parts, Dispatcher dispatcher) {
         this.dispatcher = dispatcher;
         catalog = tables.catalog();
         pages = tables.pages();
-        partitions = tables.partitions();
+        groups = parts.groups;
         sessions = parts.sessions;
         turns = parts.turns;
         consumers = parts.consumers;
@@ -49,6 +60,7 @@ final class Waker {
         gate = parts.gate;
         stall = parts.stall;
         canBeAnswered = parts.takers::canAnswer;
+        attempt = dispatcher::attempt;
     }
 
     /** Follows a change through: what it makes possible may make more possible in turn. */
@@ -58,7 +70,7 @@ final class Waker {
             before = dispatcher.answers() + changes.count();
             sweeps.run();
             if (sessions.anyParked()) {
-                wake(catalog.isSealed() || catalog.hasFailed());
+                wake(catalog.hasFailed());
             }
         } while (before != dispatcher.answers() + changes.count());
         ledger.showGauges();
@@ -84,19 +96,71 @@ final class Waker {
 
     /** Tries the calls that may now succeed, or with {@code all} every one that waits on other clients. */
     private void wake(boolean all) {
+        boolean anyHasEnded = lastEnds != changes.ends();
+        lastEnds = changes.ends();
         for (ConsumerState consumer : consumers.all()) {
-            List<Session> queue = sessions.takers(consumer.index);
-            if (all) {
-                retry(queue);
-            } else if (!queue.isEmpty() && (consumer.hasBatch() || partitions.made() > 0)) {
-                retry(queue, canBeAnswered);
+            if (!sessions.takers(consumer.index).isEmpty()) {
+                wakeTakers(consumer, all, anyHasEnded);
             }
         }
         long version = roomVersion();
-        if (all || lastRoomVersion != version) {
+        if (all || anyHasEnded || lastRoomVersion != version) {
             lastRoomVersion = version;
+            wakeWriters(all || anyHasEnded);
+            retryAlike(sessions.queue(Outcome.AWAIT_EMPTY));
+            for (ConsumerState consumer : consumers.all()) {
+                retryAlike(sessions.refillers(consumer.index));
+            }
+        }
+    }
+
+    private void wakeTakers(ConsumerState consumer, boolean all, boolean anyHasEnded) {
+        List<Session> queue = sessions.takers(consumer.index);
+        boolean mayEnd = anyHasEnded || lastEndings[consumer.index] != consumer.selector.endings();
+        // Under a rate cap, time alone makes a batch due.
+        boolean hasChanged =
+                lastChanges[consumer.index] != consumer.selector.changes() || consumer.rateCap.drawsPerSecond() != 0;
+        lastEndings[consumer.index] = consumer.selector.endings();
+        lastChanges[consumer.index] = consumer.selector.changes();
+        if (all || (mayEnd && catalog.isSealed())) {
+            retry(queue);
+        } else if (mayEnd || (hasChanged && consumer.spec.ranks() > 1)) {
+            retry(queue, canBeAnswered);
+        } else if (hasChanged) {
+            handOutBatches(consumer, queue);
+        }
+    }
+
+    /** Stops once there is none left, or the rate cap holds one back. */
+    private void handOutBatches(ConsumerState consumer, List<Session> queue) {
+        for (int i = 0; i < queue.size() && consumer.hasBatch(); ) {
+            Session taker = queue.get(i);
+            if (!canBeAnswered.test(taker)) {
+                i++;
+                continue;
+            }
+            dispatcher.attempt(taker);
+            if (taker.waiting() == Outcome.AWAIT_BATCH) {
+                return;
+            }
+        }
+    }
+
+    private void wakeWriters(boolean all) {
+        boolean groupsHaveBegun = lastGroupsBegun != groups.begun();
+        lastGroupsBegun = groups.begun();
+        if (all) {
             retry(sessions.queue(Outcome.AWAIT_ROOM));
-            retry(sessions.queue(Outcome.AWAIT_EMPTY));
+        } else {
+            turns.tryFronts(groupsHaveBegun, attempt);
+        }
+    }
+
+    /** For calls that all wait for the same thing: if the first goes on waiting, so would the rest. */
+    private void retryAlike(List<Session> queue) {
+        for (int sizeBefore = 0; !queue.isEmpty() && sizeBefore != queue.size(); ) {
+            sizeBefore = queue.size();
+            dispatcher.attempt(queue.getFirst());
         }
     }
 

@@ -4,6 +4,7 @@ package io.headrace.internal.samples;
 public final class Changes {
     private long all;
     private long openings;
+    private long ends;
 
     /** Goes up whenever the job gets anywhere. */
     public long count() {
@@ -13,6 +14,15 @@ public final class Changes {
     /** Goes up when samples are freed, or a partition is sealed or cleared: a put that waits may have its answer. */
     public long openings() {
         return openings;
+    }
+
+    /** Goes up when a partition, or the store, is sealed or cleared. */
+    public long ends() {
+        return ends;
+    }
+
+    void noteEnd() {
+        ends++;
     }
 
     public void note() {

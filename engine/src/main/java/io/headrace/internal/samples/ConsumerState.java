@@ -2,7 +2,6 @@ package io.headrace.internal.samples;
 
 import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.layout.FieldSet;
-import io.headrace.internal.select.Backlog;
 import io.headrace.internal.select.Dependencies;
 import io.headrace.internal.select.Groups;
 import io.headrace.internal.select.Limiter;
@@ -108,13 +107,21 @@ public final class ConsumerState {
 
     /** How many of the samples that it has not finished lack this input, or its stage's ack. Slow unless none does. */
     public int lacking(int input) {
+        return lacking(input, Integer.MAX_VALUE);
+    }
+
+    public boolean anyLacks(int input) {
+        return lacking(input, 1) > 0;
+    }
+
+    private int lacking(int input, int enough) {
         if (lacking() == 0) {
             return 0;
         }
         FieldTable field = fields.table(input);
         List<ConsumerTable> stages = awaited.getOrDefault(input, List.of());
         int count = 0;
-        for (int word = 0; word << 6 < occupancy.slotsEverUsed(); word++) {
+        for (int word = 0; count < enough && word << 6 < occupancy.slotsEverUsed(); word++) {
             long unfinished = slots.live().word(word) & ~table.done().word(word);
             long supplied = field == null ? 0 : unfinished & field.has().word(word);
             for (int i = 0; i < stages.size(); i++) {
@@ -170,14 +177,7 @@ public final class ConsumerState {
     }
 
     public int incompleteGroups() {
-        int count = 0;
-        List<Backlog> backlogs = selector.backlogs();
-        for (int i = 0; spec.groupSize() > 1 && i < backlogs.size(); i++) {
-            count += backlogs.get(i).remaining() == 0
-                    ? 0
-                    : groups.incompleteCount(backlogs.get(i).partition());
-        }
-        return count;
+        return spec.groupSize() > 1 ? groups.incompleteCount(index) : 0;
     }
 
     void showGauges() {

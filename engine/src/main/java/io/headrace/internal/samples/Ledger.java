@@ -44,6 +44,7 @@ public final class Ledger {
     private final ExtentSink removeValues;
     private final IdRuns memberIds = new IdRuns();
     private final LiveRuns members;
+    private final PartitionMembers byPartition;
     private final long groupRows;
 
     public Ledger(
@@ -68,6 +69,7 @@ public final class Ledger {
         versions = tables.versions();
         removeValues = pages::removeValues;
         members = new LiveRuns(slots);
+        byPartition = new PartitionMembers(slots, tables.partitions().rows());
         groupRows = Tables.samplesInGroupsOf(1, tables.spec());
         byAge = tables.spec().whenFull() == WhenFull.EVICT ? new ReadyQueue(slots, slots.live()) : null;
     }
@@ -75,6 +77,10 @@ public final class Ledger {
     /** Every live sample, oldest first, in a store that evicts. */
     public @Nullable ReadyQueue byAge() {
         return byAge;
+    }
+
+    PartitionMembers byPartition() {
+        return byPartition;
     }
 
     /** Accounts for the samples that the tables already have. Batches that are lent must be known first. */
@@ -135,6 +141,7 @@ public final class Ledger {
         }
         Partition partition = partitions.of(from);
         partitions.count(partition, to - from);
+        byPartition.onEnter(partition, from, to);
         if (partition.hasGroups()) {
             groups.enter(partition, from, to);
         }

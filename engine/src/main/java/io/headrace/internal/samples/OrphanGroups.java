@@ -12,7 +12,6 @@ import io.headrace.internal.table.Tables;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 
 /** Drops an incomplete group once the client that put its latest member has been lost for {@code grace}. */
 public final class OrphanGroups {
@@ -89,10 +88,7 @@ public final class OrphanGroups {
     }
 
     private LongStream latestMembersPutBy(long producer) {
-        return Stream.concat(Stream.of(partitions.unnamed()), partitions.named().stream())
-                .flatMapToLong(partition -> groups.unfinished(partition)
-                        .filter(group -> !groups.isDropped(partition, group))
-                        .map(group -> groups.latestMember(partition, group)))
+        return groups.latestOfIncomplete()
                 .filter(id -> slots.isLive(id) && producerOf.get(slots.slotOf(id)) == producer);
     }
 }

@@ -66,12 +66,16 @@ public final class Sweeps {
     /** Call for a partition that has been sealed, or is to be cleared. */
     public void onEnded(Partition partition) {
         ended.add(partition);
+        changes.noteEnd();
+        for (ConsumerState consumer : consumers.all()) {
+            consumer.selector.onSealed(partition);
+        }
     }
 
     public void onAnyEnded() {
         Stream.concat(Stream.of(partitions.unnamed()), partitions.named().stream())
                 .filter(partitions::isSealed)
-                .forEach(ended::add);
+                .forEach(this::onEnded);
     }
 
     public void run() {
@@ -104,13 +108,11 @@ public final class Sweeps {
     }
 
     private void clear(Partition partition) {
-        for (int from = 0; partition.size() > 0; ) {
-            from = slots.live().nextSet(from, slots.capacity());
-            int to = slots.runEnd(from, slots.capacity());
-            if (partitions.of(from).equals(partition)) {
-                drop(from, to);
+        while (partition.size() > 0) {
+            ledger.byPartition().take(partition, Math.min(partition.size(), MOST_ROWS_PER_COMMIT), ids);
+            for (live.of(ids); live.next(); ) {
+                drop(live.from(), live.to());
             }
-            from = to;
         }
         closeGroups(partition);
         partitions.unname(partition);
@@ -211,12 +213,8 @@ public final class Sweeps {
 
     private void dropTails(ConsumerState consumer) {
         Selector selector = consumer.selector;
-        for (int i = selector.backlogs().size() - 1; selector.dropsTails() && i >= 0; i--) {
-            Backlog backlog = selector.backlogs().get(i);
-            if (backlog.ready() > 0
-                    && backlog.lent() + backlog.dealt() == 0
-                    && selector.hasAllItWillGet(backlog)
-                    && !selector.hasBatch(backlog)) {
+        for (Backlog backlog = selector.nextSpent(); backlog != null; backlog = selector.nextSpent()) {
+            if (backlog.ready() > 0 && backlog.lent() + backlog.dealt() == 0 && selector.dropsTails()) {
                 selector.listTail(backlog, ids);
                 discard(consumer);
             }

@@ -21,6 +21,20 @@ public final class Backlog extends Tally {
     /** The draws of the pool's samples that are acked or lent. */
     long drawnFromReady;
 
+    /** As of when it was last put in an {@link OldestBacklog}. */
+    long oldestId;
+
+    long oldestBirth;
+
+    // Written by Backlogs.
+    int index;
+    /** Its partition's, as of when it was last ranked. */
+    int place;
+
+    boolean isSealed;
+    boolean awaitsRanking;
+    boolean awaitsSweep;
+
     Backlog(Partition partition, Slots slots, Bitset ready) {
         this.partition = partition;
         queue = new ReadyQueue(slots, ready);

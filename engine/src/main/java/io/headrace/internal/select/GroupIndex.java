@@ -72,11 +72,18 @@ final class GroupIndex {
         entries.putInt(entry + counter, value);
     }
 
-    /** The partition's groups that have had fewer than so many members put. It looks at every entry. */
-    LongStream groupsShortOf(int partitionRow, int members) {
+    /** Every entry that is in use. Slow. */
+    LongStream all() {
         return LongStream.iterate(0, entry -> entry < endBytes, entry -> entry + ENTRY_BYTES)
-                .filter(entry -> get(entry, PARTITION) == partitionRow + 1 && get(entry, MEMBERS_PUT) < members)
-                .map(entry -> entries.getLong(entry + GROUP));
+                .filter(entry -> !isEmpty(entry));
+    }
+
+    int partitionRow(long entry) {
+        return get(entry, PARTITION) - 1;
+    }
+
+    long group(long entry) {
+        return entries.getLong(entry + GROUP);
     }
 
     private long probe(int partition, long group) {

@@ -14,6 +14,8 @@ import io.headrace.internal.table.DroppedGroups;
 import io.headrace.internal.table.SlotColumn;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
+import io.headrace.spec.Limits;
+import java.util.Arrays;
 import java.util.stream.LongStream;
 
 /**
@@ -30,6 +32,8 @@ public final class Groups {
     private final DroppedGroups dropped;
     private final GroupIndex index = new GroupIndex();
     private final RunLists runs = new RunLists();
+    private final int[] incompleteByConsumer = new int[Limits.CONSUMERS];
+    private long begun;
 
     public Groups(Tables tables, Partitions partitions) {
         this.partitions = partitions;
@@ -52,9 +56,14 @@ public final class Groups {
         return entry == ABSENT ? 0 : index.get(entry, MEMBERS_PUT);
     }
 
-    /** Those that wait for more members. */
-    public int incompleteCount(Partition partition) {
-        return partition.incompleteGroups;
+    /** Goes up when a put begins a group and leaves it incomplete: a put that waits may be one that adds to it. */
+    public long begun() {
+        return begun;
+    }
+
+    /** Those that wait for more members, in all the partitions that a consumer reads. */
+    public int incompleteCount(int consumer) {
+        return incompleteByConsumer[consumer];
     }
 
     public boolean hasDropped(Partition partition) {
@@ -65,7 +74,19 @@ public final class Groups {
     public LongStream unfinished(Partition partition) {
         return partition.incompleteGroups + partition.droppedGroups == 0
                 ? LongStream.empty()
-                : index.groupsShortOf(partition.row, partition.groupSize);
+                : index.all()
+                        .filter(entry -> index.partitionRow(entry) == partition.row
+                                && index.get(entry, MEMBERS_PUT) < partition.groupSize)
+                        .map(index::group);
+    }
+
+    /** The id of the last to have arrived in each group that waits for more members. Slow unless there are none. */
+    public LongStream latestOfIncomplete() {
+        return Arrays.stream(incompleteByConsumer).allMatch(count -> count == 0)
+                ? LongStream.empty()
+                : index.all()
+                        .filter(entry -> isIncomplete(partitions.atRow(index.partitionRow(entry)), entry))
+                        .map(this::latestMember);
     }
 
     public boolean isDropped(Partition partition, long group) {
@@ -84,7 +105,11 @@ public final class Groups {
 
     /** The id of the last to have arrived, in a group that has live members. */
     public long latestMember(Partition partition, long group) {
-        int last = index.get(index.find(partition.row, group), LAST_RUN);
+        return latestMember(index.find(partition.row, group));
+    }
+
+    private long latestMember(long entry) {
+        int last = index.get(entry, LAST_RUN);
         return runs.firstId(last) + runs.count(last) - 1;
     }
 
@@ -103,6 +128,7 @@ public final class Groups {
             end = groupOf.stretchEnd(start, to);
             long entry = index.findOrAdd(partition.row, groupOf.get(start));
             tally(partition, entry, -1);
+            begun += index.get(entry, MEMBERS_PUT) == 0 && end - start < partition.groupSize ? 1 : 0;
             index.set(entry, MEMBERS_PUT, index.get(entry, MEMBERS_PUT) + end - start);
             index.set(entry, MEMBERS_LIVE, index.get(entry, MEMBERS_LIVE) + end - start);
             addRun(entry, slots.id(start), end - start);
@@ -206,12 +232,19 @@ public final class Groups {
         }
     }
 
+    private boolean isIncomplete(Partition partition, long entry) {
+        return index.get(entry, MEMBERS_LIVE) > 0
+                && index.get(entry, MEMBERS_PUT) < partition.groupSize
+                && index.get(entry, DROPPED_ROW) == 0;
+    }
+
     /** Called with -1 before an entry changes, and with 1 after. */
     private void tally(Partition partition, long entry, int sign) {
-        if (index.get(entry, MEMBERS_LIVE) > 0
-                && index.get(entry, MEMBERS_PUT) < partition.groupSize
-                && index.get(entry, DROPPED_ROW) == 0) {
+        if (isIncomplete(partition, entry)) {
             partition.incompleteGroups += sign;
+            for (long readers = partition.readers(); readers != 0; readers &= readers - 1) {
+                incompleteByConsumer[Long.numberOfTrailingZeros(readers)] += sign;
+            }
         }
     }
 

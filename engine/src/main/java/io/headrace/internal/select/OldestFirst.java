@@ -3,7 +3,6 @@ package io.headrace.internal.select;
 import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.table.Tables;
-import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -85,19 +84,6 @@ final class OldestFirst extends Selector implements Dealer {
         return backlog.suspects > 0
                 || shape.hasFullBatch(backlog)
                 || (!spec.dropLast() && hasAllItWillGet(backlog) && !willComeAgain(backlog));
-    }
-
-    /** The one with the oldest sample. */
-    @Override
-    public @Nullable Backlog anyWithBatch() {
-        Backlog oldest = null;
-        List<Backlog> all = backlogs.all();
-        for (int i = 0; i < all.size(); i++) {
-            if (hasBatch(all.get(i)) && (oldest == null || isOlder(all.get(i), oldest))) {
-                oldest = all.get(i);
-            }
-        }
-        return oldest;
     }
 
     @Override
@@ -221,11 +207,5 @@ final class OldestFirst extends Selector implements Dealer {
         states.clearReady(backlog, from, to);
         states.setDealt(backlog, from, to, false);
         states.setLent(backlog, from, to, false);
-    }
-
-    private boolean isOlder(Backlog backlog, Backlog other) {
-        long id = backlog.nextQueue().oldestId();
-        long otherId = other.nextQueue().oldestId();
-        return RunQueue.precedes(slots.birth(slots.slotOf(id)), id, slots.birth(slots.slotOf(otherId)), otherId);
     }
 }

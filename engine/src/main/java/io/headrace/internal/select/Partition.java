@@ -19,15 +19,15 @@ public final class Partition {
     public final int groupSize;
 
     private final long readers;
-    private final long serial;
+    /** Higher for one that was made later, and less than twice the rows of the table. */
+    int place;
+
     int size;
     int shares;
     int incompleteGroups;
     int droppedGroups;
 
-    /** @param serial higher for one that was made later */
-    Partition(int row, long serial, String name, StoreSpec spec) {
-        this.serial = serial;
+    Partition(int row, String name, StoreSpec spec) {
         this.row = row;
         this.name = name;
         utf8Name = name.getBytes(StandardCharsets.UTF_8);
@@ -63,8 +63,9 @@ public final class Partition {
         return (readers & 1L << consumer) != 0;
     }
 
-    boolean isNewerThan(Partition other) {
-        return serial > other.serial;
+    /** A bit for each consumer. */
+    long readers() {
+        return readers;
     }
 
     public boolean hasReaders() {
@@ -78,6 +79,11 @@ public final class Partition {
     /** Its live samples. */
     public int size() {
         return size;
+    }
+
+    /** Those that wait for more members. */
+    public int incompleteGroups() {
+        return incompleteGroups;
     }
 
     @Override

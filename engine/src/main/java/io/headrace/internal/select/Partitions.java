@@ -32,17 +32,19 @@ public final class Partitions {
     private final List<Partition> lingering = new ArrayList<>();
 
     private final BitSet usedRows = new BitSet();
+    private int lastPlace;
+    private long renumberings;
 
     public Partitions(Tables tables) {
         this.tables = tables;
         rowOf = tables.columns().of(Fact.PARTITION);
         table = tables.partitions();
         byRow = new Partition[table.rows()];
-        unnamed = new Partition(0, -1, "", tables.spec());
+        unnamed = new Partition(0, "", tables.spec());
         byRow[0] = unnamed;
         usedRows.set(0);
         for (int row : table.usedRows()) {
-            enter(new Partition(row, table.serial(row), table.name(row), tables.spec()));
+            enter(new Partition(row, table.name(row), tables.spec()));
         }
     }
 
@@ -118,7 +120,7 @@ public final class Partitions {
 
     /** A new partition, which nothing knows of until it is opened. The table must not be full. */
     public Partition draft(String name) {
-        return new Partition(usedRows.nextClearBit(0), table.made(), name, tables.spec());
+        return new Partition(usedRows.nextClearBit(0), name, tables.spec());
     }
 
     /** One that is known already stays as it is. */
@@ -158,12 +160,29 @@ public final class Partitions {
         usedRows.clear(partition.row);
     }
 
+    /** Goes up when the partitions' places change. Their order never does. */
+    long renumberings() {
+        return renumberings;
+    }
+
+    private void renumber() {
+        lastPlace = 0;
+        for (Partition partition : byName.values()) {
+            partition.place = ++lastPlace;
+        }
+        renumberings++;
+    }
+
     private void enter(Partition partition) {
         Partition older = byName.get(partition.name);
         if (older != null) {
             unname(older);
         }
         byName.put(partition.name, partition);
+        partition.place = ++lastPlace;
+        if (lastPlace == 2 * byRow.length) {
+            renumber();
+        }
         byRow[partition.row] = partition;
         usedRows.set(partition.row);
     }

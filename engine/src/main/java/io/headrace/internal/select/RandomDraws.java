@@ -9,7 +9,6 @@ import io.headrace.internal.table.Quota;
 import io.headrace.internal.table.SlotColumn;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.Select;
-import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -87,17 +86,6 @@ final class RandomDraws extends Selector {
     }
 
     @Override
-    public @Nullable Backlog anyWithBatch() {
-        List<Backlog> all = backlogs.all();
-        for (int i = 0; i < all.size(); i++) {
-            if (hasBatch(all.get(i))) {
-                return all.get(i);
-            }
-        }
-        return null;
-    }
-
-    @Override
     public int mostRows(Backlog backlog) {
         return spec.batch();
     }
@@ -108,32 +96,14 @@ final class RandomDraws extends Selector {
         Backlog chosen = first;
         double chance = 1;
         if (mayChoose && backlogs.all().size() > 1) {
-            boolean byWeight = sumOfShares(true) > 0;
-            double all = sumOfShares(byWeight);
-            double target = random.fraction() * all;
-            for (int i = 0; i < backlogs.all().size() && target >= 0; i++) {
-                double share = shareOf(backlogs.all().get(i), byWeight);
-                chosen = share > 0 ? backlogs.all().get(i) : chosen;
-                target -= share;
-            }
-            chance = shareOf(chosen, byWeight) / all;
+            BacklogLottery lottery = (BacklogLottery) withBatch();
+            chosen = lottery.draw(random);
+            chance = lottery.chanceOf(chosen);
         }
         draw(chosen, chance);
         random.save();
         ids.set(drawnIds, spec.batch());
         return chosen.partition;
-    }
-
-    private double sumOfShares(boolean byWeight) {
-        double sum = 0;
-        for (int i = 0; i < backlogs.all().size(); i++) {
-            sum += shareOf(backlogs.all().get(i), byWeight);
-        }
-        return sum;
-    }
-
-    private double shareOf(Backlog backlog, boolean byWeight) {
-        return !hasBatch(backlog) ? 0 : byWeight ? poolOf(backlog).totalWeight() : backlog.ready;
     }
 
     /**
@@ -288,7 +258,9 @@ final class RandomDraws extends Selector {
         }
         for (int i = 0; weights != null && i < count; i++) {
             if (states.isReady(changed[i])) {
-                poolOf(backlogOf(changed[i])).reweigh(changed[i], weights.of(changed[i]));
+                Backlog backlog = backlogOf(changed[i]);
+                poolOf(backlog).reweigh(changed[i], weights.of(changed[i]));
+                backlogs.onChange(backlog);
             }
         }
     }

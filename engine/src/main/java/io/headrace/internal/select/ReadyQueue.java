@@ -64,7 +64,7 @@ public final class ReadyQueue {
         }
     }
 
-    void clear() {
+    public void clear() {
         runs.clear();
     }
 

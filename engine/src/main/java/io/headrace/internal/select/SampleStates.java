@@ -6,6 +6,8 @@ import io.headrace.internal.table.FieldTable;
 import io.headrace.internal.table.Fields;
 import io.headrace.internal.table.PartitionTable;
 import io.headrace.internal.table.Tables;
+import io.headrace.spec.ConsumerSpec;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class SampleStates {
     final Tally total = new Tally();
     final Bitset ready;
+    final Backlogs backlogs;
 
     private final int consumer;
     private final ConsumerTable table;
@@ -28,7 +31,7 @@ public final class SampleStates {
     private final Bitset lent;
     private final @Nullable ReadyTokens tokens;
 
-    SampleStates(Tables tables, int consumer, int[] inputs, @Nullable ReadyTokens tokens) {
+    SampleStates(Tables tables, Partitions known, int consumer, int[] inputs, @Nullable ReadyTokens tokens) {
         this.tokens = tokens;
         this.consumer = consumer;
         this.inputs = inputs;
@@ -44,6 +47,11 @@ public final class SampleStates {
         suspect = newBitset(tables);
         dealt = newBitset(tables);
         lent = newBitset(tables);
+        ConsumerSpec spec = tables.spec().consumers().get(consumer);
+        Supplier<Ranking> rankings =
+                spec.select().isRandom() ? BacklogLottery::new : () -> new OldestBacklog(tables.slots());
+        backlogs = new Backlogs(
+                known, tables.slots(), ready, rankings, spec.samplesPerInsert().isPresent());
     }
 
     public boolean isReady(int slot) {
@@ -93,6 +101,7 @@ public final class SampleStates {
     void countRemaining(Backlog backlog, int samples) {
         backlog.remaining += samples;
         total.remaining += samples;
+        backlogs.onChange(backlog);
     }
 
     void setReady(Backlog backlog, int from, int to, boolean areSuspects) {
@@ -107,6 +116,7 @@ public final class SampleStates {
         if (tokens != null) {
             tokens.subtract(backlog, ready, from, to);
             tokens.add(backlog, ready, from, to);
+            backlogs.onChange(backlog);
         }
     }
 
@@ -122,6 +132,7 @@ public final class SampleStates {
         int change = isDealt ? dealt.set(from, to) : backlog.dealt == 0 ? 0 : -dealt.clear(from, to);
         backlog.dealt += change;
         total.dealt += change;
+        backlogs.onChange(backlog);
     }
 
     void setLent(Backlog backlog, int from, int to, boolean isLent) {
@@ -134,12 +145,14 @@ public final class SampleStates {
         int change = isLent ? lent.set(from, to) : -lent.clear(from, to);
         backlog.allLent += change;
         total.allLent += change;
+        backlogs.onChange(backlog);
         return change;
     }
 
     void countLent(Backlog backlog, int draws) {
         backlog.lent += draws;
         total.lent += draws;
+        backlogs.onChange(backlog);
     }
 
     void countUsed(Backlog backlog, long draws) {
@@ -156,6 +169,7 @@ public final class SampleStates {
     void countComingAgain(Backlog backlog, int samples) {
         backlog.comingAgain += samples;
         total.comingAgain += samples;
+        backlogs.onChange(backlog);
     }
 
     /** Call before the bits change. */
@@ -171,6 +185,7 @@ public final class SampleStates {
         backlog.ready += change;
         backlog.suspects += suspects;
         total.ready += change;
+        backlogs.onChange(backlog);
     }
 
     private static Bitset newBitset(Tables tables) {

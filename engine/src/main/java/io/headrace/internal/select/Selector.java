@@ -9,6 +9,7 @@ import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.ConsumerSpec;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +36,7 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
     private final @Nullable Staleness staleness;
     private final @Nullable Limiter limiter;
     private final @Nullable Windows windows;
+    private final Predicate<Backlog> hasBatchButForLimiter = this::hasBatchButForLimiter;
     private long quota;
     private boolean quotaNeedsReview;
 
@@ -51,8 +53,8 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
         quota = table.quota().draws();
         minSize = spec.minSize();
         slots = tables.slots();
-        states = new SampleStates(tables, index, inputs, tokens);
-        backlogs = new Backlogs(partitions.unnamed(), slots, states.ready);
+        states = new SampleStates(tables, partitions, index, inputs, tokens);
+        backlogs = states.backlogs;
         lastTry = new LastTry(table, spec.maxDeliveries().orElse(0));
         admission = spec.groupSize() == 1
                 ? new EachSample(slots, states, lastTry)
@@ -85,7 +87,7 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
         return states.total;
     }
 
-    /** Read only. One may leave the list when its last sample is finished. */
+    /** Read only, and in no order. One may leave the list when its last sample is finished. */
     public List<Backlog> backlogs() {
         return backlogs.all();
     }
@@ -135,7 +137,43 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
     }
 
     public boolean hasBatch(Backlog backlog) {
-        return backlog.ready > 0 && canFill(backlog) && !isTooSmall(backlog) && !isAheadOfPuts(backlog);
+        return hasBatchButForLimiter(backlog) && !isAheadOfPuts(backlog);
+    }
+
+    private boolean hasBatchButForLimiter(Backlog backlog) {
+        return backlog.ready > 0 && canFill(backlog) && !isTooSmall(backlog);
+    }
+
+    /** Some backlog that can make a batch, or null: oldest first, the one with the oldest sample. Asking changes nothing. */
+    public @Nullable Backlog anyWithBatch() {
+        if (backlogs.all().size() > 1) {
+            return withBatch().first();
+        }
+        return hasBatch(backlogs.all().getFirst()) ? backlogs.all().getFirst() : null;
+    }
+
+    final Ranking withBatch() {
+        return backlogs.ranked(hasBatchButForLimiter, isLimited());
+    }
+
+    /** Call for a partition that has been sealed, before anything else is asked. */
+    public void onSealed(Partition partition) {
+        backlogs.onSealed(partition);
+    }
+
+    /** A backlog that has just been left with all that it will get and no batch, or null. Each is given once. */
+    public @Nullable Backlog nextSpent() {
+        return backlogs.nextSpent(hasBatchButForLimiter);
+    }
+
+    /** Goes up whenever a take that had no batch might have one. */
+    public long changes() {
+        return backlogs.changes() + shares.changes();
+    }
+
+    /** Goes up when a sealed partition may have come to its end for the consumer, once {@link #nextSpent} gives null. */
+    public long endings() {
+        return backlogs.endings();
     }
 
     public boolean isTooSmall(Backlog backlog) {
@@ -144,9 +182,11 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
 
     /** The seal lifts the limit, since no put could pay for more. */
     public boolean isAheadOfPuts(Backlog backlog) {
-        return limiter != null
-                && !limiter.permitsDraws((long) spec.batch() + states.total.dealt)
-                && !partitions.isSealed(backlog.partition);
+        return isLimited() && !partitions.isSealed(backlog.partition);
+    }
+
+    private boolean isLimited() {
+        return limiter != null && !limiter.permitsDraws((long) spec.batch() + states.total.dealt);
     }
 
     /** Whether many rows and workers can hold one sample at a time. Such a batch lies scattered. */
@@ -193,9 +233,6 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
 
     /** Whether the ready samples make a batch. */
     abstract boolean canFill(Backlog backlog);
-
-    /** Some backlog that can make a batch, or null. Asking changes nothing. */
-    public abstract @Nullable Backlog anyWithBatch();
 
     /** The most rows that {@link #dequeue} can give. */
     public abstract int mostRows(Backlog backlog);
@@ -320,6 +357,7 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
     public void refreshQuota() {
         quotaNeedsReview |= quota != table.quota().draws();
         quota = table.quota().draws();
+        backlogs.all().forEach(backlogs::onChange);
     }
 
     /** Whether every unfinished sample must now go through {@link #review}. True once each time. */

@@ -34,6 +34,7 @@ public final class Shares {
 
     private final Int2IntHashMap byBatch = new Int2IntHashMap(NO_HOLD);
     private int count;
+    private long changes;
 
     Shares(Tables tables, Partitions partitions, int consumer, int ranks) {
         this.partitions = partitions;
@@ -51,6 +52,10 @@ public final class Shares {
 
     public boolean isEmpty() {
         return count == 0;
+    }
+
+    long changes() {
+        return changes;
     }
 
     /** Whether any waits for its rank. */
@@ -123,6 +128,7 @@ public final class Shares {
     public void setBatch(int share, int batch) {
         byBatch.remove(holds.shareBatch(share));
         holds.setShareBatch(share, batch);
+        changes++;
         if (batch != NO_HOLD) {
             byBatch.put(batch, share);
         }
@@ -133,6 +139,7 @@ public final class Shares {
         byRank[holds.shareRank(share)].removeInt(share);
         partitionOf(share).shares--;
         count--;
+        changes++;
         holds.remove(share);
     }
 
@@ -148,5 +155,6 @@ public final class Shares {
         }
         partitionOf(share).shares++;
         count++;
+        changes++;
     }
 }

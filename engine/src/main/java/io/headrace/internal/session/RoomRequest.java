@@ -10,6 +10,7 @@ public final class RoomRequest {
     private final IdRuns amended = new IdRuns();
     private boolean writesLater;
     private long putBytes;
+    private int refilled;
 
     void begin() {
         writesLater = false;
@@ -28,6 +29,15 @@ public final class RoomRequest {
         fields.clear();
         fields.addAll(written);
         amended.clear();
+    }
+
+    /** For a producer that waits until this consumer wants more. */
+    public void askToRefill(int consumer) {
+        refilled = consumer;
+    }
+
+    int refilled() {
+        return refilled;
     }
 
     /** Follows {@link #rehearse}. */

@@ -90,6 +90,10 @@ public final class Session {
         return (flags & flag) != 0;
     }
 
+    boolean putsGroups() {
+        return opcode() == CommandLayout.PUT && has(CommandLayout.HAS_GROUPS | CommandLayout.HAS_GROUP_TEXTS);
+    }
+
     public long arrivedNs() {
         return arrivedNs;
     }

@@ -17,11 +17,10 @@ public final class Sessions {
 
     private final @Nullable Session[] byPlace = new Session[Limits.CLIENTS];
     private final List<Session> all = new ArrayList<>();
-    private final List<List<Session>> takers = Stream.<List<Session>>generate(ArrayList::new)
-            .limit(Limits.CONSUMERS)
-            .toList();
+    private final List<List<Session>> takers = queuePerConsumer();
+    private final List<List<Session>> refillers = queuePerConsumer();
     private final List<Session> awaitingRoom = new ArrayList<>();
-    private final List<Session> awaitingProgress = new ArrayList<>();
+    private final List<Session> awaitingEmpty = new ArrayList<>();
     private final List<Session> awaitingChore = new ArrayList<>();
     private int parkedCount;
 
@@ -30,6 +29,12 @@ public final class Sessions {
         this.crews = crews;
         gauges = catalog.words();
         gauges.show(CatalogLayout.CLIENT_COUNT, 0);
+    }
+
+    private static List<List<Session>> queuePerConsumer() {
+        return Stream.<List<Session>>generate(ArrayList::new)
+                .limit(Limits.CONSUMERS)
+                .toList();
     }
 
     public @Nullable Session at(int place) {
@@ -69,18 +74,27 @@ public final class Sessions {
         return takers.get(consumer);
     }
 
+    /** The producers that wait until this consumer wants more. Read only. */
+    public List<Session> refillers(int consumer) {
+        return refillers.get(consumer);
+    }
+
     /** The calls that wait for anything else. Read only. */
     public List<Session> queue(Outcome reason) {
         return switch (reason) {
             case AWAIT_ROOM -> awaitingRoom;
-            case AWAIT_EMPTY, AWAIT_REFILL -> awaitingProgress;
+            case AWAIT_EMPTY -> awaitingEmpty;
             case AWAIT_CHORE -> awaitingChore;
             default -> throw new IllegalArgumentException(reason + " is not a wait");
         };
     }
 
     private List<Session> queueOf(Session session, Outcome reason) {
-        return reason == Outcome.AWAIT_BATCH ? takers(session.take.consumer()) : queue(reason);
+        return switch (reason) {
+            case AWAIT_BATCH -> takers(session.take.consumer());
+            case AWAIT_REFILL -> refillers(session.room.refilled());
+            default -> queue(reason);
+        };
     }
 
     /** A call that is already parked for this reason keeps its turn. */

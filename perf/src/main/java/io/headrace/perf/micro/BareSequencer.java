@@ -79,6 +79,18 @@ final class BareSequencer implements Mailbox, Environment {
         write(command.reset().putInt(CommandLayout.PUT | POLL).putInt(rows), field);
     }
 
+    /** Puts samples that have no values. */
+    void putTo(String partition, int rows) {
+        command.reset()
+                .putInt(CommandLayout.PUT | CommandLayout.HAS_PARTITION | POLL)
+                .putInt(rows);
+        call(command.putText(partition).putInt(0).putInt(0));
+    }
+
+    void clear(String partition) {
+        call(command.reset().putInt(CommandLayout.CLEAR).putText(partition));
+    }
+
     /** Returns the batch's hold. */
     private int take(int consumer) {
         call(command.reset().putInt(CommandLayout.TAKE | POLL).putInt(consumer));

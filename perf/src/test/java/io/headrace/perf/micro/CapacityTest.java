@@ -22,6 +22,24 @@ class CapacityTest {
         assertThat(touchedByRelays(LARGE)).isLessThan(small + SLACK_KIBIBYTES);
     }
 
+    @Test
+    void aClearTouchesNoMoreBesideEightTimesAsManySamples() throws Throwable {
+        assertThat(touchedByClear(SMALL / 4)).isLessThan(touchedByClear(SMALL / 32) + SLACK_KIBIBYTES);
+    }
+
+    private static long touchedByClear(int others) throws Throwable {
+        try (WatchedStorage storage = new WatchedStorage()) {
+            var sequencer = new BareSequencer(
+                    storage,
+                    BareSequencer.relaySpec(ROWS).capacity(SMALL).memory("1MiB").build());
+            for (int put = 0; put < others; put += ROWS) {
+                sequencer.putTo("old", ROWS);
+            }
+            sequencer.putTo("step", ROWS);
+            return storage.kibibytesTouchedBy(() -> sequencer.clear("step"));
+        }
+    }
+
     /** An eighth of the slots wait for fields that never come. */
     private static long touchedByRelays(int capacity) throws Throwable {
         try (WatchedStorage storage = new WatchedStorage()) {
