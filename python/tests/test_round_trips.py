@@ -255,3 +255,21 @@ def test_every_kind_survives_a_snapshot_and_passes_through_asyncio(create, tmp_p
         check(await store.atake("c"))
 
     asyncio.run(relay())
+
+
+@pytest.mark.parametrize(
+    ("depth", "wrap"),
+    [
+        (60, lambda x: [x, x]),
+        (60, lambda x: (x, x)),
+        (60, lambda x: {"a": x, "b": x}),
+        (4, lambda x: [x] * 1000),
+        (1, lambda _: ["x" * 2**20] * 2**20),
+    ],
+)
+def test_a_value_that_is_vast_only_by_repeating_its_parts_is_refused(store, depth, wrap):
+    value = 1
+    for _ in range(depth):
+        value = wrap(value)
+    with pytest.raises(hr.BadInput, match="past the limit of 1 GiB"):
+        trip(store, [value])

@@ -12,7 +12,7 @@ import numpy as np
 
 from headrace._errors import BadInput
 from headrace._layout import Limits
-from headrace._values import _extensions, _tensors
+from headrace._values import _extensions, _sizes, _tensors
 
 _TEXT = frozenset({str})
 _JSON_LEAVES = _TEXT | {type(None), bool, int, float}
@@ -37,6 +37,7 @@ class _Refusal(Exception):
 
 def encode(value: object) -> bytes:
     packed: bytes
+    _sizes.require_within_limit(value)
     if _is_plain(value, _LEAVES):
         with contextlib.suppress(OverflowError, ValueError):  # The slow way copes, or finds the cause.
             packed = msgpack.packb(value)
@@ -78,6 +79,7 @@ def decode(buffer: bytes | memoryview) -> Any:
 
 def as_json(value: object) -> bytes | None:
     """None unless JSON gives it back as it was, with the same types."""
+    _sizes.require_within_limit(value)
     try:
         return _JSON.encode(value).encode() if _is_plain(value, _JSON_LEAVES) else None
     except ValueError:

@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 
 from headrace._errors import BadInput
 from headrace._layout import Limits
-from headrace._values import _checks, _numbers, _tensors
+from headrace._values import _checks, _numbers, _sizes, _tensors
 from headrace._values._dtypes import NUMBER_TYPES, dtype_of, type_name_of
 from headrace._values._spec import Field
+
+# Past this, lists are measured before they are flattened.
+_MANY_ITEMS = 1 << 19
 
 
 class Irregular(Exception):
@@ -111,6 +114,8 @@ def flatten(value: Any, lists: tuple[type[Any], ...]) -> tuple[tuple[int, ...], 
         if not all(isinstance(item, lists) and len(item) == len(level[0]) for item in level):
             raise Irregular("the lists inside one value are not of equal length")
         shape += (len(level[0]),)
+        if len(level) * len(level[0]) > _MANY_ITEMS:
+            _sizes.require_within_limit(value)
         level = list(chain.from_iterable(level))
     return shape, level
 

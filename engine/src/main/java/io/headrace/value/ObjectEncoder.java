@@ -10,7 +10,10 @@ import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -23,17 +26,23 @@ import org.msgpack.core.MessagePack;
 final class ObjectEncoder {
     private static final MessagePack.PackerConfig CONFIG = new MessagePack.PackerConfig().withBufferSize(512);
     private static final int STEPS_SHOWN = 8;
+    /** Past this, the whole is measured before more is written: a little memory can repeat its parts without end. */
+    private static final int MANY_BYTES = 1 << 20;
 
     private final MessageBufferPacker packer = CONFIG.newBufferPacker();
     /** The first {@code depth} are the keys and indexes that lead to what is being written. */
     private final @Nullable Object[] path = new Object[Limits.NESTING];
 
+    private final @Nullable Object whole;
+    private boolean isMeasured;
     private int depth;
 
-    private ObjectEncoder() {}
+    private ObjectEncoder(@Nullable Object whole) {
+        this.whole = whole;
+    }
 
     static byte[] encode(@Nullable Object value) {
-        ObjectEncoder encoder = new ObjectEncoder();
+        ObjectEncoder encoder = new ObjectEncoder(value);
         try {
             encoder.write(value);
             return encoder.packer.toByteArray();
@@ -68,9 +77,39 @@ final class ObjectEncoder {
                         "a value of type " + value.getClass().getTypeName()
                                 + " cannot be stored; use numbers, String, byte[], List, Map, Tuple or ArrayValue");
         }
-        if (packer.getTotalWrittenBytes() > Limits.VALUE_BYTES) {
+        long bytes = packer.getTotalWrittenBytes();
+        if (bytes > MANY_BYTES && !isMeasured) {
+            isMeasured = true;
+            bytes = Math.max(bytes, leastBytes(whole, Limits.NESTING, new IdentityHashMap<>()));
+        }
+        if (bytes > Limits.VALUE_BYTES) {
             throw new BadInputException("this is past the limit of 1 GiB in a value");
         }
+    }
+
+    /** Counts nothing that lies too deep, and stops counting once it is past the limit. */
+    private static long leastBytes(@Nullable Object value, int room, Map<Object, Long> measured) {
+        return switch (value) {
+            case String text -> 1L + text.length();
+            case byte[] bytes -> 1L + bytes.length;
+            case ArrayValue array -> 1L + array.data().remaining();
+            case List<?> list -> leastBytes(list, list, room, measured);
+            case Tuple tuple -> leastBytes(tuple, tuple.items(), room, measured);
+            case Map<?, ?> map -> leastBytes(map, map.values(), room, measured);
+            case null, default -> 1;
+        };
+    }
+
+    private static long leastBytes(Object holder, Collection<?> parts, int room, Map<Object, Long> measured) {
+        if (room == 0 || measured.containsKey(holder)) {
+            return measured.getOrDefault(holder, 0L);
+        }
+        long bytes = 1;
+        for (Iterator<?> rest = parts.iterator(); rest.hasNext() && bytes <= Limits.VALUE_BYTES; ) {
+            bytes += leastBytes(rest.next(), room - 1, measured);
+        }
+        measured.put(holder, bytes);
+        return bytes;
     }
 
     private void writeText(String text) throws IOException {

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
@@ -59,6 +60,17 @@ class ObjectCodecTest {
     void narrowNumbersAreWidened() {
         assertThat(ObjectCodec.decode(ObjectCodec.encode(List.of((byte) 1, (short) 2, 3, 0.5f))))
                 .isEqualTo(List.of(1L, 2L, 3L, 0.5));
+    }
+
+    @Test
+    void aValueThatIsVastOnlyByRepeatingItsPartsIsRefused() {
+        Object vast = Stream.<Object>iterate(1L, x -> List.of(x, Map.of("a", x)))
+                .skip(31)
+                .findFirst()
+                .orElseThrow();
+        assertRefused(() -> ObjectCodec.encode(vast), "past the limit of 1 GiB");
+        List<String> large = Collections.nCopies(3000, "x".repeat(1000));
+        assertThat(ObjectCodec.decode(ObjectCodec.encode(large))).isEqualTo(large);
     }
 
     @Test
