@@ -61,6 +61,7 @@ public final class ParquetRows implements Rows {
 
     private final Map<String, Field> types = new LinkedHashMap<>();
     private final CharArrayWriter text = new CharArrayWriter();
+    private final Garbage garbage = new Garbage();
     private @Nullable ColumnReaders columns;
     private Map<String, Node> members = Map.of();
     private @Nullable TokenBuffer tokens;
@@ -206,6 +207,7 @@ public final class ParquetRows implements Rows {
             members.forEach((column, node) -> types.put(column, node.field()));
             members.forEach(this::addLeafTypes);
         }
+        garbage.collectIfMuch();
         index = 0;
         batchRows = columns.nextBatch() ? columns.getRecordCount() : 0;
         if (batchRows == 0 ? number != rows : number + batchRows > rows) {
