@@ -59,7 +59,7 @@ final class BatchPrinter {
         for (String name : batch.fields()) {
             String parent = parentOf(name, batch);
             String key = parent.isEmpty() ? name : name.substring(parent.length() + 1);
-            printers.put(name, new ColumnPrinter(json, key, batch.column(name), isExact));
+            printers.put(name, new ColumnPrinter(json, key, batch.column(name), isExact, !parent.isEmpty()));
         }
         List<ColumnPrinter> outermost = new ArrayList<>();
         printers.forEach((name, printer) -> {

@@ -30,10 +30,13 @@ final class ColumnPrinter {
     private final DataType type;
     private final MemorySegment memory;
     private final boolean isExact;
+    private final boolean isInObject;
     private final ObjectPrinter objects;
     private final List<ColumnPrinter> leaves = new ArrayList<>();
 
-    ColumnPrinter(JsonGenerator json, String name, Column column, boolean isExact) {
+    /** @param isLeaf whether it is printed within an object, where only its notation and digits can show its type */
+    ColumnPrinter(JsonGenerator json, String name, Column column, boolean isExact, boolean isLeaf) {
+        isInObject = isLeaf && !isExact;
         this.isExact = isExact;
         objects = new ObjectPrinter(json);
         this.json = json;
@@ -61,7 +64,13 @@ final class ColumnPrinter {
                 byte[] text = Objects.requireNonNull(column.bytes(row));
                 json.writeUTF8String(text, 0, text.length);
             }
-            case BYTES -> json.writeBinary(column.bytes(row));
+            case BYTES -> {
+                if (isInObject) {
+                    objects.print(column.bytes(row));
+                } else {
+                    json.writeBinary(column.bytes(row));
+                }
+            }
             case JSON -> printJson(row);
             case OBJECT -> objects.print(column.object(row));
             case NESTED -> {
@@ -133,11 +142,19 @@ final class ColumnPrinter {
             case UINT16 -> json.writeNumber(Short.toUnsignedInt(memory.get(JAVA_SHORT_UNALIGNED, at)));
             case UINT32 -> json.writeNumber(Integer.toUnsignedLong(memory.get(JAVA_INT_UNALIGNED, at)));
             case UINT64 -> json.writeNumber(Long.toUnsignedString(memory.get(JAVA_LONG_UNALIGNED, at)));
-            case FLOAT16 -> json.writeNumber(Float.float16ToFloat(memory.get(JAVA_SHORT_UNALIGNED, at)));
-            case BFLOAT16 -> json.writeNumber(Float.intBitsToFloat(memory.get(JAVA_SHORT_UNALIGNED, at) << 16));
-            case FLOAT32 -> json.writeNumber(memory.get(JAVA_FLOAT_UNALIGNED, at));
+            case FLOAT16 -> printFloat(Float.float16ToFloat(memory.get(JAVA_SHORT_UNALIGNED, at)));
+            case BFLOAT16 -> printFloat(Float.intBitsToFloat(memory.get(JAVA_SHORT_UNALIGNED, at) << 16));
+            case FLOAT32 -> printFloat(memory.get(JAVA_FLOAT_UNALIGNED, at));
             case FLOAT64 -> json.writeNumber(memory.get(JAVA_DOUBLE_UNALIGNED, at));
             default -> throw new IllegalStateException(type + " has no elements");
+        }
+    }
+
+    private void printFloat(float number) throws IOException {
+        if (isInObject) {
+            json.writeNumber((double) number);
+        } else {
+            json.writeNumber(number);
         }
     }
 }

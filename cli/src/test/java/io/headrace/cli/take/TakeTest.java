@@ -70,6 +70,19 @@ class TakeTest extends CommandTest {
     }
 
     @Test
+    void leavesArePrintedSoThatTheyLoadEqualWithOrWithoutTheirTypes() throws IOException {
+        String types = """
+                {"$hr.types":{"obs":"nested","obs.raw":"bytes","obs.x":"float32"},"obs":{"raw":"AP8=","x":0.1}}
+                """;
+        String printed = """
+                {"obs":{"raw":{"$hr.bytes":"AP8="},"x":0.10000000149011612}}
+                """;
+        host(spec().consumer("c", 2, "obs"));
+        call("load", store(), file("in", types + printed), "--seal").assertSuccess();
+        assertThat(cli.run("take", "s", "c").assertSuccess().out()).isEqualTo(printed + printed);
+    }
+
+    @Test
     void aLimitLeavesTheRestOfABatchUndelivered() throws IOException {
         host(spec().consumer(ConsumerSpec.builder("c", 6, "n")
                 .groupSize(2)
