@@ -339,6 +339,20 @@ def test_text_that_is_not_utf8_comes_out_as_a_batch_reads_it(data, rows):
     assert pa.array(_arrow_out.convert("x", column)).to_pylist() == rows
 
 
+def test_a_nested_field_that_came_out_goes_in_again_leaf_by_leaf(create):
+    store = create(c=hr.Consumer(["obs"], 3))
+    pos = np.arange(6, dtype=np.float32).reshape(3, 2)
+    store.put({"obs": {"pos": pos, "cam": {"id": ["a", None, "c"]}}})
+    with store.take("c") as batch:
+        table = pa.table(batch.arrow())
+        store.put(batch.arrow())
+    store.put(pa.concat_tables([table.slice(2), table.slice(0, 2)]))
+    for order in ([0, 1, 2], [2, 0, 1]):
+        with store.take("c") as batch:
+            assert is_identical(batch["obs"]["pos"], pos[order])
+            assert batch["obs"]["cam"] == {"id": [["a", None, "c"][row] for row in order]}
+
+
 def test_optional_inputs_chunks_and_empty_shares(create):
     shares = hr.Consumer(["x", "text", "tokens"], 2, ranks=2, optional=["hint"])
     draws = hr.Consumer(["tokens"], 2, select="uniform", reuse=2, chunk=2, chunk_fields=["tokens"])

@@ -144,6 +144,7 @@ def test_a_type_waits_for_evidence(store):
         (np.zeros((1, 2)), np.zeros((1, 3)), r"is float64\[2\], and this write is float64\[3\]"),
         ([[]], [1], "empty lists"),
         ({"a": [1]}, [None], "leaf by leaf"),
+        ({"a": [1]}, [{"a": 2}], "give a dict of columns"),
     ],
 )
 def test_a_type_never_widens_at_the_cost_of_a_value(store, first, second, cause):

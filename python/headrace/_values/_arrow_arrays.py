@@ -58,8 +58,10 @@ def lists(items: Any, lengths: Any, present: Present) -> Any:
     return array_of(na.large_list(items.schema), len(lengths), present, offsets_of(lengths), children=[items])
 
 
-def struct(fields: Mapping[str, Any], rows: int, present: Present = None) -> Any:
-    schema = na.struct({name: field.schema for name, field in fields.items()})
+def struct(
+    fields: Mapping[str, Any], rows: int, present: Present = None, metadata: dict[bytes, bytes] | None = None
+) -> Any:
+    schema = na.c_schema(na.struct({name: field.schema for name, field in fields.items()})).modify(metadata=metadata)
     return array_of(schema, rows, present, children=list(fields.values()))
 
 

@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from headrace._errors import BadInput
+from headrace._layout import Limits
 from headrace._values import _arrow_rows, _checks
-from headrace._values._arrow_rows import NUMBERS, extension_of
+from headrace._values._arrow_rows import NESTED, NUMBERS, extension_of
 from headrace._values._ragged import Ragged
 
 _TENSOR = "arrow.fixed_shape_tensor"
@@ -44,16 +45,7 @@ def columns_of(table: object) -> dict[str, Any]:
     schema, chunks = _read(table)
     if schema.format != "+s":
         raise BadInput("columns must be a dict or a table, and this is one Arrow array")
-    _arrow_rows.require_distinct_names(schema)
-    if not all(_present(chunk.view(), chunk.offset, len(chunk)).all() for chunk in chunks):
-        raise BadInput("a whole row of the table is null; give it as one field, or make its values null")
-    columns = {}
-    for index, field in enumerate(schema.children):
-        try:
-            columns[field.name] = _column(field, [(chunk.child(index), chunk.offset, len(chunk)) for chunk in chunks])
-        except BadInput as error:
-            raise BadInput(f"field `{field.name}`: {error}") from None
-    return columns
+    return _members(schema, [(chunk, 0, len(chunk)) for chunk in chunks], Limits.NESTING)
 
 
 @_refusing()
@@ -80,6 +72,22 @@ def _mend_null_arrays(array: Any) -> None:
         ctypes.c_int64.from_address(array._addr() + _N_BUFFERS_OFFSET).value = 0
     for child in array.children:
         _mend_null_arrays(child)
+
+
+def _members(struct: Any, slices: list[tuple[Any, int, int]], room: int) -> dict[str, Any]:
+    _arrow_rows.require_distinct_names(struct)
+    slices = [(array, array.offset + start, rows) for array, start, rows in slices]
+    if not all(_present(array.view(), start, rows).all() for array, start, rows in slices):
+        raise BadInput("a whole row of the table is null; give it as one field, or make its values null")
+    columns: dict[str, Any] = {}
+    for index, field in enumerate(struct.children):
+        parts = [(array.child(index), start, rows) for array, start, rows in slices]
+        is_nested = room > 0 and field.format == "+s" and NESTED in dict((field.metadata or {}).items())
+        try:
+            columns[field.name] = _members(field, parts, room - 1) if is_nested else _column(field, parts)
+        except BadInput as error:
+            raise BadInput(f"field `{field.name}`: {error}") from None
+    return columns
 
 
 @_refusing()

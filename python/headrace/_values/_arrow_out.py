@@ -7,6 +7,7 @@ import numpy as np
 
 from headrace._errors import BadInput
 from headrace._values import _arrow_arrays, _arrow_objects
+from headrace._values._arrow_rows import NESTED
 from headrace._values._encodings import Strings
 from headrace._values._nulls import Nullable, Untyped
 from headrace._values._ragged import Ragged
@@ -68,8 +69,11 @@ def _is_utf8(column: Strings) -> bool:
     return not (np.frombuffer(column.data, np.uint8)[starts] >> 6 == 0b10).any()
 
 
-def _struct(columns: dict[str, Any], rows: int) -> Any:
+def _struct(columns: dict[str, Any], rows: int, metadata: dict[bytes, bytes] | None = None) -> Any:
     if any("\0" in name for name in columns):
         raise BadInput("in Arrow, a field's name cannot hold a NUL")
-    fields = {name: _struct(column, rows) if isinstance(column, dict) else column for name, column in columns.items()}
-    return _arrow_arrays.struct(fields, rows)
+    fields = {
+        name: _struct(column, rows, {NESTED: b""}) if isinstance(column, dict) else column
+        for name, column in columns.items()
+    }
+    return _arrow_arrays.struct(fields, rows, metadata=metadata)

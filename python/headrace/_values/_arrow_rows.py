@@ -14,6 +14,8 @@ from headrace._layout import Limits
 from headrace._values import _rows
 
 JSON = "arrow.json"
+# In the metadata of a struct that stands for a dict of columns, and not for a dict in each row.
+NESTED = b"headrace:nested"
 # Types go by their format strings in Arrow's C data interface.
 NUMBERS: dict[str, np.dtype[Any]] = {
     **{code: np.dtype(f"i{size}") for code, size in zip("csil", (1, 2, 4, 8), strict=True)},

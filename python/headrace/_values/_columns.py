@@ -102,6 +102,8 @@ def _of_list(rows: list[Any], known: Field | None, is_declared: bool) -> Column:
     kinds.discard(NoneType)
     if not kinds:
         return Column(_NULL, 0, []).spread_over(present)
+    if known == NESTED:
+        raise BadInput("it is nested, and so is written leaf by leaf: give a dict of columns, and not a list of rows")
     if known == _OBJECT:
         return of_bytes(_OBJECT, _encodings.objects(rows), present)
     if known == _JSON:
