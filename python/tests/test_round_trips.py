@@ -131,6 +131,13 @@ def test_a_type_waits_for_evidence(store):
     assert is_identical(trip(store, [[], None], [["a"]], [[b"b"]], ["c"]), [[], None, ["a"], [b"b"], "c"])
 
 
+def test_a_whole_float_makes_floats_only_of_integers_that_had_no_type(store):
+    assert is_identical(trip(store, [0, 1], [2], [1.0, -0.0]), np.array([0, 1, 2, 1, -0.0]))
+    assert is_identical(trip(store, [[0]], [None, [1.0, 2]]), [np.zeros(1), None, np.array([1.0, 2])])
+    assert is_identical(trip(store, np.arange(2), [2.0]), np.arange(3))
+    assert is_identical(trip(store, [2**53 + 1], [2.0]), np.array([2**53 + 1, 2]))
+
+
 @pytest.mark.parametrize(
     ("first", "second", "cause"),
     [

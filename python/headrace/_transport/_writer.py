@@ -1,5 +1,6 @@
 """Checks the columns of a put, an amend or an ack, and learns their fields' ids."""
 
+import contextlib
 import struct
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Protocol
@@ -71,6 +72,7 @@ class Writer:
         columns = {
             name: self._column_of(name, values) for name, values in flat.items() if values is not _nesting.BRANCH
         }
+        self._keep_floats(connection, columns)
         rows = _count_rows(columns, rows)
         if keys is not None:
             rows = _checks.one_each("keys", keys, rows)
@@ -91,6 +93,14 @@ class Writer:
             return _columns.column_of(values, description.type_of(name), is_declared=name in description.spec["fields"])
         except BadInput as error:
             raise BadInput(f"field `{name}`: {error}") from None
+
+    def _keep_floats(self, connection: _core.Connection, columns: dict[str, Any]) -> None:
+        """Floats that are whole go as integers only if their field cannot widen, which only the host knows."""
+        for name, column in columns.items():
+            if isinstance(column, _columns.Column) and (floats := column.as_floats()):
+                with contextlib.suppress(BadInput):
+                    connection.call(_commands.define({name: _commands.written_type(floats.field, floats.looseness)}))
+                    columns[name] = floats
 
     def _require_ever_fits(self, total_bytes: int) -> None:
         """The host would say so too, but only after a strided array had been copied."""

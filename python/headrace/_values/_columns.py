@@ -1,7 +1,7 @@
 """Turns what a user gives for one field into a column: its type, and its values ready to be laid end to end."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from types import NoneType
 from typing import Any
@@ -33,6 +33,15 @@ class Column:
     looseness: int = 0
     # None if no row is null.
     present: NDArray[np.bool_] | None = None
+    # The same numbers, if some were floats that have been cast to the field's int64.
+    floats: NDArray[np.float64] | None = None
+
+    def as_floats(self) -> "Column | None":
+        """What to write instead if the field can still become float64."""
+        if self.floats is None:
+            return None
+        field, looseness = Field("float64", self.field.shape), self.looseness & Command.LOOSE_SHAPE
+        return replace(self, field=field, pieces=[self.floats], looseness=looseness, floats=None)
 
     def buffers(self) -> list[Any]:
         """The pieces, each in one stretch of memory and in the store's byte order."""
@@ -134,7 +143,7 @@ def _of_numbers(values: list[Any], known: Field | None, is_declared: bool) -> Co
     is_suited = _suits(known, arrays.type_name, arrays.shapes)
     field = known if known is not None and is_suited else _own_field(arrays.type_name, arrays.shapes)
     column = _of_arrays(field, arrays.pieces, arrays.shapes)
-    column.looseness = Command.LOOSE_NUMBERS * arrays.could_be_floats
+    column.looseness, column.floats = Command.LOOSE_NUMBERS * arrays.could_be_floats, arrays.floats
     if field.shape and not is_suited:
         column.looseness |= Command.LOOSE_SHAPE
     return column

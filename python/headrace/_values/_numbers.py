@@ -28,11 +28,14 @@ def are_exact_as_floats(integers: NDArray[np.int64]) -> bool:
     return bool(integers.min(initial=0) >= -_LAST_EXACT and integers.max(initial=0) <= _LAST_EXACT)
 
 
+def has_floats(numbers: list[Any]) -> bool:
+    return any(issubclass(kind, float) for kind in set(map(type, numbers)))
+
+
 def natural_dtype(numbers: list[Any]) -> np.dtype[Any]:
-    kinds = set(map(type, numbers))
-    if kinds == {bool}:
+    if set(map(type, numbers)) == {bool}:
         return np.dtype(bool)
-    if any(issubclass(kind, float) for kind in kinds):
+    if has_floats(numbers):
         return np.dtype(np.float64)
     return np.dtype(np.int64 if max(numbers, default=0) < 2**63 else np.uint64)
 

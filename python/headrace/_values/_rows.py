@@ -27,6 +27,8 @@ class Arrays(NamedTuple):
     shapes: NDArray[np.int64]
     # They are int64 for want of other evidence, and a float64 would hold each.
     could_be_floats: bool = False
+    # The same numbers, if some were floats that have been cast to the field's int64.
+    floats: NDArray[np.float64] | None = None
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,9 @@ def _of_untyped(numbers: list[Any], shapes: NDArray[np.int64], wanted: str | Non
     if array is None:
         array = _cast(numbers, _numbers.natural_dtype(numbers).name, is_declared=False)
     name = type_name(array)
-    return Arrays(name, [array], shapes, name == "int64" and not is_declared and _numbers.are_exact_as_floats(array))
+    could_be_floats = name == "int64" and not is_declared and _numbers.are_exact_as_floats(array)
+    were_floats = could_be_floats and _numbers.has_floats(numbers)
+    return Arrays(name, [array], shapes, could_be_floats, np.array(numbers, np.float64) if were_floats else None)
 
 
 def _row_of(value: Any, lists: tuple[type, ...], is_declared: bool) -> NDArray[Any] | _Untyped:
