@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import struct
 from collections.abc import Iterable, Mapping
 from itertools import chain
@@ -21,6 +22,7 @@ _JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False, allow_nan=Fal
 _TOO_DEEP = f"a value can nest at most {Limits.NESTING} deep, and cannot hold itself"
 _BAD_KEY = "a key cannot be or hold a list, a dict, an array or a tensor"
 _STEPS_SHOWN = 8
+_FEW_PARTS = 4096
 
 
 class _Refusal(Exception):
@@ -37,8 +39,7 @@ class _Refusal(Exception):
 
 def encode(value: object) -> bytes:
     packed: bytes
-    _sizes.require_within_limit(value)
-    if _is_plain(value, _LEAVES):
+    if _is_plain_and_fits(value, _LEAVES):
         with contextlib.suppress(OverflowError, ValueError):  # The slow way copes, or finds the cause.
             packed = msgpack.packb(value)
             return packed
@@ -79,9 +80,8 @@ def decode(buffer: bytes | memoryview) -> Any:
 
 def as_json(value: object) -> bytes | None:
     """None unless JSON gives it back as it was, with the same types."""
-    _sizes.require_within_limit(value)
     try:
-        return _JSON.encode(value).encode() if _is_plain(value, _JSON_LEAVES) else None
+        return _JSON.encode(value).encode() if _is_plain_and_fits(value, _JSON_LEAVES) else None
     except ValueError:
         return None
 
@@ -100,18 +100,29 @@ def to_json(value: object) -> bytes:
     return text.encode()
 
 
-def _is_plain(value: Any, leaves: frozenset[type], room: int = Limits.NESTING) -> bool:
-    """Whether it is made only of these exact types, in lists and in dicts with str keys, and is not too deep."""
+def _is_plain_and_fits(value: object, leaves: frozenset[type]) -> bool:
+    """Raises if it is too large. One with few parts is not worth measuring."""
+    if _is_plain(value, leaves, most_parts=_FEW_PARTS):
+        return True
+    _sizes.require_within_limit(value)
+    return _is_plain(value, leaves)
+
+
+def _is_plain(value: Any, leaves: frozenset[type], room: int = Limits.NESTING, most_parts: float = math.inf) -> bool:
+    """Whether it is made only of these exact types, in lists and in dicts with str keys, and is not too deep.
+
+    Each item gets an equal share of `most_parts`.
+    """
     kind = type(value)
     if kind is dict and _TEXT.issuperset(map(type, value)):
         value = value.values()
     elif kind is not list:
         return kind in leaves
-    if room == 0:
+    if room == 0 or len(value) > most_parts:
         return False
     if not leaves.issuperset(map(type, value)):
         for item in value:
-            if type(item) not in leaves and not _is_plain(item, leaves, room - 1):
+            if type(item) not in leaves and not _is_plain(item, leaves, room - 1, most_parts / len(value)):
                 return False
     return True
 
