@@ -8,6 +8,7 @@ import rollout
 import transitions
 from harness import SHAPES, seconds_each, warm_up
 
+LACKING = -1
 CYCLES = {
     "relay": (relay.headrace, SHAPES),
     "rollout": (rollout.headrace, rollout.SHAPES),
@@ -24,7 +25,11 @@ def main() -> None:
         return
     start, shapes = CYCLES[workload]
     with start(shapes[shape]) as cycle:
-        warm_up(cycle)
+        try:
+            warm_up(cycle)
+        except (AttributeError, TypeError):  # That commit lacks a method or an argument.
+            print(LACKING, flush=True)
+            sys.exit()
         print(0, flush=True)
         for count in map(int, sys.stdin):
             print(round(seconds_each(cycle, count) * count * 1e9), flush=True)

@@ -85,7 +85,7 @@ def headrace(shape: Shape) -> Iterator[Cycle]:
             batch = next(batches)
             drawn = {field: batch[field] for field in fields}
             _ = batch.probabilities
-            store.prioritize(batch.ids, priorities)
+            batch.ack(priorities=priorities)
             return drawn
 
         for _ in range(buffer.size):

@@ -55,7 +55,7 @@ static Hold *hold_new(Connection *connection, int opcode, PyObject *reply) {
     hold->connection = (Connection *)Py_NewRef((PyObject *)connection);
     hold->reply = Py_NewRef(reply);
     hold->id = get_i32(at);
-    hold->state = opcode == COMMAND_TAKE ? HOLD_LENT : HOLD_OWNED;
+    hold->state = opcode == COMMAND_TAKE || opcode == COMMAND_ACK ? HOLD_LENT : HOLD_OWNED;
     if (opcode != COMMAND_RESERVE) {
         int32_t runs = get_i32(at + sizeof(int32_t));
         for (at += 2 * sizeof(int32_t); runs > 0; runs--, at += HOLD_RUN_BYTES) {
@@ -159,7 +159,8 @@ void update_holds(Connection *connection, Call *call) {
     bool succeeded =
         call->state == CALL_ANSWERED && call->status == COMMAND_OK && !(call_head(call) & COMMAND_REHEARSAL);
     int opcode = succeeded && call->reply != NULL ? call_opcode(call) : 0;
-    if (opcode == COMMAND_TAKE || opcode == COMMAND_GET || opcode == COMMAND_RESERVE) {
+    if (opcode == COMMAND_TAKE || opcode == COMMAND_GET || opcode == COMMAND_RESERVE ||
+        (opcode == COMMAND_ACK && PyBytes_Size(call->reply) > 0)) {
         call->hold = hold_new(connection, opcode, call->reply);
         if (call->hold == NULL) {
             Py_CLEAR(call->reply);

@@ -46,7 +46,7 @@ static bool find_named_by(PyObject *args, ManifestColumn *column) {
     return PyArg_ParseTuple(args, "Si", &manifest, &index) && find_column(manifest, index, column);
 }
 
-PyObject *column_type(PyObject *Py_UNUSED(module), PyObject *args) {
+PyObject *type_of_column(PyObject *Py_UNUSED(module), PyObject *args) {
     ManifestColumn column;
     PyObject *type =
         find_named_by(args, &column) ? PyBytes_FromStringAndSize(NULL, sizeof(int32_t) + column.type_bytes) : NULL;
@@ -57,7 +57,7 @@ PyObject *column_type(PyObject *Py_UNUSED(module), PyObject *args) {
     return type;
 }
 
-PyObject *column_parts(PyObject *Py_UNUSED(module), PyObject *args) {
+PyObject *parts_of_column(PyObject *Py_UNUSED(module), PyObject *args) {
     ManifestColumn column;
     if (!find_named_by(args, &column)) {
         return NULL;

@@ -13,5 +13,5 @@ typedef struct {
 
 /* Raises if there is none at this place. */
 bool find_column(PyObject *manifest, int index, ManifestColumn *column);
-PyObject *column_type(PyObject *module, PyObject *args);
-PyObject *column_parts(PyObject *module, PyObject *args);
+PyObject *type_of_column(PyObject *module, PyObject *args);
+PyObject *parts_of_column(PyObject *module, PyObject *args);

@@ -1,10 +1,14 @@
 /* The module itself. */
+#include "arrays.h"
+#include "column.h"
 #include "connection_type.h"
+#include "form.h"
 #include "hold.h"
 #include "hold_type.h"
 #include "loan.h"
 #include "manifest.h"
 #include "slab.h"
+#include "texts.h"
 #include "view.h"
 
 #include <pthread.h>
@@ -36,8 +40,10 @@ static PyObject *expand_ids(PyObject *Py_UNUSED(module), PyObject *args) {
 
 static PyMethodDef functions[] = {
     {"expand_ids", expand_ids, METH_VARARGS, NULL},
-    {"column_type", column_type, METH_VARARGS, NULL},
-    {"column_parts", column_parts, METH_VARARGS, NULL},
+    {"column_type", type_of_column, METH_VARARGS, NULL},
+    {"column_parts", parts_of_column, METH_VARARGS, NULL},
+    {"decode_texts", decode_texts, METH_VARARGS, NULL},
+    {"measure_columns", (PyCFunction)(void (*)(void))measure_columns, METH_FASTCALL, NULL},
     {0},
 };
 
@@ -50,10 +56,11 @@ static bool add_type(PyObject *module, PyType_Spec *spec, PyTypeObject **type) {
 }
 
 PyMODINIT_FUNC PyInit__core(void) {
-    PyObject *module = import_errors() ? PyModule_Create(&definition) : NULL;
+    PyObject *module = import_errors() && import_arrays() ? PyModule_Create(&definition) : NULL;
     if (module == NULL || !add_type(module, &slab_spec, &slab_type) || !add_type(module, &view_spec, &view_type) ||
         !add_type(module, &connection_spec, &connection_type) || !add_type(module, &hold_spec, &hold_type) ||
-        !add_type(module, &loan_spec, &loan_type)) {
+        !add_type(module, &loan_spec, &loan_type) || !add_type(module, &column_spec, &column_type) ||
+        !add_type(module, &form_spec, &form_type)) {
         Py_XDECREF(module);
         return NULL;
     }

@@ -1,5 +1,6 @@
 #include "write.h"
 
+#include "column.h"
 #include "grant.h"
 #include "wait.h"
 
@@ -10,16 +11,15 @@ typedef struct {
     Py_ssize_t bytes;
 } Part;
 
-/* Python gives one as (head, buffer or list of buffers to lay end to end, the bytes of its sizes, its rows). */
+/* A column, and where it goes. */
 typedef struct {
-    Part head; /* The field, the type and any nulls, as the command has them. */
+    const Column *values;
+    Part head;
     Shape shape;
-    Py_buffer *buffers;
-    Py_ssize_t buffer_count;
     int64_t offset;
     const Hold *grant; /* NULL if it has no bytes, or no room yet. */
     Pieces pieces;
-} Column;
+} Placement;
 
 #define OPENING_PARTS 3
 
@@ -28,52 +28,38 @@ typedef struct {
     Part opening[OPENING_PARTS]; /* The command, up to the columns. */
     Hold *batch;                 /* Of an ack. */
     Request request;
-    Column *columns;
+    Placement *columns;
     Py_ssize_t column_count;
     PyObject *grants; /* A list, with each grant once. */
 } Write;
 
-static int field_of(const Column *column) { return get_i32(column->head.start) & ~COMMAND_HAS_NULLS; }
+static int field_of(const Placement *column) { return get_i32(column->head.start) & ~COMMAND_HAS_NULLS; }
 
-static bool open_column(Column *column, PyObject *tuple) {
-    PyObject *values;
-    if (!PyArg_ParseTuple(tuple, "y#Oy#i", &column->head.start, &column->head.bytes, &values, &column->shape.sizes,
-                          &column->shape.sizes_bytes, &column->shape.rows)) {
-        return false;
-    }
-    bool is_list = PyList_CheckExact(values);
-    Py_ssize_t count = is_list ? PyList_Size(values) : 1;
-    column->buffers = PyMem_New(Py_buffer, (size_t)count);
-    if (column->buffers == NULL) {
-        PyErr_NoMemory();
-        return false;
-    }
-    for (; column->buffer_count < count; column->buffer_count++) {
-        Py_buffer *buffer = &column->buffers[column->buffer_count];
-        if (PyObject_GetBuffer(is_list ? PyList_GetItem(values, column->buffer_count) : values, buffer, PyBUF_SIMPLE)) {
-            return false;
-        }
-        column->shape.bytes += buffer->len;
-    }
-    return true;
+static Placement placement_of(const Column *values) {
+    return (Placement){
+        .values = values,
+        .head = {PyBytes_AsString(values->head), PyBytes_Size(values->head)},
+        .shape = {values->bytes, values->rows, PyBytes_AsString(values->sizes), PyBytes_Size(values->sizes)},
+    };
 }
 
-static bool open_columns(Write *write, PyObject *tuples) {
-    Py_ssize_t count = PyList_Size(tuples);
+/* The list is the caller's alone, and keeps the columns alive. */
+static bool open_columns(Write *write, PyObject *list) {
+    write->column_count = PyList_Size(list);
     write->grants = PyList_New(0);
-    write->columns = PyMem_Calloc((size_t)count, sizeof(Column));
+    write->columns = PyMem_New(Placement, (size_t)write->column_count);
     if (write->grants == NULL || write->columns == NULL) {
         PyErr_NoMemory();
         return false;
     }
-    write->column_count = count;
-    for (Py_ssize_t i = 0; i < count; i++) {
-        Column *column = &write->columns[i];
-        if (!open_column(column, PyList_GetItem(tuples, i))) {
-            return false;
+    for (Py_ssize_t i = 0; i < write->column_count; i++) {
+        PyObject *values = PyList_GetItem(list, i);
+        if (!Py_IS_TYPE(values, column_type)) {
+            return PyErr_BadArgument();
         }
-        write->request.total_bytes += column->shape.bytes;
-        const int id = field_of(column);
+        write->columns[i] = placement_of((Column *)values);
+        write->request.total_bytes += write->columns[i].shape.bytes;
+        const int id = field_of(&write->columns[i]);
         if (id < LIMITS_FIELDS) {
             write->request.fields[id / 8] |= (uint8_t)(1 << id % 8);
         }
@@ -83,24 +69,18 @@ static bool open_columns(Write *write, PyObject *tuples) {
 
 /* A grant that the command did not give up is released as its last reference goes. */
 static void close_write(Write *write) {
-    for (Py_ssize_t i = 0; i < write->column_count; i++) {
-        for (Py_ssize_t buffer = 0; buffer < write->columns[i].buffer_count; buffer++) {
-            PyBuffer_Release(&write->columns[i].buffers[buffer]);
-        }
-        PyMem_Free(write->columns[i].buffers);
-    }
     PyMem_Free(write->columns);
     Py_XDECREF(write->grants);
 }
 
-static bool lacks_room(const Column *column) { return column->grant == NULL && column->shape.bytes > 0; }
+static bool lacks_room(const Placement *column) { return column->grant == NULL && column->shape.bytes > 0; }
 
-static Piece piece_of(const Column *column, Py_ssize_t index) {
+static Piece piece_of(const Placement *column, Py_ssize_t index) {
     return column->pieces.count == 1 ? (Piece){column->offset, column->shape.bytes} : piece_at(column->pieces, index);
 }
 
 /* Leaves the column without room if that would take an eviction, and none is allowed yet. */
-static bool place(Write *write, Column *column) {
+static bool place(Write *write, Placement *column) {
     Hold *grant = grant_with_room(write->connection, &write->request, &column->shape, &column->offset);
     if (grant == NULL) {
         return !PyErr_Occurred();
@@ -120,7 +100,7 @@ static bool place(Write *write, Column *column) {
 /* Returns how many columns still lack room, or -1. */
 static int place_columns(Write *write) {
     int unplaced = 0;
-    for (Column *column = write->columns; column < write->columns + write->column_count; column++) {
+    for (Placement *column = write->columns; column < write->columns + write->column_count; column++) {
         if (lacks_room(column) && !place(write, column)) {
             return -1;
         }
@@ -129,10 +109,10 @@ static int place_columns(Write *write) {
     return unplaced;
 }
 
-static void copy_column(const Column *column, char *values) {
+static void copy_column(const Placement *column, char *values) {
     Piece piece = {0, 0};
     Py_ssize_t next_piece = 0;
-    for (const Py_buffer *buffer = column->buffers; buffer < column->buffers + column->buffer_count; buffer++) {
+    for (const Py_buffer *buffer = column->values->pieces; buffer < column_end(column->values); buffer++) {
         for (int64_t copied = 0, step; copied < buffer->len; copied += step) {
             if (piece.bytes == 0) {
                 piece = piece_of(column, next_piece++);
@@ -167,7 +147,7 @@ static PyObject *spent_grants(const Write *write) {
 }
 
 /* A rehearsal carries its keys, which may not be in the slab yet. */
-static bool is_inline(const Column *column, bool is_rehearsal) {
+static bool is_inline(const Placement *column, bool is_rehearsal) {
     return is_rehearsal && field_of(column) == LIMITS_FIELDS;
 }
 
@@ -176,13 +156,13 @@ static Call *encode(const Write *write, bool is_rehearsal) {
     if (spent == NULL) {
         return NULL;
     }
-    const Column *end = write->columns + write->column_count;
+    const Placement *end = write->columns + write->column_count;
     Py_ssize_t spent_count = PyList_Size(spent);
     size_t length = (2 + (size_t)spent_count) * sizeof(int32_t);
     for (int i = 0; i < OPENING_PARTS; i++) {
         length += (size_t)write->opening[i].bytes;
     }
-    for (const Column *column = write->columns; column < end; column++) {
+    for (const Placement *column = write->columns; column < end; column++) {
         length += (size_t)column->head.bytes + PLACE_BYTES + (size_t)column->shape.sizes_bytes;
         length += is_inline(column, is_rehearsal) ? (size_t)column->shape.bytes : 0;
     }
@@ -193,20 +173,18 @@ static Call *encode(const Write *write, bool is_rehearsal) {
     }
     call->spent = spent;
     char *at = call->command;
-    for (int i = 0; i < OPENING_PARTS && write->opening[i].start != NULL; i++) {
-        at = mempcpy(at, write->opening[i].start, (size_t)write->opening[i].bytes);
+    for (int i = 0; i < OPENING_PARTS; i++) {
+        at = write->opening[i].bytes == 0 ? at : mempcpy(at, write->opening[i].start, (size_t)write->opening[i].bytes);
     }
     put_i32(call->command, call_head(call) | (is_rehearsal ? COMMAND_REHEARSAL : 0));
     put_i32(at, (int32_t)write->column_count);
     at += sizeof(int32_t);
-    for (const Column *column = write->columns; column < end; column++) {
+    for (const Placement *column = write->columns; column < end; column++) {
         at = mempcpy(at, column->head.start, (size_t)column->head.bytes);
         put_i32(at, column->grant == NULL ? COMMAND_NO_HOLD : column->grant->id);
         put_i64(at + sizeof(int32_t), column->offset);
         at = mempcpy(at + PLACE_BYTES, column->shape.sizes, (size_t)column->shape.sizes_bytes);
-        for (Py_ssize_t i = 0; is_inline(column, is_rehearsal) && i < column->buffer_count; i++) {
-            at = mempcpy(at, column->buffers[i].buf, (size_t)column->buffers[i].len);
-        }
+        at = is_inline(column, is_rehearsal) ? column_copy_to(column->values, at) : at;
     }
     put_i32(at, (int32_t)spent_count);
     for (Py_ssize_t i = 0; i < spent_count; i++) {
@@ -215,7 +193,7 @@ static Call *encode(const Write *write, bool is_rehearsal) {
     return call;
 }
 
-/* Returns the reply. */
+/* Returns the reply, or the batch that it has brought. */
 static PyObject *send_write(Write *write, bool is_rehearsal) {
     Call *call = encode(write, is_rehearsal);
     if (call == NULL) {
@@ -223,15 +201,15 @@ static PyObject *send_write(Write *write, bool is_rehearsal) {
     }
     bool succeeded = (write->batch == NULL || hold_begin_ending(write->batch, call)) &&
                      perform(write->connection, call, write->request.deadline_ns);
-    PyObject *reply = succeeded ? Py_NewRef(call->reply) : NULL;
+    PyObject *reply = succeeded ? Py_NewRef(call->hold != NULL ? (PyObject *)call->hold : call->reply) : NULL;
     call_drop(write->connection, call);
     return reply;
 }
 
 /* Room is found for every column before any is copied, so a write that is refused has wasted no time. Nor has it cost
  * any samples: the host evicts for it only once it has passed a rehearsal. */
-static PyObject *carry_out(Write *write, PyObject *tuples) {
-    int unplaced = require_open(write->connection) && open_columns(write, tuples) ? place_columns(write) : -1;
+static PyObject *carry_out(Write *write, PyObject *columns) {
+    int unplaced = require_open(write->connection) && open_columns(write, columns) ? place_columns(write) : -1;
     if (unplaced > 0) {
         PyObject *nothing = send_write(write, true);
         write->request.may_evict = true;
@@ -249,12 +227,12 @@ static PyObject *carry_out(Write *write, PyObject *tuples) {
 
 PyObject *connection_write(PyObject *self, PyObject *args) {
     Write write = {.connection = (Connection *)self};
-    PyObject *tuples;
-    if (!PyArg_ParseTuple(args, "y#O!LO&", &write.opening[0].start, &write.opening[0].bytes, &PyList_Type, &tuples,
+    PyObject *columns;
+    if (!PyArg_ParseTuple(args, "y#O!LO&", &write.opening[0].start, &write.opening[0].bytes, &PyList_Type, &columns,
                           &write.request.sample, to_deadline, &write.request.deadline_ns)) {
         return NULL;
     }
-    return carry_out(&write, tuples);
+    return carry_out(&write, columns);
 }
 
 PyObject *hold_ack(PyObject *self, PyObject *args) {
@@ -264,25 +242,26 @@ PyObject *hold_ack(PyObject *self, PyObject *args) {
                    .opening = {{ending, sizeof ending}},
                    .batch = batch,
                    .request.deadline_ns = FOREVER};
-    Part *verdicts = &write.opening[1], *version = &write.opening[2];
+    Part *partition = &write.opening[1], *options = &write.opening[2];
+    int flags;
     const char *fields;
     Py_ssize_t fields_bytes;
-    PyObject *tuples;
+    PyObject *columns;
     hold_settle(batch);
-    if (!PyArg_ParseTuple(args, "O!y#y#y#", &PyList_Type, &tuples, &verdicts->start, &verdicts->bytes, &version->start,
-                          &version->bytes, &fields, &fields_bytes) ||
+    if (!PyArg_ParseTuple(args, "O!iy#y#|y#", &PyList_Type, &columns, &flags, &options->start, &options->bytes, &fields,
+                          &fields_bytes, &partition->start, &partition->bytes) ||
         !require_held(batch)) {
         return NULL;
     }
     memcpy(write.request.fields, fields, Py_MIN((size_t)fields_bytes, sizeof write.request.fields));
     write.request.sample = batch->rows == 0 ? 0 : get_i64(PyBytes_AsString(batch->reply) + 2 * sizeof(int32_t));
-    put_i32(ending, COMMAND_ACK | (verdicts->bytes == 0 ? 0 : COMMAND_HAS_VERDICTS) |
-                        (version->bytes == 0 ? 0 : COMMAND_HAS_VERSION));
+    put_i32(ending, COMMAND_ACK | flags | (partition->start == NULL ? 0 : COMMAND_THEN_TAKE) |
+                        (partition->bytes == 0 ? 0 : COMMAND_HAS_PARTITION));
     put_i32(ending + sizeof(int32_t), batch->id);
-    PyObject *reply = carry_out(&write, tuples);
-    if (reply == NULL) {
-        return NULL;
+    PyObject *next = carry_out(&write, columns);
+    if (next == NULL || Py_IS_TYPE(next, hold_type)) {
+        return next;
     }
-    Py_DECREF(reply);
+    Py_DECREF(next);
     Py_RETURN_NONE;
 }

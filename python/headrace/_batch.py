@@ -139,22 +139,27 @@ class Batch:
         *,
         retry: ArrayLike | None = None,
         drop: ArrayLike | None = None,
+        priorities: ArrayLike | None = None,
         version: int | None = None,
     ) -> None:
         """Done, with this stage's results, one for each row. If it is refused, nothing has changed.
 
         `retry` and `drop` are boolean masks: those rows are given back, or removed for every consumer, instead.
+        `priorities` are the rows' new ones, as `prioritize` would set them.
         `version` is that of these results. A sample has the lowest among the writes whose values it holds.
         """
         hold = self._hold
-        verdicts = b"" if retry is None and drop is None else _verdicts(hold.rows, retry, drop)
-        stamp = b"" if version is None else _commands.version(version)
-        prepared: list[Any] = []
+        verdicts = None if retry is None and drop is None else _verdicts(hold.rows, retry, drop)
+        if priorities is not None:
+            priorities = _checks.priorities(priorities)
+            _checks.one_each("priorities", priorities, hold.rows)
+        flags, options = _commands.ack_options(verdicts, priorities, version)
+        prepared: list[_core.Column] = []
         if columns is not None and hold.is_lent():
             _, prepared = self._attachment.writer.prepare(hold.connection, columns, hold.rows)
         self._read.clear()
         try:
-            hold.ack(prepared, verdicts, stamp, self._stage.fields_after_ack)
+            hold.ack(prepared, flags, options, self._stage.fields_after_ack)
         except BatchExpired:
             self.release()
             raise
@@ -165,6 +170,7 @@ class Batch:
         *,
         retry: ArrayLike | None = None,
         drop: ArrayLike | None = None,
+        priorities: ArrayLike | None = None,
         version: int | None = None,
     ) -> None:
         """`ack`, for asyncio. If it is cancelled, the batch is either acked or still held."""
@@ -172,7 +178,8 @@ class Batch:
 
         # An ack with no results never waits for room, and must not queue behind one that does.
         kind = ("ack", self._stage.index, columns is None)
-        await _aio.run(self._attachment, kind, lambda _: self.ack(columns, retry=retry, drop=drop, version=version))
+        ack = functools.partial(self.ack, columns, retry=retry, drop=drop, priorities=priorities, version=version)
+        await _aio.run(self._attachment, kind, lambda _: ack())
 
     def release(self) -> None:
         """Gives the samples back, for any worker to take. Does nothing if the batch is no longer held."""
@@ -204,14 +211,29 @@ class Batch:
             self.release()
         return is_fit
 
-    def _finish(self) -> None:
-        """Acks, unless the user has ended the batch; and gives it back if the ack is refused."""
-        if self._hold.is_lent():
-            try:
-                self.ack()
-            except BaseException:
-                self.release()
-                raise
+    def _finish(self, *then_take: bytes) -> "Batch | None":
+        """Acks, unless the user has ended the batch; and gives it back if the ack is refused.
+
+        Given a partition, or an empty one for any, it returns the consumer's next batch if the same call can bring it.
+        """
+        if not self._hold.is_lent():
+            return None
+        following = None
+        try:
+            self._read.clear()
+            following = self._hold.ack([], 0, b"", self._stage.fields_after_ack, *then_take)
+            return None if following is None else Batch(self._store, self._attachment, self._stage, following)
+        except BaseException:
+            self.release()
+            if following is not None:
+                following.release()
+            raise
+
+    def _may_bring_next(self) -> bool:
+        """Whether a take now would be a plain one, by the client that holds this batch."""
+        seat = self._attachment.seat()
+        has_news = seat.flags or self._stage.forgotten or self._attachment.has_lost_upstream
+        return seat.connection is self._hold.connection and not has_news
 
 
 def give_back(batch: Batch | None) -> None:

@@ -6,12 +6,14 @@ from typing import Self
 from headrace._batch import Batch
 
 
-def iterate(take: Callable[[], Batch | None]) -> Generator[Batch, None, None]:
+def iterate(take: Callable[[], Batch | None], partition: bytes | None = None) -> Generator[Batch, None, None]:
+    """With a partition, which is empty for any, each ack asks for the next batch too."""
     batch = None
     try:
-        while (batch := take()) is not None:
+        while (batch := batch or take()) is not None:
+            batch._hold.is_seen = True
             yield batch
-            batch._finish()
+            batch = batch._finish(partition) if partition is not None and batch._may_bring_next() else batch._finish()
     finally:
         if batch is not None:
             batch.release()

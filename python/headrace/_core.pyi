@@ -3,10 +3,6 @@ from typing import Any, Protocol, final
 
 from numpy.typing import NDArray
 
-# The field, type and nulls, encoded; the values, whole or in pieces to lay end to end; their sizes as int32; and the
-# rows, of which a column with no sizes counts only those that are not null.
-_Column = tuple[bytes, NDArray[Any] | list[NDArray[Any]] | list[bytes], bytes, int]
-
 class _Watch(Protocol):
     def patrol(self, opcode: int, argument: int, overdue_s: float, is_timed: int, is_dismissed: int, /) -> bool: ...
     def report(self, refusal: bytes, /) -> None: ...
@@ -19,6 +15,47 @@ def column_type(manifest: bytes, column: int, /) -> bytes:
 
 def column_parts(manifest: bytes, column: int, /) -> tuple[str, bytes | None, bytes]:
     """Its name, which is empty if it was asked for; its marks, if it has any; and its sizes."""
+
+def decode_texts(data: Any, lengths: NDArray[Any], /) -> list[str]:
+    """They lie end to end, in UTF-8. The lengths are int32."""
+
+def measure_columns(
+    forms: dict[str, Form], columns: object, rows: int | None, form_of_keys: Form | None, keys: object, /
+) -> list[Column] | None:
+    """None unless this is a dict of columns that all suit their forms, as any keys do, and have the same rows."""
+
+@final
+class Column:
+    """The head is the field, type and nulls, encoded. A column with no sizes counts only the rows that are not null."""
+
+    def __new__(cls, head: bytes, pieces: list[Any], sizes: bytes, rows: int, /) -> Column: ...
+    @property
+    def head(self) -> bytes: ...
+    @property
+    def sizes(self) -> bytes: ...
+    @property
+    def rows(self) -> int: ...
+    @property
+    def total_bytes(self) -> int: ...
+    def joined(self) -> Any:
+        """Its only piece, or else a copy of them all as bytes."""
+
+@final
+class Form:
+    """A field's type. The letter is that of its elements in the buffer protocol; a string has the shape `(None,)`."""
+
+    def __new__(
+        cls,
+        head: bytes,
+        head_of_numbers: bytes,
+        element: type,
+        letter: str,
+        item_bytes: int,
+        shape: tuple[int | None, ...],
+        /,
+    ) -> Form: ...
+    def measure(self, values: object, /) -> Column | None:
+        """None unless they suit it as they are."""
 
 @final
 class Slab:
@@ -63,7 +100,11 @@ class Hold:
         The unit is the size of a value in which every dimension that varies is 1.
         """
 
-    def ack(self, columns: list[_Column], verdicts: bytes, version: bytes, fields_after: bytes, /) -> None: ...
+    def ack(
+        self, columns: list[Column], flags: int, options: bytes, fields_after: bytes, then_take: bytes = ..., /
+    ) -> Hold | None:
+        """With `then_take`, which is a partition or empty, it may bring the consumer's next batch."""
+
     def release(self) -> None:
         """Ends a batch or a get. The columns that have living views stay held until those die."""
 
@@ -74,7 +115,7 @@ class Connection:
     def call(self, command: bytes, timeout: float | None = None, /) -> Any:
         """Returns a Hold for a take or a get, None at the end of the stream, and otherwise the reply's bytes."""
 
-    def write(self, opening: bytes, columns: list[_Column], sample: int, timeout: float | None, /) -> bytes:
+    def write(self, opening: bytes, columns: list[Column], sample: int, timeout: float | None, /) -> bytes:
         """Copies the columns into the slab, and sends the opening of a put or an amend followed by the write."""
 
     def holds_batch(self, forgotten: list[bytes] | None, /) -> bool:

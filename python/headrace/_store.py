@@ -132,7 +132,7 @@ class Store:
             n = _checks.one_each("priorities", priorities, n)
         stream = b"" if partition is None else _commands.partition(partition)
         stamp = b"" if version is None else _commands.version(version)
-        rows, prepared = attachment.writer.prepare(connection, columns, n, None if keys is None else _checks.keys(keys))
+        rows, prepared = attachment.writer.prepare(connection, columns, n, keys)
         opening = _commands.put(rows, births, shared, priorities, stream, stamp)
         return ids_in(connection.write(opening, prepared, Command.NO_SAMPLE, timeout), 0)
 
@@ -169,7 +169,10 @@ class Store:
     ) -> Iterator[Batch]:
         """Iterates to the end of the stream. Asking for the next batch acks the last; leaving early releases it."""
         self._check_take(consumer, rank, partition)
-        return _batches.iterate(lambda: self.take(consumer, rank=rank, partition=partition, timeout=timeout))
+        take = functools.partial(self.take, consumer, rank=rank, partition=partition, timeout=timeout)
+        if rank is not None:
+            return _batches.iterate(take)
+        return _batches.iterate(take, b"" if partition is None else _commands.partition(partition))
 
     async def aput(
         self,

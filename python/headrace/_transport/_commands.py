@@ -74,6 +74,20 @@ def take(consumer: int, rank: int | None = None, name: str | None = None, flags:
     return _two_ints(head, consumer) + tail
 
 
+def ack_options(
+    verdicts: bytes | None, priorities: NDArray[np.float64] | None, version_number: int | None
+) -> tuple[int, bytes]:
+    """The flags, and what comes before the columns."""
+    flags, options = 0, b""
+    if verdicts is not None:
+        flags, options = Command.HAS_VERDICTS, verdicts
+    if priorities is not None:
+        flags, options = flags | Command.HAS_PRIORITIES, options + priorities.tobytes()
+    if version_number is not None:
+        flags, options = flags | Command.HAS_VERSION, options + version(version_number)
+    return flags, options
+
+
 def seal(name: str | None) -> bytes:
     return _int(Command.SEAL) if name is None else _int(Command.SEAL | Command.HAS_PARTITION) + partition(name)
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from headrace import _core
 from headrace._errors import BadInput
 from headrace._layout import Mark
 from headrace._values import _checks, _objects
@@ -24,6 +25,8 @@ class Strings(NamedTuple):
     present: NDArray[np.bool_] | None
 
     def decoded(self) -> list[Any]:
+        if self.type_name == "text" and self.marks is None:
+            return _core.decode_texts(self.data, self.lengths)
         memory, decode = memoryview(self.data), _DECODERS[self.type_name]
         values = (memory[start:end] for start, end in pairwise([0, *self.lengths.cumsum().tolist()]))
         if self.marks is None:

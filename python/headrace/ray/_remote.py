@@ -201,11 +201,12 @@ class RemoteHold:
             raise BadInput(ENDED)
         return memoryview(columns[index]).toreadonly()
 
-    def ack(self, columns: list[Any], *arguments: Any) -> None:
+    def ack(self, columns: list[Any], flags: int, options: bytes, fields_after: bytes, _then_take: bytes = b"") -> None:
+        """It never brings the next batch, which a loop fetches ahead instead."""
         heads, parts = _wire.split(columns)
         was_lent, self._is_lent = self._is_lent, False
         try:
-            self._line.ask("ack", self._number, (heads, *arguments), parts=parts)
+            self._line.ask("ack", self._number, (heads, flags, options, fields_after), parts=parts)
         except Error:
             self._is_lent = was_lent
             raise

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from headrace._core import Column
+
 INLINE_BYTES = 8 << 20
 # Ray moves any larger argument to the object store.
 _SLICE_BYTES = 96 << 10
@@ -19,24 +21,22 @@ _SLICE_BYTES = 96 << 10
 Head = tuple[bytes, int, bytes, int]
 
 
-def split(columns: list[Any]) -> tuple[list[Head], list[Any]]:
+def split(columns: list[Column]) -> tuple[list[Head], list[Any]]:
     """What `Writer.prepare` returns, as heads and parts. Each part must be an argument of its own."""
-    arrays = [_joined(values) for _, values, *_ in columns]
+    arrays = [_bytes_of(column.joined()) for column in columns]
     is_inline = sum(map(len, arrays)) <= INLINE_BYTES
     parts = [_slices_of(array) if is_inline else [array] for array in arrays]
-    heads = [(head, len(own), sizes, rows) for (head, _, sizes, rows), own in zip(columns, parts, strict=True)]
+    heads = [(column.head, len(own), column.sizes, column.rows) for column, own in zip(columns, parts, strict=True)]
     return heads, [part for own in parts for part in own]
 
 
-def assemble(heads: list[Head], parts: Iterable[Any]) -> list[Any]:
+def assemble(heads: list[Head], parts: Iterable[Any]) -> list[Column]:
     remaining = iter(parts)
-    return [(head, list(islice(remaining, count)), sizes, rows) for head, count, sizes, rows in heads]
+    return [Column(head, list(islice(remaining, count)), sizes, rows) for head, count, sizes, rows in heads]
 
 
-def _joined(values: Any) -> NDArray[np.uint8]:
-    pieces = values if isinstance(values, list) else [values]
-    flat = [piece if isinstance(piece, bytes) else piece.reshape(-1).view(np.uint8) for piece in pieces]
-    return np.frombuffer(flat[0] if len(flat) == 1 else b"".join(flat), np.uint8)
+def _bytes_of(values: Any) -> NDArray[np.uint8]:
+    return np.frombuffer(values if isinstance(values, bytes) else values.reshape(-1).view(np.uint8), np.uint8)
 
 
 def _slices_of(array: NDArray[np.uint8]) -> list[Any]:
