@@ -30,6 +30,7 @@ struct Connection {
     Slab *slab;
     PyObject *watch;
     Hold *run;               /* The grant into which small columns are packed. */
+    Hold *to_narrow;         /* One that keeps a little more than is viewed, until the next call. */
     Loan *loans;             /* Those that are alive, whether or not their batches have ended. */
     char is_failing;         /* While set, a batch that is dropped counts as a delivery: its worker has raised. */
     Call *current;           /* Sent, and not answered. */

@@ -61,14 +61,16 @@ static void connection_dealloc(Connection *connection) {
     free_object(connection);
 }
 
-static PyObject *connection_call(PyObject *self, PyObject *args) {
+static PyObject *connection_call(PyObject *self, PyObject *const *args, Py_ssize_t count) {
     Connection *connection = (Connection *)self;
-    const char *command;
+    char *command;
     Py_ssize_t length;
     int64_t deadline_ns = FOREVER;
-    if (!PyArg_ParseTuple(args, "y#|O&", &command, &length, to_deadline, &deadline_ns)) {
+    if ((count < 1 && !PyErr_BadArgument()) || PyBytes_AsStringAndSize(args[0], &command, &length) != 0 ||
+        (count > 1 && !to_deadline(args[1], &deadline_ns))) {
         return NULL;
     }
+    narrow_now(connection);
     Call *call = call_new((size_t)length);
     if (call == NULL) {
         return NULL;
@@ -84,6 +86,7 @@ static PyObject *connection_call(PyObject *self, PyObject *args) {
 }
 
 static PyObject *connection_settle(PyObject *self, PyObject *Py_UNUSED(args)) {
+    narrow_now((Connection *)self);
     await_ownerless((Connection *)self);
     Py_RETURN_NONE;
 }
@@ -123,10 +126,14 @@ static PyObject *connection_hang_up(PyObject *self, PyObject *args) {
 }
 
 static PyMethodDef methods[] = {
-    {"call", connection_call, METH_VARARGS, NULL},         {"write", connection_write, METH_VARARGS, NULL},
-    {"holds_batch", connection_holds_batch, METH_O, NULL}, {"settle", connection_settle, METH_NOARGS, NULL},
-    {"nudge", connection_nudge, METH_NOARGS, NULL},        {"stop", connection_stop, METH_NOARGS, NULL},
-    {"hang_up", connection_hang_up, METH_VARARGS, NULL},   {0},
+    {"call", FAST_FUNCTION(connection_call), METH_FASTCALL, NULL},
+    {"write", connection_write, METH_VARARGS, NULL},
+    {"holds_batch", connection_holds_batch, METH_O, NULL},
+    {"settle", connection_settle, METH_NOARGS, NULL},
+    {"nudge", connection_nudge, METH_NOARGS, NULL},
+    {"stop", connection_stop, METH_NOARGS, NULL},
+    {"hang_up", connection_hang_up, METH_VARARGS, NULL},
+    {0},
 };
 
 static PyMemberDef members[] = {{"is_failing", T_BOOL, offsetof(Connection, is_failing), 0, NULL}, {0}};

@@ -1,9 +1,13 @@
 #include "hold.h"
 
+#include "manifest.h"
 #include "wait.h"
 
 /* Fewer bytes than a page are not worth a call of their own. */
 #define NARROWING_BYTES 4096
+/* A batch's views mostly die together. So while no more than this share of the slab is at stake, the death of the first
+ * waits for the connection's next call, and the last one's release can do for them all. */
+#define TRIFLING_SHARE 4096
 
 PyTypeObject *hold_type;
 
@@ -32,6 +36,9 @@ static Call *release_call(const Hold *hold, int32_t flags) {
  * trip. */
 static void let_go(Hold *hold, int32_t flags) {
     hold->state = hold->views > 0 ? HOLD_KEPT : HOLD_ENDED;
+    if (hold->connection->to_narrow == hold) {
+        hold->connection->to_narrow = NULL;
+    }
     if (hold->connection->state != CONNECTION_OPEN) {
         return;
     }
@@ -57,11 +64,7 @@ static Hold *hold_new(Connection *connection, int opcode, PyObject *reply) {
     hold->id = get_i32(at);
     hold->state = opcode == COMMAND_TAKE || opcode == COMMAND_ACK ? HOLD_LENT : HOLD_OWNED;
     if (opcode != COMMAND_RESERVE) {
-        int32_t runs = get_i32(at + sizeof(int32_t));
-        for (at += 2 * sizeof(int32_t); runs > 0; runs--, at += HOLD_RUN_BYTES) {
-            hold->rows += get_i32(at + sizeof(int64_t));
-        }
-        hold->column_count = get_i32(at);
+        hold->column_count = get_i32(pass_ids(at + sizeof(int32_t), &hold->rows));
     }
     return hold;
 }
@@ -105,12 +108,30 @@ static bool keeps_too_much(const Hold *hold) {
     return hold->state == HOLD_KEPT && (hold->views == 0 || hold->unviewed_bytes >= NARROWING_BYTES);
 }
 
+static bool may_narrow_later(const Hold *hold) {
+    const Connection *connection = hold->connection;
+    return hold->views > 0 && (connection->to_narrow == NULL || connection->to_narrow == hold) &&
+           connection->waiters == 0 && hold->unviewed_bytes <= (int64_t)(connection->slab->bytes / TRIFLING_SHARE);
+}
+
 void hold_on_view_end(Hold *hold, int column, int64_t bytes) {
     hold->views--;
     hold->unviewed_bytes += bytes;
-    if (--hold->column_views[column] == 0 && keeps_too_much(hold)) {
+    if (--hold->column_views[column] > 0 || !keeps_too_much(hold)) {
+        return;
+    }
+    if (may_narrow_later(hold)) {
+        hold->connection->to_narrow = hold;
+    } else {
         let_go(hold, 0);
         await_sent(hold->connection);
+    }
+}
+
+void narrow_now(Connection *connection) {
+    if (connection->to_narrow != NULL) {
+        let_go(connection->to_narrow, 0);
+        await_sent(connection);
     }
 }
 

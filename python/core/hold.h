@@ -38,6 +38,8 @@ void update_holds(Connection *connection, Call *call);
 void hold_dealloc(Hold *hold);
 bool hold_on_view_start(Hold *hold, int column);
 void hold_on_view_end(Hold *hold, int column, int64_t bytes);
+/* Sends the release that a view's death has put off, if there is one. */
+void narrow_now(Connection *connection);
 void hold_settle(Hold *batch);
 /* Gives a lent batch back without waiting for the answer. */
 void hold_abandon(Hold *batch, int32_t flags);

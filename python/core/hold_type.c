@@ -22,6 +22,7 @@ static PyMethodDef methods[] = {
     {"release", hold_release, METH_NOARGS, NULL},
     {"is_lent", hold_is_lent, METH_NOARGS, NULL},
     {"values", hold_values, METH_VARARGS, NULL},
+    {"array", hold_array, METH_O, NULL},
     {"has_ended", hold_has_ended, METH_NOARGS, NULL},
     {"loan", hold_loan, METH_O, NULL},
     {0},

@@ -1,7 +1,41 @@
 #include "manifest.h"
 
+#include "arrays.h"
 #include "layout.h"
 #include "words.h"
+
+const char *pass_ids(const char *ids, Py_ssize_t *rows) {
+    const char *run = ids + sizeof(int32_t);
+    Py_ssize_t sum = 0;
+    for (int32_t runs = get_i32(ids); runs > 0; runs--, run += HOLD_RUN_BYTES) {
+        sum += get_i32(run + sizeof(int64_t));
+    }
+    *rows = sum;
+    return run;
+}
+
+PyObject *ids_in(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+    if (count != 2 || !PyBytes_Check(args[0]) || !PyLong_Check(args[1])) {
+        return PyErr_Format(PyExc_TypeError, "ids_in takes a reply and a place in it");
+    }
+    const char *runs = PyBytes_AsString(args[0]) + PyLong_AsSsize_t(args[1]);
+    Py_ssize_t rows;
+    const char *end = pass_ids(runs, &rows);
+    PyObject *memory = PyByteArray_FromStringAndSize(NULL, rows * (Py_ssize_t)sizeof(int64_t));
+    if (memory == NULL) {
+        return NULL;
+    }
+    int64_t *id = (int64_t *)PyByteArray_AsString(memory);
+    for (const char *run = runs + sizeof(int32_t); run < end; run += HOLD_RUN_BYTES) {
+        int64_t first = get_i64(run);
+        for (int32_t i = 0, length = get_i32(run + sizeof(int64_t)); i < length; i++) {
+            *id++ = first + i;
+        }
+    }
+    PyObject *ids = ids_over(memory, rows);
+    Py_DECREF(memory);
+    return ids;
+}
 
 static void split_body(const char *at, const char *end, ManifestColumn *column) {
     column->name = at;
@@ -23,10 +57,7 @@ static void split_body(const char *at, const char *end, ManifestColumn *column) 
 bool find_column(PyObject *manifest, int index, ManifestColumn *column) {
     *column = (ManifestColumn){0};
     const char *at = PyBytes_AsString(manifest);
-    int32_t runs = get_i32(at + sizeof(int32_t));
-    for (at += 2 * sizeof(int32_t); runs > 0; runs--, at += HOLD_RUN_BYTES) {
-        column->rows += get_i32(at + sizeof(int64_t));
-    }
+    at = pass_ids(at + sizeof(int32_t), &column->rows);
     if (index < 0 || index >= get_i32(at)) {
         PyErr_SetString(PyExc_IndexError, "the manifest has no such column");
         return false;

@@ -11,7 +11,10 @@ typedef struct {
     Py_ssize_t name_bytes, type_bytes, sizes_bytes;
 } ManifestColumn;
 
+/* Counts the rows in a list of runs, and returns its end. */
+const char *pass_ids(const char *ids, Py_ssize_t *rows);
 /* Raises if there is none at this place. */
 bool find_column(PyObject *manifest, int index, ManifestColumn *column);
 PyObject *type_of_column(PyObject *module, PyObject *args);
 PyObject *parts_of_column(PyObject *module, PyObject *args);
+PyObject *ids_in(PyObject *module, PyObject *const *args, Py_ssize_t count);

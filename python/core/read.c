@@ -1,5 +1,7 @@
 #include "read.h"
 
+#include "arrays.h"
+#include "gather.h"
 #include "manifest.h"
 #include "view.h"
 
@@ -51,37 +53,42 @@ static PyObject *view_of_each(const Read *read) {
     return views;
 }
 
-static PyObject *copy_rows(const Read *read) {
+/* Returns their bytes in all, or -1. */
+static int64_t find_sources(const Read *read, Source *sources) {
     const Slab *slab = read->hold->connection->slab;
+    bool is_even = read->sizes_per_row == 0 && read->column.marks == NULL;
     int64_t total = 0;
     for (Py_ssize_t row = 0; row < read->column.rows; row++) {
-        int64_t length = length_of(read, row);
-        if (length == 0) {
-            continue;
+        int64_t length = is_even ? read->unit_bytes : length_of(read, row);
+        int64_t offset = length == 0 ? 0 : offset_of(read, row);
+        if (!slab_contains(slab, offset, length)) {
+            return -1;
         }
-        if (!slab_contains(slab, offset_of(read, row), length)) {
-            return NULL;
-        }
-        /* Rows that were drawn at random miss the cache. Asking for them all now lets the misses overlap. */
-        __builtin_prefetch(slab->values + offset_of(read, row), 0, 2);
+        sources[row] = (Source){slab->values + offset, (size_t)length};
         total += length;
     }
-    PyObject *values = PyBytes_FromStringAndSize(NULL, total);
-    if (values == NULL) {
-        return NULL;
+    return total;
+}
+
+static PyObject *copy_rows(const Read *read) {
+    size_t rows = (size_t)read->column.rows;
+    Source *sources = PyMem_New(Source, rows);
+    if (sources == NULL) {
+        return PyErr_NoMemory();
     }
-    char *target = PyBytes_AsString(values);
-    PyThreadState *thread = total >= GIL_FREE_COPY_BYTES ? PyEval_SaveThread() : NULL;
-    for (Py_ssize_t row = 0; row < read->column.rows; row++) {
-        int64_t length = length_of(read, row);
-        if (length != 0) {
-            target = mempcpy(target, slab->values + offset_of(read, row), (size_t)length);
+    int64_t total = find_sources(read, sources);
+    PyObject *values = total < 0 ? NULL : PyBytes_FromStringAndSize(NULL, total);
+    if (values != NULL) {
+        char *target = PyBytes_AsString(values);
+        PyThreadState *thread = total >= GIL_FREE_COPY_BYTES ? PyEval_SaveThread() : NULL;
+        prefetch_sources(sources, rows);
+        copy_sources(sources, rows, target);
+        if (thread != NULL) {
+            PyEval_RestoreThread(thread);
         }
     }
-    if (thread != NULL) {
-        PyEval_RestoreThread(thread);
-    }
-    if (!require_open(read->hold->connection)) {
+    PyMem_Free(sources);
+    if (values != NULL && !require_open(read->hold->connection)) {
         Py_CLEAR(values);
     }
     return values;
@@ -96,15 +103,60 @@ static PyObject *gather(const Read *read) {
     return values;
 }
 
-PyObject *hold_values(PyObject *self, PyObject *args) {
-    Read read = {.hold = (Hold *)self};
-    if (!PyArg_ParseTuple(args, "iL", &read.index, &read.unit_bytes) || !require_held(read.hold) ||
-        !find_column(read.hold->reply, read.index, &read.column)) {
+static PyObject *values_of(Read *read) {
+    if (!require_held(read->hold)) {
         return NULL;
     }
-    read.sizes_per_row = read.column.sizes_bytes / (Py_ssize_t)sizeof(int32_t) / Py_MAX(read.column.rows, 1);
-    if (read.column.head & MANIFEST_PACKED) {
-        return view_of_all(&read);
+    read->sizes_per_row = read->column.sizes_bytes / (Py_ssize_t)sizeof(int32_t) / Py_MAX(read->column.rows, 1);
+    if (read->column.head & MANIFEST_PACKED) {
+        return view_of_all(read);
     }
-    return read.column.head & MANIFEST_CHUNKED ? view_of_each(&read) : gather(&read);
+    return read->column.head & MANIFEST_CHUNKED ? view_of_each(read) : gather(read);
+}
+
+PyObject *hold_values(PyObject *self, PyObject *args) {
+    Read read = {.hold = (Hold *)self};
+    bool is_found = PyArg_ParseTuple(args, "iL", &read.index, &read.unit_bytes) &&
+                    find_column(read.hold->reply, read.index, &read.column);
+    return is_found ? values_of(&read) : NULL;
+}
+
+/* The rows, and then the type's dimensions; or None if any of those varies. It works out the unit as it goes. */
+static PyObject *dense_shape_of(Read *read) {
+    const char *rank = read->column.type + sizeof(int32_t);
+    PyObject *shape = PyTuple_New(1 + get_i32(rank));
+    for (int axis = 0; shape != NULL && axis <= get_i32(rank); axis++) {
+        Py_ssize_t size = axis == 0 ? read->column.rows : get_i32(rank + axis * sizeof(int32_t));
+        if (size < 0) {
+            Py_DECREF(shape);
+            Py_RETURN_NONE;
+        }
+        read->unit_bytes *= axis == 0 ? 1 : size;
+        PyObject *number = PyLong_FromSsize_t(size);
+        if (number == NULL || PyTuple_SetItem(shape, axis, number) != 0) {
+            Py_CLEAR(shape);
+        }
+    }
+    return shape;
+}
+
+PyObject *hold_array(PyObject *self, PyObject *index) {
+    Read read = {.hold = (Hold *)self, .index = (int)PyLong_AsLong(index)};
+    if (PyErr_Occurred() != NULL || !find_column(read.hold->reply, read.index, &read.column)) {
+        return NULL;
+    }
+    const Element *element = element_of(get_i32(read.column.type));
+    if (element == NULL || read.column.marks != NULL) {
+        Py_RETURN_NONE;
+    }
+    read.unit_bytes = element->bytes;
+    PyObject *shape = dense_shape_of(&read);
+    if (shape == NULL || shape == Py_None) {
+        return shape;
+    }
+    PyObject *values = values_of(&read);
+    PyObject *array = values == NULL ? NULL : array_over(values, element, shape);
+    Py_XDECREF(values);
+    Py_DECREF(shape);
+    return array;
 }

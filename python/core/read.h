@@ -4,3 +4,4 @@
 #include "hold.h"
 
 PyObject *hold_values(PyObject *self, PyObject *args);
+PyObject *hold_array(PyObject *self, PyObject *index);

@@ -153,14 +153,6 @@ static PyObject *slab_extent(PyObject *self, PyObject *Py_UNUSED(args)) {
                          (Py_ssize_t)slab->bytes);
 }
 
-bool slab_contains(const Slab *slab, int64_t offset, int64_t bytes) {
-    if (offset < 0 || bytes < 0 || bytes > (int64_t)slab->bytes - offset) {
-        PyErr_SetString(PyExc_IndexError, "a value lies outside the slab");
-        return false;
-    }
-    return true;
-}
-
 void slab_keep(Slab *slab, Span *span) {
     pthread_mutex_lock(&lists);
     span->next = slab->kept;

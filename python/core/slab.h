@@ -29,7 +29,14 @@ extern PyTypeObject *slab_type;
 extern PyType_Spec slab_spec;
 
 /* Raises if not. */
-bool slab_contains(const Slab *slab, int64_t offset, int64_t bytes);
+static inline bool slab_contains(const Slab *slab, int64_t offset, int64_t bytes) {
+    if (offset < 0 || bytes < 0 || bytes > (int64_t)slab->bytes - offset) {
+        PyErr_SetString(PyExc_IndexError, "a value lies outside the slab");
+        return false;
+    }
+    return true;
+}
+
 /* From the first of these to the second, the span keeps its values through a detach, and in a forked child. */
 void slab_keep(Slab *slab, Span *span);
 void slab_forget(Span *span);

@@ -7,6 +7,9 @@
 #include <stdbool.h>
 #include <string.h>
 
+/* For a table of methods, with METH_FASTCALL. */
+#define FAST_FUNCTION(function) ((PyCFunction)(void (*)(void))(function))
+
 extern PyObject *error_type;
 
 bool import_errors(void);

@@ -209,6 +209,7 @@ static PyObject *send_write(Write *write, bool is_rehearsal) {
 /* Room is found for every column before any is copied, so a write that is refused has wasted no time. Nor has it cost
  * any samples: the host evicts for it only once it has passed a rehearsal. */
 static PyObject *carry_out(Write *write, PyObject *columns) {
+    narrow_now(write->connection);
     int unplaced = require_open(write->connection) && open_columns(write, columns) ? place_columns(write) : -1;
     if (unplaced > 0) {
         PyObject *nothing = send_write(write, true);

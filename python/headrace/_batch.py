@@ -11,7 +11,7 @@ from headrace._errors import BadInput, BatchExpired, HostLost
 from headrace._layout import Command, Fact
 from headrace._transport import _commands
 from headrace._transport._attachment import Attachment, Stage
-from headrace._transport._facts import fact_in, fact_of_each_row, groups_of, ids_in
+from headrace._transport._facts import fact_in, fact_of_each_row, groups_of
 from headrace._transport._writer import Columns
 from headrace._values import _checks, _cuda, _to_torch
 
@@ -43,7 +43,7 @@ class Batch:
 
     @property
     def ids(self) -> NDArray[np.int64]:
-        return ids_in(self._hold.manifest, 4)
+        return _core.ids_in(self._hold.manifest, 4)
 
     @property
     def keys(self) -> list[str | None]:
@@ -99,7 +99,11 @@ class Batch:
         """
         values = self._read.get(field)
         if values is None:
-            values = self._read[field] = self._attachment.reader.field(self._hold, self._stage.column_of, field)
+            asked = self._stage.column_of
+            values = self._hold.array(asked[field]) if field in asked else None
+            if values is None:
+                values = self._attachment.reader.field(self._hold, asked, field)
+            self._read[field] = values
         return values
 
     def present(self, field: str) -> NDArray[np.bool_]:

@@ -1,14 +1,18 @@
 from mmap import mmap
 from typing import Any, Protocol, final
 
+import numpy as np
 from numpy.typing import NDArray
 
 class _Watch(Protocol):
     def patrol(self, opcode: int, argument: int, overdue_s: float, is_timed: int, is_dismissed: int, /) -> bool: ...
     def report(self, refusal: bytes, /) -> None: ...
 
-def expand_ids(reply: bytes, at: int, /) -> bytearray:
-    """The runs of ids at this place in a reply, as an int64 for each row."""
+def learn_arrays(array_type: type, of_ids: np.dtype[Any], dtypes: list[np.dtype[Any] | None], /) -> None:
+    """There is a dtype for each of the store's types that is one of NumPy's own numbers."""
+
+def ids_in(reply: bytes, at: int, /) -> NDArray[np.int64]:
+    """The runs of ids at this place in a reply, as one for each row."""
 
 def column_type(manifest: bytes, column: int, /) -> bytes:
     """The column's head, and then its type."""
@@ -93,6 +97,9 @@ class Hold:
 
     def loan(self, forgotten: list[bytes], /) -> Loan:
         """If the loan dies while the batch is lent and seen, the manifest is added to the list."""
+
+    def array(self, column: int, /) -> NDArray[Any] | None:
+        """None unless it is dense, has no marks, and is of one of NumPy's own numbers."""
 
     def values(self, column: int, unit_bytes: int, /) -> Any:
         """A View if they lie end to end; else a list with a View of each chunk, or a gathered copy.

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from headrace import _batches
+from headrace import _batches, _core
 from headrace._batch import Batch
 from headrace._errors import BadInput, UpstreamLost
 from headrace._host import _request
@@ -19,7 +19,6 @@ from headrace._layout import Command
 from headrace._lifetime import ATTACH_TIMEOUT_S, Lifetime
 from headrace._transport import _commands
 from headrace._transport._attachment import Attachment
-from headrace._transport._facts import ids_in
 from headrace._transport._files import directory_of, path_of
 from headrace._transport._writer import Columns
 from headrace._values import _checks, _tables
@@ -134,7 +133,7 @@ class Store:
         stamp = b"" if version is None else _commands.version(version)
         rows, prepared = attachment.writer.prepare(connection, columns, n, keys)
         opening = _commands.put(rows, births, shared, priorities, stream, stamp)
-        return ids_in(connection.write(opening, prepared, Command.NO_SAMPLE, timeout), 0)
+        return _core.ids_in(connection.write(opening, prepared, Command.NO_SAMPLE, timeout), 0)
 
     def amend(
         self, ids: ArrayLike, columns: Columns, *, version: int | None = None, timeout: float | None = None

@@ -17,7 +17,6 @@ from headrace._layout import Command, Limits
 from headrace._transport import _commands, _failures
 from headrace._transport._background import Runner
 from headrace._transport._description import Description
-from headrace._transport._facts import ids_in
 from headrace._transport._files import OlderFiles, StoreFiles
 from headrace._transport._reader import Reader
 from headrace._transport._watch import Watch
@@ -49,7 +48,7 @@ class Stage:
         is_repeat = False
         with contextlib.suppress(IndexError):
             while True:
-                ids = ids_in(self.forgotten.pop(), 4)
+                ids = _core.ids_in(self.forgotten.pop(), 4)
                 least = int(ids.min()) if len(ids) > 0 else None
                 is_repeat |= least in self._forgotten_before
                 self._forgotten_before.add(least)

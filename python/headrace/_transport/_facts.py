@@ -10,17 +10,12 @@ from headrace import _core
 from headrace._layout import Fact, Manifest
 from headrace._transport import _commands
 
-_INT64 = np.dtype(np.int64)
 _RUN_BYTES = _commands.ID_RUN.itemsize
 _read_int = struct.Struct("<i").unpack_from
 _read_column_head = struct.Struct("<ii").unpack_from
 
 # A row of `Fact`.
 _Fact = tuple[int, str, int]
-
-
-def ids_in(reply: bytes, at: int) -> NDArray[np.int64]:
-    return np.frombuffer(_core.expand_ids(reply, at), _INT64)
 
 
 def fact_in(manifest: bytes, fact: _Fact) -> Any:

@@ -12,7 +12,7 @@ from headrace._layout import Command, Limits
 from headrace._transport import _commands
 from headrace._transport._description import Description
 from headrace._values import _checks, _columns, _nesting, _tables
-from headrace._values._dtypes import NUMBER_TYPES, dtype_of
+from headrace._values._dtypes import NATIVE_DTYPES
 from headrace._values._spec import Field
 
 _AnyColumn = _core.Column | _columns.Column
@@ -140,9 +140,9 @@ def _form_of(field_id: int, field: Field, *, is_declared: bool) -> _core.Form | 
 
     if field.dtype in {"text", "bytes"}:
         return _core.Form(head(), head(), str if field.dtype == "text" else bytes, "B", 1, (None,))
-    if field.dtype not in NUMBER_TYPES or field.dtype == "bfloat16":
+    if field.dtype not in NATIVE_DTYPES:
         return None
-    dtype, may_become_float = dtype_of(field.dtype), field.dtype == "int64" and not is_declared
+    dtype, may_become_float = NATIVE_DTYPES[field.dtype], field.dtype == "int64" and not is_declared
     head_of_numbers = head(Command.LOOSE_NUMBERS * may_become_float)
     return _core.Form(head(), head_of_numbers, dtype.type, dtype.char, dtype.itemsize, tuple(field.shape))
 

@@ -84,7 +84,7 @@ def mapping(role: str, values: object) -> Mapping[Any, Any]:
 
 
 def integer(role: str, value: Any, least: int, most: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+    if type(value) is not int and (isinstance(value, bool) or not isinstance(value, numbers.Integral)):
         raise BadInput(f"{role} must be an integer, not {value!r}")
     if not least <= operator.index(value) <= most:
         raise BadInput(f"{role} must be from {least} to {most}, not {value}")
@@ -127,7 +127,7 @@ def choice(role: str, value: object, choices: tuple[str, ...]) -> str:
 
 def one_each(role: str, values: Sized, rows: int | None) -> int:
     """Returns the number of samples, which these fix if nothing has."""
-    if rows not in {None, len(values)}:
+    if rows is not None and rows != len(values):
         raise BadInput(f"there are {len(values)} {role} for {rows} samples")
     return len(values)
 
@@ -151,14 +151,18 @@ def int64s(role: str, values: object) -> NDArray[np.int64]:
 
 def groups(values: Any) -> NDArray[np.int64] | list[bytes]:
     """Integers, or texts. NumPy never sees a list of texts, since it would drop the NULs that end one."""
-    is_listed = isinstance(values, list | tuple) or is_tensor(values) or not hasattr(values, "__array__")
-    given = values if is_listed else np.asarray(values)
-    if isinstance(given, np.ndarray) and given.dtype.kind in "OUT":
-        given = given.tolist()
-    if not isinstance(given, list | tuple) or not any(issubclass(kind, str) for kind in set(map(type, given))):
-        return int64s("groups", given if isinstance(given, list) else values)
-    sample_count(len(given))
-    return [name("among groups that are text, each", group) for group in given]
+    if type(values) is not list and hasattr(values, "__array__") and not is_tensor(values):
+        array = np.asarray(values)
+        values = array.tolist() if array.dtype.kind in "OUT" else values
+    kinds = set(map(type, values)) if isinstance(values, (list, tuple)) else {int}
+    if kinds == {int} or not any(issubclass(kind, str) for kind in kinds):
+        return int64s("groups", values)
+    sample_count(len(values))
+    with contextlib.suppress(TypeError, UnicodeEncodeError):
+        encoded = list(map(str.encode, values))
+        if all(encoded) and max(map(len, encoded)) <= Limits.NAME_BYTES:
+            return encoded
+    return [name("among groups that are text, each", group) for group in values]  # To say which is wrong.
 
 
 def priorities(values: Any) -> NDArray[np.float64]:
@@ -176,10 +180,11 @@ def mask(role: str, values: object, rows: int) -> NDArray[np.bool_]:
 
 
 def _vector(role: str, values: Any, kinds: str, wanted: str) -> NDArray[Any]:
-    if hides_nulls(values):
+    is_plain = type(values) is list or type(values) is np.ndarray
+    if not is_plain and hides_nulls(values):
         raise BadInput(f"{role} cannot have nulls")
     try:
-        array = np.asarray(values.detach().cpu() if is_tensor(values) else values)
+        array = np.asarray(values.detach().cpu() if not is_plain and is_tensor(values) else values)
     except (TypeError, ValueError) as error:
         raise BadInput(f"{role} must be a list or array of {wanted}: {error}") from None
     if array.ndim != 1 or (array.dtype.kind not in kinds and array.size > 0):

@@ -195,6 +195,9 @@ class RemoteHold:
         self.connection.holds.add(weakref.ref(self, self.connection.holds.discard))
         return RemoteLoan(self)
 
+    def array(self, _index: int) -> None:
+        """The reader makes it of `values`."""
+
     def values(self, index: int, _unit_bytes: int) -> Any:
         self._line.require_open()
         if (columns := self._columns) is None:
