@@ -76,7 +76,7 @@ def learn(store: hr.Store, network: Any) -> Iterator[int]:
         optimizer.zero_grad()
         (weight / weight.max() * error**2).mean().backward()
         optimizer.step()
-        store.prioritize(batch.ids, error.abs() + 1e-3)
+        batch.ack(priorities=error.abs() + 1e-3)
         if update % UPDATES_PER_TARGET == 0:
             target.load_state_dict(network.state_dict())
         yield update

@@ -195,3 +195,19 @@ def test_a_task_that_completes_a_group_overtakes_one_that_max_pending_holds_back
         assert sorted(taken) == [0, 0, 1, 1, 2, 2]
 
     asyncio.run(asyncio.wait_for(main(), PATIENCE_S))
+
+
+@pytest.mark.parametrize("partition", [None, "b"])
+def test_a_loop_that_is_left_gives_back_the_batch_that_its_last_ack_brought(create, partition):
+    store = create(c=hr.Consumer(["x"], 2))
+    for number in range(6):
+        store.put({"x": [number] * 2}, partition="ab"[number % 2])
+    store.seal()
+    seen = []
+    for batch in store.batches("c", partition=partition):
+        seen.append(batch["x"][0])
+        if len(seen) == 2:
+            break
+    del batch
+    assert seen == ([0, 1] if partition is None else [1, 3])
+    assert sorted(rows[0] for rows in drain(store)) == sorted(set(range(6)) - {seen[0]})

@@ -40,6 +40,23 @@ def test_priority_draws_in_proportion_and_says_how_likely_each_was(create):
     assert ((counts - 10_000 * chances) ** 2 / (10_000 * chances)).sum() < 16.27  # Chi-squared: 3 degrees, p = 0.001.
 
 
+def test_an_ack_sets_its_rows_priorities_or_changes_nothing(create):
+    store = create(c=hr.Consumer(["x"], 64, select="priority", reuse=1000))
+    store.put({"x": [0, 1]})
+    batch = store.take("c")
+    only_ones = batch["x"].astype(np.float32)
+    for priorities in ([1], -only_ones, ["1"] * 64):
+        with pytest.raises(hr.BadInput, match="priorit"):
+            batch.ack(priorities=priorities)
+    batch.ack(priorities=only_ones, retry=[True] + [False] * 63, version=3)
+    assert set(draws(store, 1)) == {1}
+
+    store.put({"x": [2]})
+    batch = store.take("c")
+    asyncio.run(batch.aack(priorities=batch["x"] - 1))
+    assert set(draws(store, 1)) == {2}
+
+
 def test_prioritize(create):
     store = create(c=hr.Consumer(["x"], 64, select="priority", reuse=1000))
     a, b, gone = store.put({"x": [0, 1, 2]})

@@ -50,6 +50,9 @@ final class Player {
                 Batch batch = batches.get(step.get("batch").asText());
                 step.path("retry").forEach(row -> batch.retry(row.asInt()));
                 step.path("drop").forEach(row -> batch.drop(row.asInt()));
+                if (step.has("priorities")) {
+                    batch.priorities(priorities(step));
+                }
                 Values.write(step, batch.results());
                 batch.ack();
             }
