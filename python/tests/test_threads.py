@@ -130,6 +130,36 @@ def test_ctrl_c_at_any_moment_swallows_no_batch(create, script, take):
     assert counters(store)["redelivered"] == 0 or "batches" in take
 
 
+def test_ctrl_c_swallows_no_batch_that_an_ack_has_brought(create, script):
+    store = create(c=hr.Consumer(["x"], 1))
+    store.put({"x": range(2000)})
+    store.seal()
+    worker = script("""
+        import random
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        random.seed(0)
+        store, values, delay, tracebacks = hr.attach(name), set(), 1e-5, []
+        while first := next(loop := store.batches("c", timeout=10), None):
+            values.update(first["x"].tolist())
+            second = None
+            try:
+                signal.setitimer(signal.ITIMER_REAL, 1e-6 + random.random() * delay)
+                second = next(loop, None)
+                while True:
+                    pass
+            except KeyboardInterrupt as interrupt:
+                tracebacks.append(interrupt)
+            delay *= 1.1 if second is None else 0.9
+            if second is not None:
+                with second:
+                    values.update(second["x"].tolist())
+            loop.close()
+        print(values == set(range(2000)))
+    """)
+    worker.expect("True")
+    assert counters(store).items() >= {"ready": 0, "lent": 0, "acked": 2000, "dropped": 0}.items()
+
+
 def test_a_signal_handler_can_use_the_store_during_a_wait(create, script, tmp_path):
     store = create()
     worker = script(f"""

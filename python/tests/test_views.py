@@ -89,6 +89,23 @@ def test_a_view_keeps_only_its_own_columns_pages(create):
     assert store.stats()["used_bytes"] == reward.nbytes
 
 
+def test_a_small_column_goes_by_the_next_call_and_a_large_one_at_once(create, name):
+    page, fields = 4096, {"small": 1, "large": 20, "kept": 2}
+    store = create(c=hr.Consumer(list(fields), 1), memory="32MiB")
+    with hr.attach(name) as producer:
+        producer.put({field: np.ones((1, pages * page), np.uint8) for field, pages in fields.items()})
+    with hr.attach(name) as reader:
+        with reader.take("c") as batch:
+            views = {field: batch[field] for field in fields}
+        del views["large"]
+        wait_until(lambda: store.stats()["used_bytes"] == 3 * page)
+        del views["small"]
+        reader.advance(1)
+        assert store.stats()["used_bytes"] == 2 * page
+        assert views.pop("kept").all()
+        wait_until(lambda: store.stats()["used_bytes"] == 0)
+
+
 def test_arrays_that_a_forked_child_inherits_never_change(store, script):
     store.put(block(7))
     store.put(block(8))
