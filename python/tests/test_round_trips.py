@@ -169,6 +169,16 @@ def test_a_writer_may_not_have_heard_that_a_type_has_widened(create, name):
     assert batch["chat"] == [{"a": {}}, {"a": {}}, {"a": b""}, {"a": ["a"]}]
 
 
+def test_an_optional_nested_input_that_no_row_has_is_null_even_once_it_has_been_written(create):
+    store = create(c=hr.Consumer(["x"], 2, optional=["obs"]))
+    store.put({"x": [0, 1], "obs": {"pos": [0.5, 1.5]}})
+    store.put({"x": [2, 3]})
+    with store.take("c") as batch:
+        assert batch["obs"]["pos"].tolist() == [0.5, 1.5]
+    with store.take("c") as batch:
+        assert batch["obs"] == [None, None]
+
+
 def test_an_optional_input_is_read_if_it_is_there(create):
     store = create(c=hr.Consumer(["x"], 2, optional=["hint", "weight"]))
     store.put({"x": [0, None]}, keys=["a", "b"])

@@ -64,6 +64,8 @@ class Reader:
             return array if finish is as_shown else finish(name, array)
         if kind.name != "nested":
             return finish(name, _read(hold, index, kind))
+        if hold.rows > 0 and not self.present(hold, asked, name).any():
+            return finish(name, Untyped(hold.rows))
         places = self.places(hold, asked)
         branches = {each for each, place in places.items() if self._type_at(hold, place).name == "nested"}
         leaves = (each for each in places if _nesting.parent_of(each, branches) == name)
