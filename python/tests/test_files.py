@@ -3,8 +3,11 @@
 import datetime
 import decimal
 import json
+import re
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -132,3 +135,21 @@ def test_a_file_that_cannot_be_read_loads_nothing(create, name, tmp_path):
     assert "compressed with BROTLI" in headrace("load", name, tmp_path / "good", tmp_path / "brotli", status=2).stderr
     assert "limit of 64 MiB" in headrace("load", name, tmp_path / "good", tmp_path / "vast", status=2).stderr
     assert store.stats()["put"] == 0
+
+
+def test_the_memory_of_a_load_does_not_follow_the_size_of_the_file(name, tmp_path):
+    group = pa.table({"image": [bytes([row]) * 100_000 for row in range(100)]})
+    with pq.ParquetWriter(tmp_path / "images", group.schema, compression="zstd") as file:
+        for _ in range(40):
+            file.write_table(group)
+    consumers = {"c": hr.Consumer(["image"], 1)}
+    with hr.create(name, consumers=consumers, capacity=100, memory="16MiB", when_full="evict"):
+        command = [sys.executable, "-m", "headrace", "load", name, tmp_path / "images"]
+        peak_kib = 0
+        with subprocess.Popen(command) as load:
+            while load.poll() is None:
+                peaks = re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{load.pid}/status").read_text())
+                peak_kib = max([peak_kib, *map(int, peaks)])
+                time.sleep(0.05)
+    assert load.returncode == 0
+    assert 0 < peak_kib < 600_000
