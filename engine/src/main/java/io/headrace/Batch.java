@@ -117,6 +117,10 @@ public final class Batch extends Samples {
         ack();
     }
 
+    void ackAndEndView() {
+        manifest.attachment().ackAndEndView(manifest, results.write, options);
+    }
+
     /** Acks a batch with no results. Returns the source's next if the same call could bring it, and otherwise null. */
     @Nullable
     Batch ackAndTake(Source source) {

@@ -14,6 +14,11 @@ import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import io.headrace.spec.Select;
+import io.headrace.spec.StoreSpec;
+import io.headrace.internal.host.Opening;
+import io.headrace.internal.layout.StoreDirectory;
+import io.headrace.internal.warmup.ScratchSpec;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collections;
@@ -23,16 +28,20 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 
 /** The warm-up's job: puts batches into a scratch store, and passes each through all of its consumers. */
 final class WarmUpCalls {
     private static final Duration TIMEOUT = Duration.ofSeconds(2);
-    private static final Field DENSE = Field.of(DataType.INT32, 64);
+    /** Its columns share a run of pages, and those of the next each need a grant. */
+    private static final Field NARROW = Field.of(DataType.INT32, 16);
+
+    private static final Field WIDE = Field.of(DataType.INT32, 128);
     private static final Field RAGGED = Field.of(DataType.INT32, Field.VARIES);
     private static final int[] LENGTHS =
             IntStream.range(0, BATCH).map(row -> 2 + row * 37 % 100).toArray();
-    private static final List<String> KEYS =
-            IntStream.range(0, BATCH).mapToObj(row -> "key-" + row).toList();
+    private static final int[] WHOLE = {BATCH};
+    private static final int[] IN_PARTS = {1, 70, BATCH - 71};
     private static final int RARE_CALLS_EVERY = 16;
 
     private final Client client;
@@ -41,20 +50,25 @@ final class WarmUpCalls {
     private final Draft draft = new Draft();
     private final Batch batch = new Batch();
     private final long[] ids = new long[BATCH];
-    private final long[] numbers = new long[BATCH];
     private final double[] priorities = new double[BATCH];
-    private final int[] elements;
+    private long samples;
 
     private WarmUpCalls(Client client, Values values) {
         this.client = client;
         this.values = values;
         hasGroups = values == Values.KEYED
                 || client.spec().consumers().stream().anyMatch(consumer -> consumer.groupSize() > 1);
-        elements = new int
-                [values == Values.DENSE
-                        ? BATCH * DENSE.dimension(0)
-                        : IntStream.of(LENGTHS).sum()];
         Arrays.setAll(priorities, row -> 1 + row % 3);
+    }
+
+    /** For {@code scripts/archive-classes}: loads the classes of every kind of call, in a store of this name. */
+    static void main(String[] arguments) throws IOException {
+        StoreSpec spec = ScratchSpec.like(StoreSpec.builder().consumer("any", 1).build());
+        for (Values values : Values.values()) {
+            try (Host host = new Host(StoreDirectory.of(arguments[0]), new Opening(spec, null, true))) {
+                play(host, new Round(values, 4, values == Values.KEYED), () -> true);
+            }
+        }
     }
 
     static void play(Host scratch, Round round, BooleanSupplier mayGoOn) {
@@ -67,13 +81,13 @@ final class WarmUpCalls {
             for (int cycle = 0; cycle < round.cycles() && mayGoOn.getAsBoolean(); cycle++) {
                 if (round.values() == Values.RAGGED && cycle % 2 == 0) {
                     var scored = CompletableFuture.runAsync(scorers::score, worker);
-                    calls.put(cycle);
-                    calls.readAll();
+                    calls.putBatch(cycle);
+                    calls.readAll(cycle);
                     scored.join();
                 } else {
-                    calls.put(cycle);
+                    calls.putBatch(cycle);
                     calls.score();
-                    calls.readAll();
+                    calls.readAll(cycle);
                 }
             }
         }
@@ -85,60 +99,83 @@ final class WarmUpCalls {
                 : Client.attach(scratch.directory().toString(), TIMEOUT);
     }
 
-    private void put(int cycle) {
-        fill(client.draft(BATCH, draft, TIMEOUT), INPUT);
-        if (hasGroups) {
-            Arrays.setAll(numbers, row -> ((long) cycle * BATCH + row) / GROUP_SIZE);
-            draft.groups(numbers);
+    private void putBatch(int cycle) {
+        for (int rows : cycle % 4 == 3 ? IN_PARTS : WHOLE) {
+            put(rows, cycle);
         }
-        if (values == Values.KEYED) {
-            draft.keys(keysOf(cycle));
-            draft.version(cycle);
+        if (values != Values.DENSE && cycle % RARE_CALLS_EVERY == 1) {
+            client.get(ids, INPUT).close();
+            Amendment amendment = client.amend(ids, TIMEOUT);
+            amendment.text(EXTRA, Collections.nCopies(BATCH, "amended"));
+            amendment.apply();
+        }
+    }
+
+    private void put(int rows, int cycle) {
+        long first = samples;
+        samples += rows;
+        fill(client.draft(rows, draft, TIMEOUT), INPUT, NARROW);
+        if (hasGroups) {
+            long[] groups = new long[rows];
+            Arrays.setAll(groups, row -> (first + row) / GROUP_SIZE);
+            draft.groups(groups);
         }
         if (values != Values.DENSE) {
-            List<String> texts = Collections.nCopies(BATCH, cycle % 4 == 1 ? null : "text");
-            draft.text(EXTRA, texts);
+            draft.text(EXTRA, Collections.nCopies(rows, cycle % 4 == 2 ? null : "text"));
         }
         if (values == Values.RAGGED && cycle % 4 == 1) {
             draft.partition("partition");
         }
-        draft.put(ids);
-        if (values != Values.DENSE && cycle % RARE_CALLS_EVERY == 1) {
-            makeRareCalls(cycle);
-        }
-    }
-
-    private void makeRareCalls(int cycle) {
         if (values == Values.KEYED) {
-            var _ = client.find(keysOf(cycle));
+            List<String> keys =
+                    LongStream.range(first, samples).mapToObj(Long::toString).toList();
+            var _ = client.find(keys.subList(0, 1));
             client.advance(cycle);
+            draft.keys(keys);
+            draft.version(cycle);
         }
-        client.get(ids, INPUT).close();
-        Amendment amendment = client.amend(ids, TIMEOUT);
-        amendment.text(EXTRA, KEYS);
-        amendment.apply();
-    }
-
-    private static List<String> keysOf(int cycle) {
-        return KEYS.stream().map(key -> key + "-" + cycle).toList();
+        draft.put(ids);
     }
 
     private void score() {
         take(Source.of(SCORER));
-        fill(batch.results(TIMEOUT), OUTPUT);
+        fill(batch.results(TIMEOUT), OUTPUT, WIDE);
         batch.ack();
     }
 
-    private void readAll() {
+    private void readAll(int cycle) {
         List<ConsumerSpec> consumers = client.spec().consumers();
         for (ConsumerSpec reader : consumers.subList(1, consumers.size())) {
-            Source source = Source.of(reader.name());
+            Source whole = Source.of(reader.name());
             for (int share = 0; share < reader.reuse().orElse(1) * reader.ranks(); share++) {
-                take(reader.ranks() == 1 ? source : source.rank(share % reader.ranks()));
+                Source source = reader.ranks() == 1 ? whole : whole.rank(share % reader.ranks());
+                take(source);
                 if (reader.select() == Select.PRIORITY) {
-                    client.prioritize(batch.ids(), Arrays.copyOf(priorities, batch.size()));
+                    prioritize(cycle);
                 }
-                batch.ack();
+                ack(source, cycle);
+            }
+        }
+    }
+
+    private void prioritize(int cycle) {
+        double[] values = Arrays.copyOf(priorities, batch.size());
+        if (cycle % 2 == 0) {
+            client.prioritize(batch.ids(), values);
+        } else {
+            batch.priorities(values);
+        }
+    }
+
+    private void ack(Source source, int cycle) {
+        if (cycle % 3 == 0) {
+            batch.ackAndEndView();
+        } else if (cycle % 3 == 1) {
+            batch.ack();
+        } else {
+            Batch next = batch.ackAndTake(source);
+            if (next != null) {
+                next.releaseUnused();
             }
         }
     }
@@ -149,8 +186,12 @@ final class WarmUpCalls {
         }
     }
 
-    private void fill(Columns columns, String name) {
-        (values == Values.DENSE ? columns.column(name, DENSE) : columns.column(name, RAGGED, LENGTHS))
-                .copyFrom(elements);
+    /** The values are left as zeroes, since the host never looks at them. */
+    private void fill(Columns columns, String name, Field dense) {
+        if (values == Values.DENSE) {
+            columns.column(name, dense);
+        } else {
+            columns.column(name, RAGGED, Arrays.copyOf(LENGTHS, columns.size()));
+        }
     }
 }

@@ -3,6 +3,7 @@ package io.headrace.internal.client;
 import io.headrace.error.BadInputException;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Encoder;
+import io.headrace.internal.layout.FieldSet;
 import io.headrace.internal.layout.RepeatedName;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -49,11 +50,22 @@ public final class AckOptions {
         flags |= CommandLayout.THEN_TAKE;
     }
 
+    /** Of the first two columns. */
+    void keepView() {
+        flags |= CommandLayout.KEEP_VIEW;
+    }
+
     int flags() {
         return flags | (nextPartition == null ? 0 : CommandLayout.HAS_PARTITION);
     }
 
     Encoder encode(Encoder out, int rows) {
+        if ((flags & CommandLayout.KEEP_VIEW) != 0) {
+            FieldSet viewed = new FieldSet();
+            viewed.add(0);
+            viewed.add(1);
+            viewed.encode(out);
+        }
         if (nextPartition != null) {
             partitionName.encode(out, nextPartition);
         }

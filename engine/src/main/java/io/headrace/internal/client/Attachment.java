@@ -232,6 +232,14 @@ public final class Attachment {
         sendAck(batch, results, options);
     }
 
+    /** For the warm-up: the two calls that Python makes for a batch whose arrays outlive its ack. */
+    public void ackAndEndView(Manifest batch, PendingWrite results, AckOptions options) {
+        int hold = batch.hold();
+        options.keepView();
+        ack(batch, results, options);
+        tell(CommandLayout.RELEASE | CommandLayout.KEEP_VIEW, out -> new FieldSet().encode(out.putInt(hold)));
+    }
+
     /** Acks a batch that has no results. Returns whether the same call has brought the next, which is then open. */
     public boolean ackAndTake(
             Manifest batch,

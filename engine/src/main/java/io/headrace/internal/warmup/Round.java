@@ -1,5 +1,7 @@
 package io.headrace.internal.warmup;
 
+import java.util.List;
+
 /** The calls that one scratch store gets. */
 public record Round(Values values, int cycles, boolean usesThreadLane) {
     public enum Values {
@@ -10,18 +12,23 @@ public record Round(Values values, int cycles, boolean usesThreadLane) {
         KEYED
     }
 
-    static final int COUNT = 20;
-
-    private static final Values[] TURNS = {Values.DENSE, Values.RAGGED, Values.DENSE, Values.KEYED};
-    private static final int FIRST_CYCLES = 100;
-
     /**
-     * The first are short, so that the compiler has seen every branch before it optimizes. It leaves out those that it
-     * has not, and goes back to the interpreter when one is taken.
+     * Every kind comes early and again, so that the compiler has seen each branch before it optimizes: it leaves out
+     * those that it has not. More keys than these would have it spend a second on Chronicle Map. The last are long,
+     * since it puts a method off while it is busy, and takes it up only if it is called again.
      */
-    static Round numbered(int number) {
-        Values values = TURNS[number % TURNS.length];
-        int cycles = FIRST_CYCLES << (number / TURNS.length);
-        return new Round(values, values == Values.DENSE ? 2 * cycles : cycles / 2, number % 5 == 2);
-    }
+    static final List<Round> ALL = List.of(
+            new Round(Values.DENSE, 200, false),
+            new Round(Values.RAGGED, 50, false),
+            new Round(Values.DENSE, 200, true),
+            new Round(Values.KEYED, 8, false),
+            new Round(Values.DENSE, 500, false),
+            new Round(Values.RAGGED, 100, true),
+            new Round(Values.KEYED, 8, false),
+            new Round(Values.DENSE, 2000, false),
+            new Round(Values.RAGGED, 150, false),
+            new Round(Values.KEYED, 8, false),
+            new Round(Values.DENSE, 5000, false),
+            new Round(Values.DENSE, 10_000, false),
+            new Round(Values.DENSE, 10_000, false));
 }

@@ -15,7 +15,9 @@ public final class ScratchSpec {
     /** No consumer waits for it. */
     public static final String EXTRA = "extra";
 
-    public static final int BATCH = 64;
+    /** Some words of a bitset, and part of another. */
+    public static final int BATCH = 144;
+
     public static final int GROUP_SIZE = 8;
 
     private static final int MOST_READERS = 3;
@@ -25,7 +27,7 @@ public final class ScratchSpec {
 
     public static StoreSpec like(StoreSpec real) {
         StoreSpec.Builder spec = StoreSpec.builder()
-                .capacity(16 * BATCH)
+                .capacity(8 * BATCH)
                 .memory("4MiB")
                 .grace(Duration.ofSeconds(1))
                 .whenFull(real.whenFull())

@@ -55,10 +55,9 @@ public final class WarmUp implements AutoCloseable {
                 KeyClasses.startLoading();
                 host.prepareFiles();
             }
-            while (ROUNDS_PLAYED.get() < Round.COUNT && lulls.await()) {
+            while (ROUNDS_PLAYED.get() < Round.ALL.size() && lulls.await()) {
                 takeTurn();
             }
-            LOG.log(Level.DEBUG, () -> "the warm-up has played " + ROUNDS_PLAYED + " of " + Round.COUNT + " rounds");
         } catch (Throwable failure) {
             LOG.log(Level.DEBUG, "the warm-up has given up", failure);
         }
@@ -78,7 +77,7 @@ public final class WarmUp implements AutoCloseable {
     }
 
     private static Round nextRound() {
-        Round round = Round.numbered(ROUNDS_PLAYED.get());
+        Round round = Round.ALL.get(ROUNDS_PLAYED.get());
         return round.values() == Round.Values.KEYED && !KeyClasses.areLoaded()
                 ? new Round(Round.Values.RAGGED, round.cycles(), round.usesThreadLane())
                 : round;
