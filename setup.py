@@ -11,7 +11,8 @@ from setuptools.command.build_py import build_py
 from setuptools.errors import ExecError
 
 ROOT = Path(__file__).resolve().parent
-ENGINE = [ROOT / "jvm.options", ROOT / "cli/target/headrace-cli.jar", ROOT / "cli/target/lib"]
+OPTIONS = ROOT / "jvm.options"
+LIBRARY = ROOT / "cli/target/launcher"
 CODECS = ["lz4-java.jar", "snappy-java.jar", "zstd-jni.jar"]
 NATIVE = re.compile(r"\.(so|dll|dylib|a)$")
 LINUX = re.compile(r"linux/(amd64|x86_64|aarch64)/", re.IGNORECASE)
@@ -44,12 +45,13 @@ class BuildWithEngine(build_py):  # type: ignore[misc]
         runtime.mkdir()
         if in_place:
             (runtime / "java").symlink_to(jdk)
-            for part in ENGINE:
-                (runtime / part.name).symlink_to(part)
+            (runtime / OPTIONS.name).symlink_to(OPTIONS)
+            (runtime / "lib").symlink_to(LIBRARY)
         else:
             link_java(jdk, runtime / "java")
-            for part in ENGINE:
-                (shutil.copytree if part.is_dir() else shutil.copy)(part, runtime / part.name)
+            shutil.copy(OPTIONS, runtime)
+            shutil.copytree(LIBRARY, runtime / "lib", ignore=shutil.ignore_patterns("classes.*", "fingerprint"))
+            archive_classes(runtime)
             for codec in CODECS:
                 keep_linux_libraries(runtime / "lib" / codec)
 
@@ -68,6 +70,13 @@ def link_java(jdk: Path, target: Path) -> None:
     run(jdk / "bin/jlink", "--add-modules", JAVA_MODULES, "--no-header-files", "--no-man-pages", "--output", target)
     run(target / "bin/java", "-Xshare:dump")
     (target / "lib/ct.sym").unlink()  # Only for compiling to older releases.
+
+
+def archive_classes(runtime: Path) -> None:
+    """The launcher's archive suits only the whole JDK."""
+    jars = ":".join(sorted(map(str, runtime.glob("lib/*.jar"))))
+    java = runtime / "java/bin/java", f"@{OPTIONS}", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-cp", jars
+    run("bash", "scripts/archive-classes", runtime / "lib/classes.jsa", "commands", *java)
 
 
 setup(

@@ -12,7 +12,7 @@ def main() -> None:
     if locale.getencoding() == "ANSI_X3.4-1968":
         os.environ["LC_ALL"] = "C.UTF-8"
     # The JVM's own warnings would land among a command's results, on standard output.
-    options = "-XX:-UsePerfData", "-Xlog:disable", "-Xlog:all=warning:stderr"
+    options = "-XX:-UsePerfData", "-Xlog:disable", "-Xlog:all=warning,cds*=off,aot*=off:stderr"
     command = [*java_command("io.headrace.cli.Main", *options), *sys.argv[1:]]
     os.execv(command[0], command)
 

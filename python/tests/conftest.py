@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import headrace as hr
-from support import SMALL, archive_host_classes
+from support import QUICK_HOST, SMALL, start_hosts_quickly
 
 # A shell ignores Ctrl-C for what it runs in the background, and Python would inherit that.
 PRELUDE = """
@@ -34,9 +34,8 @@ def home():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def quick_hosts(pytestconfig):
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as path:
-        yield () if pytestconfig.pluginmanager.has_plugin("cluster.plugin") else archive_host_classes(path)
+def quick_hosts():
+    start_hosts_quickly()
 
 
 @pytest.fixture
@@ -69,12 +68,12 @@ class Script(subprocess.Popen):
 
 
 @pytest.fixture
-def script(name, quick_hosts):
+def script(name):
     """Runs Python source in another process, with the prelude's modules and the store's `name` at hand."""
     scripts = []
 
     def start(source, **options):
-        prelude = PRELUDE.format(flags=quick_hosts, name=name)
+        prelude = PRELUDE.format(flags=QUICK_HOST, name=name)
         command = [sys.executable, "-u", "-c", prelude + textwrap.dedent(source)]
         scripts.append(Script(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, **options))
         return scripts[-1]

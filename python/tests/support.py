@@ -8,13 +8,13 @@ import time
 from concurrent.futures import Future
 from pathlib import Path
 
-import headrace as hr
 from headrace._host import _jvm
 from headrace._host._jvm import java_command
 
 ROOT = Path(__file__).resolve().parents[2]
 SMALL = {"capacity": 4096, "memory": "16MiB"}
 PATIENCE_S = 60
+QUICK_HOST = ("-XX:TieredStopAtLevel=1", "-Dheadrace.warmUp=false")
 
 
 def wait_until(condition):
@@ -24,18 +24,8 @@ def wait_until(condition):
         time.sleep(0.005)
 
 
-def archive_host_classes(directory):
-    """Makes this process's hosts start in a third of the time, from a first one's classes. Returns their flags."""
-    archive = f"-XX:SharedArchiveFile={directory}/archive"
-    flags = (archive, "-XX:TieredStopAtLevel=1", "-Dheadrace.warmUp=false")
-    _jvm.java_command = lambda *arguments: java_command(*arguments, f"-XX:DumpLoadedClassList={directory}/classes")
-    with hr.create(f"{directory}/rehearsal", consumers={"c": hr.Consumer(["x"], 1)}, **SMALL) as store:
-        store.put({"x": [0]})
-        store.take("c").ack()
-    classes = f"-XX:SharedClassListFile={directory}/classes"
-    output_of(*java_command("-Xshare:dump", "-XX:+AOTClassLinking", classes, archive))
-    _jvm.java_command = lambda *arguments: java_command(*arguments, *flags)
-    return flags
+def start_hosts_quickly():
+    _jvm.java_command = lambda *arguments: java_command(*arguments, *QUICK_HOST)
 
 
 def counters(store, consumer="c"):

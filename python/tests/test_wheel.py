@@ -11,6 +11,13 @@ with hr.create("keys", consumers={"c": hr.Consumer([], 1)}, capacity=10, memory=
     print(store.put({}, keys=["a"]) == store.find(["a"]))  # [ True]
 """
 
+LOGS_CLASSES = """
+import subprocess
+from headrace._host._jvm import java_command
+
+subprocess.run([*java_command("io.headrace.cli.Main", "-Xlog:class+load"), "--version"])
+"""
+
 
 @pytest.mark.slow
 @pytest.mark.timeout(600)
@@ -26,6 +33,7 @@ def test_the_wheel_runs_with_no_java_on_the_machine(tmp_path, home, monkeypatch)
     for source in (examples_in("README.md")[0], USES_KEYS):
         assert_example_runs(source, "python", tmp_path, env=bare)
     assert '"samples":' in output_of("headrace", "demo", "--json", cwd=tmp_path, env=bare)
+    assert "cli.Main source: shared objects file" in output_of("python", "-c", LOGS_CLASSES, cwd=tmp_path, env=bare)
     (package,) = tmp_path.glob("venv/lib/*/site-packages/headrace")
     assert {"py.typed", "_core.pyi"} <= {path.name for path in package.iterdir()}
     assert not any(path.is_symlink() for path in package.rglob("*"))

@@ -43,7 +43,9 @@ class _Process:
         # By default the heap starts at a share of the machine's memory, which garbage then fills for many minutes.
         # It needs to hold only one call, however large the store.
         heap = "-Xms16m", "-XX:ErgoHeapSizeLimit=2g"
-        command = _jvm.java_command("io.headrace.cli.host.ChildHost", "-XX:-UsePerfData", *heap)
+        # With its usual inlining the optimizing compiler outlasts the warm-up, and its code is no faster.
+        inlining = "-XX:FreqInlineSize=80", "-XX:InlineSmallCode=800"
+        command = _jvm.java_command("io.headrace.cli.host.ChildHost", "-XX:-UsePerfData", *heap, *inlining)
         self._jvm = _jvm.start(_SHELL + command, stderr=subprocess.DEVNULL)
         assert self._jvm.stdin is not None
         self._input = self._jvm.stdin

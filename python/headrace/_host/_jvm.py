@@ -10,17 +10,35 @@ _NOT_INHERITED = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "LD_
 
 
 def java_command(main_class: str, *options: str) -> list[str]:
+    jars = sorted(map(str, _RUNTIME.glob("lib/*.jar")))
     return [
         f"{_RUNTIME}/java/bin/java",
         f"@{_RUNTIME}/jvm.options",
         "-XX:+UseSerialGC",
         # Otherwise it reserves 1 GiB of addresses for classes.
         "-XX:CompressedClassSpaceSize=64m",
+        *_archive_options(jars),
         *options,
         "-cp",
-        f"{_RUNTIME}/headrace-cli.jar:{_RUNTIME}/lib/*",
+        ":".join(jars),
         main_class,
     ]
+
+
+def _archive_options(jars: list[str]) -> list[str]:
+    """The class archive suits only jars with the times that they were built with, which an installer does not keep.
+
+    If they cannot be given those again, the JVM starts without it.
+    """
+    archive = _RUNTIME / "lib/classes.jsa"
+    try:
+        built = int((_RUNTIME / "lib/jar-time").read_text())
+        for jar in map(Path, jars):
+            if jar.stat().st_mtime != built:
+                os.utime(jar, (built, built))
+    except OSError:
+        return []
+    return [f"-XX:SharedArchiveFile={archive}", "-Xlog:cds*=off,aot*=off"] if archive.exists() else []
 
 
 def start(command: list[str], *, stderr: int) -> "subprocess.Popen[bytes]":

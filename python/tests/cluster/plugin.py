@@ -1,7 +1,6 @@
 """Makes `hr.create` and `hr.attach` give handles to stores on the first node, so that the scenarios run remotely."""
 
 import sys
-import tempfile
 from pathlib import Path
 
 import pytest
@@ -56,7 +55,7 @@ class Creator:
 
     def __init__(self):
         self.stores = {}
-        support.archive_host_classes(tempfile.mkdtemp(dir="/dev/shm"))
+        support.start_hosts_quickly()
 
     def create(self, name, options):
         try:

@@ -32,16 +32,11 @@ final class PeerArchive {
 
     private static List<String> make(Path directory) {
         String classPath = PackedClassPath.in(directory);
-        String list = directory + "/classes";
-        String archive = "-XX:SharedArchiveFile=" + directory + "/classes.jsa";
-        java(classPath, "-XX:DumpLoadedClassList=" + list, Rehearsal.class.getName(), directory + "/store");
-        java(classPath, "-Xshare:dump", "-XX:+AOTClassLinking", "-XX:SharedClassListFile=" + list, archive);
-        return List.of(archive, "-cp", classPath);
-    }
-
-    private static void java(String classPath, String... arguments) {
-        List<String> command = new ArrayList<>(PeerProcess.java(PeerProcess.ALL_FLAGS, "-cp", classPath));
-        command.addAll(List.of(arguments));
+        String archive = directory + "/classes.jsa";
+        String script = System.getProperty("headrace.root") + "/scripts/archive-classes";
+        List<String> command = new ArrayList<>(List.of(script, archive, Rehearsal.class.getName()));
+        command.addAll(PeerProcess.java(PeerProcess.ALL_FLAGS, "-cp", classPath));
         Programs.run(command, "");
+        return List.of("-XX:SharedArchiveFile=" + archive, "-cp", classPath);
     }
 }

@@ -26,7 +26,7 @@ final class ArchivedJava {
                 "-cp",
                 PackedClassPath.in(directory)));
         List<String> script =
-                new ArrayList<>(List.of(System.getProperty("headrace.root") + "/scripts/archive-classes", archive));
+                new ArrayList<>(List.of(System.getProperty("headrace.root") + "/scripts/archive-classes", archive, "commands"));
         script.addAll(java);
         Programs.run(script, "");
         java.add("-XX:SharedArchiveFile=" + archive);
