@@ -25,8 +25,8 @@ final class ArchivedJava {
                 "-Dheadrace.warmUp=false",
                 "-cp",
                 PackedClassPath.in(directory)));
-        List<String> script =
-                new ArrayList<>(List.of(System.getProperty("headrace.root") + "/scripts/archive-classes", archive, "commands"));
+        List<String> script = new ArrayList<>(
+                List.of(System.getProperty("headrace.root") + "/scripts/archive-classes", archive, "commands"));
         script.addAll(java);
         Programs.run(script, "");
         java.add("-XX:SharedArchiveFile=" + archive);
