@@ -51,9 +51,10 @@ class BuildWithEngine(build_py):  # type: ignore[misc]
             link_java(jdk, runtime / "java")
             shutil.copy(OPTIONS, runtime)
             shutil.copytree(LIBRARY, runtime / "lib", ignore=shutil.ignore_patterns("classes.*", "fingerprint"))
-            archive_classes(runtime)
             for codec in CODECS:
                 keep_linux_libraries(runtime / "lib" / codec)
+                shutil.copystat(LIBRARY / codec, runtime / "lib" / codec)
+            archive_classes(runtime)
 
 
 def keep_linux_libraries(jar: Path) -> None:
@@ -73,7 +74,7 @@ def link_java(jdk: Path, target: Path) -> None:
 
 
 def archive_classes(runtime: Path) -> None:
-    """The launcher's archive suits only the whole JDK."""
+    """The launcher's archive suits only the whole JDK. This one needs the jars as they will stay, times included."""
     jars = ":".join(sorted(map(str, runtime.glob("lib/*.jar"))))
     java = runtime / "java/bin/java", f"@{OPTIONS}", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-cp", jars
     run("bash", "scripts/archive-classes", runtime / "lib/classes.jsa", "commands", *java)
