@@ -2,7 +2,7 @@
 
 #define CODES 32
 
-static PyObject *array_type, *tensor_type, *numpy_name, *torch_name;
+static PyObject *array_type, *array_of_tensor;
 static Element elements[CODES], id_element;
 
 static bool learn_element(PyObject *dtype, Element *element) {
@@ -13,13 +13,13 @@ static bool learn_element(PyObject *dtype, Element *element) {
 }
 
 PyObject *learn_arrays(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *type, *id_dtype, *dtypes;
-    if (!PyArg_ParseTuple(args, "OOO!", &type, &id_dtype, &PyList_Type, &dtypes) ||
-        (numpy_name = PyUnicode_InternFromString("numpy")) == NULL ||
-        (torch_name = PyUnicode_InternFromString("torch")) == NULL || !learn_element(id_dtype, &id_element)) {
+    PyObject *type, *function, *id_dtype, *dtypes;
+    if (!PyArg_ParseTuple(args, "OOOO!", &type, &function, &id_dtype, &PyList_Type, &dtypes) ||
+        !learn_element(id_dtype, &id_element)) {
         return NULL;
     }
     array_type = Py_NewRef(type);
+    array_of_tensor = Py_NewRef(function);
     for (Py_ssize_t code = 1; code < CODES && code <= PyList_Size(dtypes); code++) {
         PyObject *dtype = PyList_GetItem(dtypes, code - 1);
         if (dtype != Py_None && !learn_element(dtype, &elements[code])) {
@@ -44,19 +44,11 @@ PyObject *ids_over(PyObject *buffer, Py_ssize_t count) {
     return ids;
 }
 
-/* PyTorch is imported only by a program that uses it. */
-static bool is_tensor(PyObject *value) {
-    PyObject *torch = tensor_type == NULL ? PyImport_GetModule(torch_name) : NULL;
-    if (torch != NULL) {
-        tensor_type = PyObject_GetAttrString(torch, "Tensor");
-        Py_DECREF(torch);
-    }
-    return (PyObject *)Py_TYPE(value) == tensor_type;
-}
-
 PyObject *plain_array_of(PyObject *value) {
-    if ((PyObject *)Py_TYPE(value) == array_type) {
-        return Py_NewRef(value);
+    bool is_array = (PyObject *)Py_TYPE(value) == array_type;
+    PyObject *array = is_array ? Py_NewRef(value) : PyObject_CallFunctionObjArgs(array_of_tensor, value, NULL);
+    if (array == Py_None) {
+        Py_CLEAR(array);
     }
-    return is_tensor(value) ? PyObject_CallMethodObjArgs(value, numpy_name, NULL) : NULL;
+    return array;
 }

@@ -153,11 +153,8 @@ class Batch:
         `version` is that of these results. A sample has the lowest among the writes whose values it holds.
         """
         hold = self._hold
-        verdicts = None if retry is None and drop is None else _verdicts(hold.rows, retry, drop)
-        if priorities is not None:
-            priorities = _checks.priorities(priorities)
-            _checks.one_each("priorities", priorities, hold.rows)
-        flags, options = _commands.ack_options(verdicts, priorities, version)
+        is_plain = retry is None and drop is None and priorities is None and version is None
+        flags, options = (0, b"") if is_plain else _ack_options(hold.rows, retry, drop, priorities, version)
         prepared: list[_core.Column] = []
         if columns is not None and hold.is_lent():
             _, prepared = self._attachment.writer.prepare(hold.connection, columns, hold.rows)
@@ -245,6 +242,16 @@ def give_back(batch: Batch | None) -> None:
     if batch is not None:
         batch._hold.is_seen = False
         batch.release()
+
+
+def _ack_options(
+    rows: int, retry: ArrayLike | None, drop: ArrayLike | None, priorities: ArrayLike | None, version: int | None
+) -> tuple[int, bytes]:
+    verdicts = None if retry is None and drop is None else _verdicts(rows, retry, drop)
+    if priorities is not None:
+        priorities = _checks.priorities(priorities)
+        _checks.one_each("priorities", priorities, rows)
+    return _commands.ack_options(verdicts, priorities, version)
 
 
 def _verdicts(rows: int, retry: ArrayLike | None, drop: ArrayLike | None) -> bytes:

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from mmap import mmap
 from typing import Any, Protocol, final
 
@@ -8,7 +9,13 @@ class _Watch(Protocol):
     def patrol(self, opcode: int, argument: int, overdue_s: float, is_timed: int, is_dismissed: int, /) -> bool: ...
     def report(self, refusal: bytes, /) -> None: ...
 
-def learn_arrays(array_type: type, of_ids: np.dtype[Any], dtypes: list[np.dtype[Any] | None], /) -> None:
+def learn_arrays(
+    array_type: type,
+    array_of_tensor: Callable[[Any], Any],
+    of_ids: np.dtype[Any],
+    dtypes: list[np.dtype[Any] | None],
+    /,
+) -> None:
     """There is a dtype for each of the store's types that is one of NumPy's own numbers."""
 
 def ids_in(reply: bytes, at: int, /) -> NDArray[np.int64]:

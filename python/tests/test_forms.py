@@ -97,6 +97,6 @@ def test_tensors():
     torch = pytest.importorskip("torch")
     assert count_alike([torch.arange(3), torch.arange(1)]) > 0
     assert count_alike(torch.ones(3, 2)) > 0
-    assert count_alike([torch.tensor(1.5)]) > 0
-    for unusual in (torch.ones(2, requires_grad=True), torch.ones(2, dtype=torch.bfloat16), torch.ones(4)[::2]):
+    assert count_alike([torch.tensor(1.5, requires_grad=True)]) > 0
+    for unusual in (torch.nn.Parameter(torch.ones(2)), torch.ones(2, dtype=torch.bfloat16), torch.ones(4)[::2]):
         assert count_alike([unusual]) == 0

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from headrace import _core
 from headrace._layout import TYPES
 
 BYTE_TYPES = ("text", "bytes", "json", "object")
@@ -14,8 +13,6 @@ NUMBER_TYPES = TYPES[: TYPES.index("text")]
 # NumPy has no bfloat16. A record keeps the bits, and cannot be mistaken for integers.
 BFLOAT16_BITS = np.dtype([("bfloat16", "<u2")])
 NATIVE_DTYPES = {name: np.dtype(name) for name in NUMBER_TYPES if name != "bfloat16"}
-
-_core.learn_arrays(np.ndarray, NATIVE_DTYPES["int64"], list(map(NATIVE_DTYPES.get, TYPES)))
 
 
 def dtype_of(type_name: str) -> np.dtype[Any]:

@@ -124,6 +124,6 @@ class Scattered(Ragged):
 
 def _offsets_of(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
-    offsets.flags.writeable = False
+    np.add.accumulate(lengths, out=offsets[1:])
+    offsets.setflags(write=False)
     return offsets

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from headrace import _core
 from headrace._errors import BadInput
+from headrace._layout import TYPES
 from headrace._values._cuda import Uploader
-from headrace._values._dtypes import BFLOAT16_BITS, type_name_of
+from headrace._values._dtypes import BFLOAT16_BITS, NATIVE_DTYPES, type_name_of
 
 if TYPE_CHECKING:
     import torch
@@ -29,6 +31,17 @@ def to_array(tensor: "torch.Tensor") -> NDArray[Any]:
         raise BadInput(
             f"this tensor ({tensor.dtype}, {tensor.layout}, on {tensor.device}) cannot be stored: {error}"
         ) from None
+
+
+def in_place(value: Any) -> Any:
+    """An ordinary tensor's own memory, as an array; None for any other value."""
+    torch = sys.modules.get("torch")
+    if torch is None or type(value) is not torch.Tensor:
+        return None
+    return value.numpy(force=True) if value.is_cpu and not value.is_nested and value.dtype != torch.bfloat16 else None
+
+
+_core.learn_arrays(np.ndarray, in_place, NATIVE_DTYPES["int64"], list(map(NATIVE_DTYPES.get, TYPES)))
 
 
 def to_tensor(array: NDArray[Any], device: "torch.device", uploader: Uploader) -> "torch.Tensor":
