@@ -12,6 +12,7 @@ import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
 import java.util.Arrays;
+import java.util.function.LongFunction;
 
 /** Which samples have one field, and where their values lie in the slab. */
 public final class FieldTable {
@@ -21,6 +22,7 @@ public final class FieldTable {
     private final Table table;
     private final Bitset has;
     private final long offsets;
+    private final Progressions denseRuns;
     private final long sizes;
     private Region memory;
     private Field type = Field.NULL;
@@ -31,11 +33,12 @@ public final class FieldTable {
     private int storedRowBytes;
     private int tags;
 
-    FieldTable(int id, Field type, int tags, Table table, SlotLayout layout) {
+    FieldTable(int id, Field type, int tags, Table table, SlotLayout layout, LongFunction<Region> zeroes) {
         this.id = id;
         this.table = table;
         has = new Bitset(table.memory(), FIRST_ARRAY, layout.capacity());
         offsets = layout.secondArray();
+        denseRuns = new Progressions(offsets, layout.capacity(), zeroes);
         sizes = layout.thirdArray();
         memory = table.memory();
         become(type, tags, memory);
@@ -235,7 +238,7 @@ public final class FieldTable {
             long offset = offset(slot);
             int count = 1;
             if (slot + 1 < to && offset(slot + 1) == offset + valueBytes) {
-                count = memory.matchProgression(offsetAt(slot), to - slot, offset, valueBytes);
+                count = denseRuns.match(memory, slot, to - slot, valueBytes);
             }
             sink.accept(offset, count * valueBytes);
             slot += count;
@@ -275,12 +278,13 @@ public final class FieldTable {
 
     /** For free slots, or after {@link #prepareToAmend}. */
     public void writeDense(int slot, int count, long firstOffset) {
-        memory.putProgression(offsetAt(slot), count, firstOffset, field.unitBytes());
+        denseRuns.put(memory, slot, count, firstOffset, field.unitBytes());
         has.set(slot, slot + count);
     }
 
     /** Like {@link #writeDense}, for values that lie anywhere. */
     public void write(int slot, int count, Region newOffsets, long offsetsFrom, Region newSizes, long sizesFrom) {
+        denseRuns.forget(slot, count);
         memory.copyFrom(offsetAt(slot), newOffsets, offsetsFrom, (long) count * Long.BYTES);
         memory.copyFrom(sizesAt(slot), newSizes, sizesFrom, (long) count * storedRowBytes);
         has.set(slot, slot + count);
@@ -295,6 +299,7 @@ public final class FieldTable {
             kept = Mark.EARLIER;
         }
         long tag = kept == Mark.VALUE && (tags & SlotLayout.HAS_GROWN) == 0 ? 0 : kept;
+        denseRuns.forget(slot, 1);
         memory.putLong(offsetAt(slot), tag << SlotLayout.MARK_SHIFT | (Mark.hasBytes(kept) ? offset : 0));
         if (Mark.hasBytes(kept)) {
             convertSizes(written, newSizes, sizesFrom, stored, memory, sizesAt(slot));

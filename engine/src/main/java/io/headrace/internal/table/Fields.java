@@ -133,8 +133,8 @@ public final class Fields {
 
     private FieldTable add(int id, Field field, Mapping file) {
         int tags = (int) catalog.get(CatalogLayout.field(id) + CatalogLayout.FIELD_TAGS);
-        FieldTable table =
-                new FieldTable(id, field, tags, new Table(FIRST_FIELD_TABLE + id, file.region(), journal), layout);
+        FieldTable table = new FieldTable(
+                id, field, tags, new Table(FIRST_FIELD_TABLE + id, file.region(), journal), layout, storage::zeroes);
         files[id] = file;
         utf8Names[id] = name(id).getBytes(UTF_8);
         byId[id] = table;

@@ -5,6 +5,7 @@ import static io.headrace.internal.layout.SlotLayout.FIRST_ARRAY;
 import io.headrace.internal.layout.SlotLayout;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.slab.Bitset;
+import java.util.function.LongFunction;
 
 /** Which slots hold a sample, and each one's id and birth. */
 public final class Slots {
@@ -16,15 +17,17 @@ public final class Slots {
     private final int capacity;
     private final long slotMask;
     private final long ids;
+    private final Progressions idRuns;
     private final long births;
 
-    Slots(Table table, SlotLayout layout) {
+    Slots(Table table, SlotLayout layout, LongFunction<Region> zeroes) {
         this.table = table;
         memory = table.memory();
         capacity = layout.capacity();
         live = new Bitset(memory, FIRST_ARRAY, capacity);
         slotMask = (1L << layout.slotBits()) - 1;
         ids = layout.secondArray();
+        idRuns = new Progressions(ids, capacity, zeroes);
         births = layout.thirdArray();
     }
 
@@ -82,8 +85,7 @@ public final class Slots {
         int slot = first + 1;
         while (slot < end) {
             int chunkEnd = Math.min(end, slot + IDS_MATCHED_AT_ONCE);
-            int liveCount = live.nextClear(slot, chunkEnd) - slot;
-            slot += memory.matchProgression(ids + (long) slot * Long.BYTES, liveCount, firstId + (slot - first), 1);
+            slot += idRuns.match(memory, slot - 1, live.nextClear(slot, chunkEnd) - slot + 1, 1) - 1;
             if (slot < chunkEnd) {
                 break;
             }
@@ -111,7 +113,7 @@ public final class Slots {
     /** Everything staged in these slots comes to life with the one bit that is logged for each. */
     public void occupy(long firstId, int count) {
         int slot = slotOf(firstId);
-        memory.putProgression(ids + (long) slot * Long.BYTES, count, firstId, 1);
+        idRuns.put(memory, slot, count, firstId, 1);
         table.saveBits(FIRST_ARRAY, slot, slot + count);
         live.set(slot, slot + count);
     }

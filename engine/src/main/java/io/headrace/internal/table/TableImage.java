@@ -52,7 +52,7 @@ public final class TableImage implements AutoCloseable {
 
         Table slotsCopy = blank(layout.slotsFileBytes());
         tables.slots().copyTo(slotsCopy.memory(), slotCount);
-        slots = new Slots(slotsCopy, layout);
+        slots = new Slots(slotsCopy, layout, resources::memory);
 
         PartitionLayout partitionLayout = new PartitionLayout(spec.capacity());
         Table partitionsCopy = copy(livePartitions, partitionLayout.fileBytes());
@@ -65,7 +65,7 @@ public final class TableImage implements AutoCloseable {
             field.copyTo(copy.memory(), slotCount);
             fields.put(
                     tables.fields().name(field.id()),
-                    new FieldTable(field.id(), field.type(), field.tags(), copy, layout));
+                    new FieldTable(field.id(), field.type(), field.tags(), copy, layout, resources::memory));
         }
         for (SlotColumn column : tables.columns().inUse()) {
             columns.add(column.copy(slotCount, blank(layout.columnFileBytes())));

@@ -124,7 +124,7 @@ public final class Tables {
         slab = SlabLayout.data(slabFile);
         pages = new Pages(slabLayout, storage::zeroes);
         catalog = new Catalog(catalogTable);
-        slots = new Slots(open(SLOTS_TABLE, SlotLayout.SLOTS_STAMP, layout.slotsFileBytes()), layout);
+        slots = new Slots(open(SLOTS_TABLE, SlotLayout.SLOTS_STAMP, layout.slotsFileBytes()), layout, storage::zeroes);
         fields = new Fields(storage, catalogTable, journal, layout);
         columns = new SlotColumns(storage, catalogTable, journal, layout);
         versions = new Versions(columns);
