@@ -7,7 +7,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.IntFunction;
-import org.agrona.IoUtil;
 
 /** One allgather between two processes, each giving one chunk; against the faster of Gloo's two calls, on loopback. */
 final class AllGatherWorkload {
@@ -59,7 +58,7 @@ final class AllGatherWorkload {
                                 micros[1] <= micros[2] ? "Gloo's all_gather" : "Gloo's all_gather_into_tensor"));
             }
         } finally {
-            IoUtil.delete(meeting.toFile(), true);
+            Scratch.delete(meeting);
         }
     }
 

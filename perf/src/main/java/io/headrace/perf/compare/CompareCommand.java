@@ -5,6 +5,7 @@ import io.headrace.error.BadInputException;
 import io.headrace.error.HeadraceException;
 import io.headrace.perf.Bench;
 import io.headrace.perf.Lane;
+import io.headrace.perf.Scratch;
 import io.headrace.perf.Subject;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -12,7 +13,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
-import org.agrona.IoUtil;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -97,6 +97,6 @@ public final class CompareCommand implements Callable<Integer> {
         List<ProcessHandle> started = ProcessHandle.current().descendants().toList();
         started.forEach(ProcessHandle::destroy);
         started.forEach(process -> process.onExit().join());
-        IoUtil.delete(scratch.toFile(), true);
+        Scratch.delete(scratch);
     }
 }
