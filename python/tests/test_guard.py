@@ -1,6 +1,7 @@
 """A write that ignores an array's read-only flag ends its process with the reason, and no other reader sees it."""
 
 import importlib.util
+import re
 import signal
 import subprocess
 
@@ -68,10 +69,12 @@ def runner(script):
         def run(case):
             print(case, file=process.stdin, flush=True)
             output = ""
-            while not (line := process.stdout.readline()).startswith("exit "):
+            # Another thread's fault can end the child in the middle of a line of its traceback.
+            while not (end := re.search(r"exit (-?\d+)\n\Z", output)):
+                line = process.stdout.readline()
                 assert line, output
                 output += line
-            return int(line.split()[1]), output
+            return int(end[1]), output[: end.start()]
 
         return run
 
