@@ -3,7 +3,7 @@
 import contextlib
 import importlib.util
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -40,19 +40,22 @@ def run(shape: Shape) -> Result | None:
 @contextlib.contextmanager
 def headrace(shape: Shape, **options: Any) -> Iterator[Cycle]:
     tokens, logp = shape.arrays()
-    store: Any
     with relay_store(shape, **options) as store:
-
-        def cycle() -> tuple[Any, Any]:
-            store.put({"tokens": tokens})
-            store.take("score").ack({"logp": logp})
-            batch = store.take("train")
-            views = batch["tokens"], batch["logp"]
-            batch.ack()
-            return views
-
+        cycle = cycle_through(store, tokens, logp)
         yield cycle
         np.testing.assert_equal(cycle(), (tokens, logp))
+
+
+def cycle_through(store: Any, tokens: Any, logp: Any) -> Callable[[], tuple[Any, Any]]:
+    def cycle() -> tuple[Any, Any]:
+        store.put({"tokens": tokens})
+        store.take("score").ack({"logp": logp})
+        batch = store.take("train")
+        views = batch["tokens"], batch["logp"]
+        batch.ack()
+        return views
+
+    return cycle
 
 
 @contextlib.contextmanager

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import headrace as hr
+import relay
 from harness import Cycle, Result, Shape, judge, time_contenders
 
 SHORTEST, LONGEST = 200, 1848
@@ -47,15 +48,7 @@ def concatenating(shape: Shape) -> Iterator[Cycle]:
 def _ragged(shape: Shape) -> Iterator[Cycle]:
     tokens, logp = _rows(shape)
     with _store(shape, ["tokens", "logp"], group_size=1) as store:
-
-        def cycle() -> tuple[Any, ...]:
-            store.put({"tokens": tokens})
-            store.take("score").ack({"logp": logp})
-            batch = store.take("train")
-            values = batch["tokens"], batch["logp"]
-            batch.ack()
-            return values
-
+        cycle = relay.cycle_through(store, tokens, logp)
         yield cycle
         np.testing.assert_equal(list(map(list, cycle())), [tokens, logp])
 

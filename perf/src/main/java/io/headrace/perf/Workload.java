@@ -5,8 +5,10 @@ import static io.headrace.perf.Lane.PROCESS;
 import static io.headrace.perf.Lane.PYTHON;
 
 import java.io.IOException;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 
 /** Everything that can be timed, with the lanes and shapes that each has. */
 enum Workload {
@@ -31,21 +33,7 @@ enum Workload {
     /** The table of targets: all that needs no GPU, no 9 GiB of memory and no Ray. */
     ALL;
 
-    private static final List<Workload> TABLE = List.of(
-            RELAY,
-            COLD,
-            ROLLOUT,
-            TRANSITIONS,
-            SCALE,
-            BATCHES,
-            LATENCY,
-            IDLE,
-            RESUME,
-            HEAP,
-            PIPELINE,
-            REPLAY,
-            CREATE,
-            ALLGATHER);
+    private static final Set<Workload> TABLE = EnumSet.complementOf(EnumSet.of(GPU, LARGE, PEERS, REMOTE, ALL));
 
     List<Lane> lanes() {
         return switch (this) {

@@ -10,6 +10,7 @@ import io.headrace.cli.jsonl.Rows;
 import io.headrace.error.BadInputException;
 import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
+import io.headrace.spec.Limits;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
@@ -19,7 +20,6 @@ import org.jspecify.annotations.Nullable;
 /** What {@code take} has written in a row beside its fields: their types, and the sample's group. */
 final class RowNotes {
     private static final Pattern TYPE = Pattern.compile("\\w+(\\[(\\?|\\d{1,9})(, ?(\\?|\\d{1,9})){0,31}])?");
-    private static final int MOST_GROUP_BYTES = 255;
     private static final int MOST_REMEMBERED = 1000;
 
     private final Map<String, Field> types = new HashMap<>();
@@ -81,10 +81,10 @@ final class RowNotes {
         String text = parser.getText();
         if (parser.currentToken() != JsonToken.VALUE_STRING
                 || text.isEmpty()
-                || text.getBytes(UTF_8).length > MOST_GROUP_BYTES
+                || text.getBytes(UTF_8).length > Limits.NAME_BYTES
                 || !UTF_8.newEncoder().canEncode(text)) {
             throw new BadInputException("`" + Notation.GROUP + "` must be an integer from 0 up, or text of 1 to "
-                    + MOST_GROUP_BYTES + " bytes");
+                    + Limits.NAME_BYTES + " bytes");
         }
         return text;
     }

@@ -23,7 +23,6 @@ import java.io.IOException;
 import java.nio.CharBuffer;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
@@ -190,7 +189,10 @@ public final class ParquetRows implements Rows {
             return false;
         }
         if (columns == null) {
-            checkPages();
+            // Every file is read from its start before any shard of it is.
+            if (rowsBefore == 0) {
+                checkPages();
+            }
             long start = rowsBefore == 0
                     ? 0
                     : rowGroups
@@ -216,9 +218,8 @@ public final class ParquetRows implements Rows {
         return batchRows > 0;
     }
 
-    /** Every file is read from its start before any shard of it is. */
     private void checkPages() throws IOException {
-        for (RowGroup group : rowsBefore == 0 ? file.getFileMetaData().rowGroups() : List.<RowGroup>of()) {
+        for (RowGroup group : file.getFileMetaData().rowGroups()) {
             for (ColumnChunk chunk : group.columns()) {
                 PageCheck.check(input, chunk);
             }

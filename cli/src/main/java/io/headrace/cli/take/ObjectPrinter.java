@@ -6,6 +6,7 @@ import io.headrace.value.ArrayValue;
 import io.headrace.value.Tuple;
 import java.io.IOException;
 import java.math.BigInteger;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -67,7 +68,7 @@ final class ObjectPrinter {
             case Map<?, ?> map -> {
                 json.writeArrayFieldStart(Notation.MAP);
                 for (Map.Entry<?, ?> entry : map.entrySet()) {
-                    printList(Tuple.of(entry.getKey(), entry.getValue()).items());
+                    printList(Arrays.asList(entry.getKey(), entry.getValue()));
                 }
                 json.writeEndArray();
             }

@@ -132,7 +132,7 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
     }
 
     /** Whether no sample there can become ready, except by coming back from a worker. */
-    public boolean hasAllItWillGet(Backlog backlog) {
+    boolean hasAllItWillGet(Backlog backlog) {
         return backlog.lacking() == 0 && partitions.isSealed(backlog.partition);
     }
 

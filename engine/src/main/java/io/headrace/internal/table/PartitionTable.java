@@ -26,13 +26,8 @@ public final class PartitionTable {
         return layout.partitionRows();
     }
 
-    /** How many partitions have ever been made. */
-    public long made() {
-        return table.get(PartitionLayout.PARTITIONS_MADE);
-    }
-
     /** How many had been made before this one. */
-    public long serial(int row) {
+    private long serial(int row) {
         return table.get(partition(row) + PARTITION_SERIAL);
     }
 
