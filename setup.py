@@ -68,9 +68,17 @@ def keep_linux_libraries(jar: Path) -> None:
 
 
 def link_java(jdk: Path, target: Path) -> None:
-    run(jdk / "bin/jlink", "--add-modules", JAVA_MODULES, "--no-header-files", "--no-man-pages", "--output", target)
+    if can_link(jdk):
+        run(jdk / "bin/jlink", "--add-modules", JAVA_MODULES, "--no-header-files", "--no-man-pages", "--output", target)
+    else:
+        shutil.copytree(jdk, target, ignore=shutil.ignore_patterns("include", "man", "fonts", "src.zip", "*.jsa"))
     run(target / "bin/java", "-Xshare:dump")
     (target / "lib/ct.sym").unlink()  # Only for compiling to older releases.
+
+
+def can_link(jdk: Path) -> bool:
+    """Some builds, such as conda-forge's, come with neither of the two things that jlink can cut a runtime from."""
+    return (jdk / "jmods").is_dir() or "Linking from run-time image enabled" in run(jdk / "bin/jlink", "--help")
 
 
 def archive_classes(runtime: Path) -> None:
