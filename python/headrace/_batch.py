@@ -1,7 +1,8 @@
 import contextlib
 import functools
+import itertools
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,56 +10,28 @@ from numpy.typing import ArrayLike, NDArray
 from headrace import _core
 from headrace._errors import BadInput, BatchExpired, HostLost
 from headrace._layout import Command, Fact
+from headrace._samples import Samples
 from headrace._transport import _commands
 from headrace._transport._attachment import Attachment, Stage
-from headrace._transport._facts import fact_in, fact_of_each_row, groups_of
+from headrace._transport._facts import fact_in
 from headrace._transport._writer import Columns
-from headrace._values import _checks, _cuda, _to_torch
+from headrace._values import _checks
 
-if TYPE_CHECKING:
-    import torch
-
-    from headrace._values._arrow_out import ArrowBatch
-
-_Device: TypeAlias = "torch.device | str | int | None"
+_VERDICTS = {"retry": Command.VERDICT_RETRY, "drop": Command.VERDICT_DROP, "again": Command.VERDICT_AGAIN}
 
 
-class Batch:
+class Batch(Samples):
     """Samples lent to one worker, until it acks or releases them, or dies. Any of its threads may do either.
 
     `with batch:` acks at the end, or releases on an exception. A batch that nothing refers to any more is given back.
     """
 
-    __slots__ = ("_attachment", "_hold", "_keys", "_loan", "_read", "_stage", "_store")
+    __slots__ = ("_loan", "_stage")
 
     def __init__(self, store: object, attachment: Attachment, stage: Stage, hold: _core.Hold) -> None:
-        self._store = store  # A store that nothing refers to is closed.
-        self._attachment = attachment
         self._stage = stage
-        self._hold = hold
         self._loan = hold.loan(stage.forgotten)
-        self._read: dict[str, Any] = {}
-        has_more = hold.column_count > len(stage.column_of)
-        self._keys: list[str] | None = attachment.reader.keys(hold) if has_more else None
-
-    @property
-    def ids(self) -> NDArray[np.int64]:
-        return _core.ids_in(self._hold.manifest, 4)
-
-    @property
-    def keys(self) -> list[str | None]:
-        """None for a sample that was put without one."""
-        return [key or None for key in self._keys or [""] * len(self)]
-
-    @property
-    def groups(self) -> NDArray[Any]:
-        """Integers, with -1 for a sample that was put without one. If any group is a text, an array of objects."""
-        return groups_of(self._hold)
-
-    @property
-    def versions(self) -> NDArray[np.int64]:
-        """As they were at the take; -1 for a sample that no write had given one."""
-        return fact_of_each_row(self._hold, Fact.VERSION)
+        Samples.__init__(self, store, attachment, stage.column_of, hold)
 
     @property
     def step(self) -> int | None:
@@ -81,80 +54,31 @@ class Batch:
         """The step of its sample at which each row's chunk begins; None without `chunk`."""
         return cast("NDArray[np.int64] | None", fact_in(self._hold.manifest, Fact.START))
 
-    def __len__(self) -> int:
-        return self._hold.rows
-
-    def __bool__(self) -> bool:
-        """True even of an empty share, which `while batch := store.take(...)` must not mistake for the end."""
-        return True
-
-    def __contains__(self, field: object) -> bool:
-        return field in self._attachment.reader.places(self._hold, self._stage.column_of)
-
-    def __getitem__(self, field: str) -> Any:
-        """A read-only array for a dense field, a `Ragged` for a ragged one or a chunk, a dict, or a list.
-
-        With nulls, floats are a masked array, other dense numbers an array of objects, and ragged rows a list.
-        Get it before the ack. It then stays valid for as long as anything refers to it.
-        """
-        values = self._read.get(field)
-        if values is None:
-            asked = self._stage.column_of
-            values = self._hold.array(asked[field]) if field in asked else None
-            if values is None:
-                values = self._attachment.reader.field(self._hold, asked, field)
-            self._read[field] = values
-        return values
-
-    def present(self, field: str) -> NDArray[np.bool_]:
-        """False for each row in which the field is null or absent."""
-        return self._attachment.reader.present(self._hold, self._stage.column_of, field)
-
-    def torch(self, device: _Device = None, *, fill: _to_torch.Fill = None) -> dict[str, Any]:
-        """Every field, as tensors that the caller owns. Text, bytes and objects stay lists, and nested fields dicts.
-
-        A ragged field is a jagged nested tensor; or a list of tensors, if a dimension other than its first varies.
-        A null among numbers is refused without `fill`: a number, or a dict of them by field. A ragged null
-        then becomes an empty row.
-        """
-        attachment, asked = self._attachment, self._stage.column_of
-        finish = functools.partial(
-            _to_torch.convert, device=_cuda.resolve(device), uploader=attachment.uploader, fill=fill
-        )
-        return {field: attachment.reader.field(self._hold, asked, field, finish) for field in asked}
-
-    def tensordict(self, device: _Device = None, *, fill: _to_torch.Fill = None) -> Any:
-        """What `torch` gives, as a `TensorDict` in which each list is a `NonTensorStack`."""
-        return _to_torch.tensordict_of(self.torch(device, fill=fill), len(self), _cuda.resolve(device))
-
-    def arrow(self) -> "ArrowBatch":
-        """Every field, for any library that reads Arrow: `pyarrow.table(batch.arrow())`.
-
-        Numbers, text and bytes stay where they lie if Arrow's layout agrees. Like an array, it outlives the ack.
-        """
-        from headrace._values._arrow_out import ArrowBatch, convert  # noqa: PLC0415
-
-        reader, asked = self._attachment.reader, self._stage.column_of
-        return ArrowBatch({field: reader.field(self._hold, asked, field, convert) for field in asked}, len(self))
-
     def ack(
         self,
         columns: Columns | None = None,
         *,
         retry: ArrayLike | None = None,
+        delay: float | None = None,
         drop: ArrayLike | None = None,
+        again: ArrayLike | None = None,
         priorities: ArrayLike | None = None,
         version: int | None = None,
     ) -> None:
         """Done, with this stage's results, one for each row. If it is refused, nothing has changed.
 
         `retry` and `drop` are boolean masks: those rows are given back, or removed for every consumer, instead.
+        Retried rows wait for `delay` seconds: by default 1, and twice as long each time, up to a minute.
+        `again` is a mask of rows whose results land, and that come back to this consumer for another turn. That is no
+        redelivery, later stages wait for the last turn, and the sample keeps the version of its first.
         `priorities` are the rows' new ones, as `prioritize` would set them.
         `version` is that of these results. A sample has the lowest among the writes whose values it holds.
         """
         hold = self._hold
-        is_plain = retry is None and drop is None and priorities is None and version is None
-        flags, options = (0, b"") if is_plain else _ack_options(hold.rows, retry, drop, priorities, version)
+        flags, options = 0, b""
+        if not (retry is drop is again is delay is priorities is version is None):
+            masks = {"retry": retry, "drop": drop, "again": again}
+            flags, options = _ack_options(hold.rows, masks, delay, priorities, version)
         prepared: list[_core.Column] = []
         if columns is not None and hold.is_lent():
             _, prepared = self._attachment.writer.prepare(hold.connection, columns, hold.rows)
@@ -170,7 +94,9 @@ class Batch:
         columns: Columns | None = None,
         *,
         retry: ArrayLike | None = None,
+        delay: float | None = None,
         drop: ArrayLike | None = None,
+        again: ArrayLike | None = None,
         priorities: ArrayLike | None = None,
         version: int | None = None,
     ) -> None:
@@ -179,7 +105,9 @@ class Batch:
 
         # An ack with no results never waits for room, and must not queue behind one that does.
         kind = ("ack", self._stage.index, columns is None)
-        ack = functools.partial(self.ack, columns, retry=retry, drop=drop, priorities=priorities, version=version)
+        ack = functools.partial(
+            self.ack, columns, retry=retry, delay=delay, drop=drop, again=again, priorities=priorities, version=version
+        )
         await _aio.run(self._attachment, kind, lambda _: ack())
 
     def release(self) -> None:
@@ -245,23 +173,26 @@ def give_back(batch: Batch | None) -> None:
 
 
 def _ack_options(
-    rows: int, retry: ArrayLike | None, drop: ArrayLike | None, priorities: ArrayLike | None, version: int | None
+    rows: int,
+    masks: dict[str, ArrayLike | None],
+    delay: float | None,
+    priorities: ArrayLike | None,
+    version: int | None,
 ) -> tuple[int, bytes]:
-    verdicts = None if retry is None and drop is None else _verdicts(rows, retry, drop)
+    if delay is not None and masks["retry"] is None:
+        raise BadInput("`delay` is how long retried rows wait, and needs `retry`")
     if priorities is not None:
         priorities = _checks.priorities(priorities)
         _checks.one_each("priorities", priorities, rows)
-    return _commands.ack_options(verdicts, priorities, version)
+    return _commands.ack_options(_verdicts(rows, masks), delay, priorities, version)
 
 
-def _verdicts(rows: int, retry: ArrayLike | None, drop: ArrayLike | None) -> bytes:
+def _verdicts(rows: int, masks: dict[str, ArrayLike | None]) -> bytes | None:
+    marked = {name: _checks.mask(name, mask, rows) for name, mask in masks.items() if mask is not None}
+    for (name, mask), (other, other_mask) in itertools.combinations(marked.items(), 2):
+        if len(both := np.flatnonzero(mask & other_mask)) > 0:
+            raise BadInput(f"row {both[0]} is marked for both `{name}` and `{other}`")
     verdicts = np.full(rows, Command.VERDICT_DONE, np.uint8)
-    if retry is not None:
-        verdicts[_checks.mask("retry", retry, rows)] = Command.VERDICT_RETRY
-    if drop is not None:
-        dropped = _checks.mask("drop", drop, rows)
-        both = np.flatnonzero(dropped & (verdicts == Command.VERDICT_RETRY))
-        if len(both) > 0:
-            raise BadInput(f"row {both[0]} is marked for both `retry` and `drop`")
-        verdicts[dropped] = Command.VERDICT_DROP
-    return verdicts.tobytes()
+    for name, mask in marked.items():
+        verdicts[mask] = _VERDICTS[name]
+    return verdicts.tobytes() if marked else None

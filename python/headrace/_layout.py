@@ -47,13 +47,22 @@ class Catalog:
     FIRST_SHARE = 80
     HIGHEST_PRIORITY = 88
     GROUP_TEXT_ROWS = 96
+    LINEUP = 104
+    FIRST_PUBLICATION = 112
+    UPTIME_NS = 120
+    REWINDS = 128
+    VOID_ABOVE = 136
+    VOID_UP_TO = 144
+    REWIND_IS_DUE = 152
     CREATOR_FAILED = 2
     SIZE = 512
     USED_BYTES = 520
     CLIENT_COUNT = 528
     WAITING_PUTS = 536
+    UNFINISHED = 544
     FAILURE = 1024
     FAILURE_SPACE = 1792
+    FINISHED_PRODUCERS = 3072
     CONSUMERS = 4096
     CLIENTS = 36864
     CLIENT_BYTES = 128
@@ -63,6 +72,7 @@ class Catalog:
     CLIENT_FIRST_HOLD = 24
     CLIENT_CONSUMERS = 32
     CLIENT_HAS_PUT = 40
+    CLIENT_VERSION_HAD = 48
     CLIENT_WRITTEN = 64
     FIELDS = 168064
     FIELD_BYTES = 384
@@ -110,6 +120,7 @@ class Consumer:
     WORKERS = 424
     WAITING_WORKERS = 432
     WAITED_NS = 440
+    DELAYED = 448
 
 
 class Slab:
@@ -126,6 +137,44 @@ class Meta:
     NAME = "meta"
     STAMP = b"HRME\1\0\0\0"
     DATA = 8
+
+
+class Lineup:
+    """io.headrace.internal.layout.Lineup"""
+
+    NAME = "lineup-"
+    STAMP = b"HRLU\1\0\0\0"
+    SERIAL = 8
+    BODY = 16
+
+
+class Partition:
+    """io.headrace.internal.layout.PartitionLayout"""
+
+    NAME = "partitions"
+    STAMP = b"HRPA\1\0\0\0"
+    NEXT_DROPPED_GROUP = 16
+    PARTITIONS_MADE = 24
+    PARTITION_BYTES = 320
+    PARTITION_STATE = 0
+    PARTITION_SERIAL = 8
+    PARTITION_ENDED_FOR = 16
+    PARTITION_NAME = 24
+    PARTITION_PUT = 288
+    PARTITION_SIZE = 296
+    FREE = 0
+    OPEN = 1
+    SEALED = 2
+    CLEARING = 3
+    DROPPED_GROUP_BYTES = 16
+    FIRST_PARTITION = 64
+
+
+class Publication:
+    """io.headrace.internal.layout.PublicationLayout"""
+
+    BLOCK_BYTES = 64
+    FIELD = 257
 
 
 class Command:
@@ -155,6 +204,14 @@ class Command:
     REFILL = 21
     RENEW = 22
     ABORT = 23
+    LIST = 24
+    ENLIST = 25
+    RETIRE = 26
+    PUBLISH = 27
+    LATEST = 28
+    AWAIT = 29
+    RESTORE = 30
+    FINISH = 31
     POLL = 256
     TERSE = 512
     WANTS_RUN = 1024
@@ -174,11 +231,21 @@ class Command:
     CONFIRMS = 67108864
     INHERITS = 33554432
     UNTIMED = 134217728
+    UPSERT = 8388608
+    ONLY_MISSING = 8388608
+    PAGE = 8388608
+    REWIND = 8388608
+    HAS_DELAY = 8388608
+    HAS_REPLICA = 8388608
+    HAS_BATCH = 16777216
     REHEARSAL = 268435456
     MAY_EVICT = 536870912
     VERDICT_DONE = 0
     VERDICT_RETRY = 1
     VERDICT_DROP = 2
+    VERDICT_AGAIN = 3
+    PAGE_ROWS = 4096
+    PAGE_BYTES = 16777216
     HAS_NULLS = 65536
     LOOSE_NUMBERS = 256
     LOOSE_SHAPE = 512
@@ -186,6 +253,7 @@ class Command:
     MAX_PATH_BYTES = 4096
     NO_HOLD = 0
     NO_SAMPLE = -1
+    TO_PUBLISH = -2
     NO_STEP = -1
     NO_RANK = -1
     OK = 0
@@ -234,6 +302,8 @@ class Limits:
     VALUE_BYTES = 1073741824
     NAME_BYTES = 255
     RANKS = 1024
+    PRODUCERS = 8192
+    PUBLICATIONS = 256
     PARTITIONS = 4096
     PATTERN_BYTES = 1020
     DROPPED_GROUPS = 65536
@@ -253,6 +323,12 @@ class Fact:
     PROBABILITY = (516, "float64", 1)
     START = (517, "int64", 0)
     GROUP_TEXT = (518, "text", 0)
+    ROW_PARTITION = (519, "text", 0)
+    PASSED = (520, "int64", 0)
+    MOST_ROWS = (521, "int64", 0)
+    STEP_LENGTHS = (522, "int64", 0)
+    PUBLISHED_VERSION = (523, "int64", 0)
+    REWINDS = (524, "int64", 0)
 
 
 VARIES = -1
@@ -280,6 +356,20 @@ TYPES = (
     "nested",
 )
 
+# DropCause: where each one's total is in a consumer's row.
+DROP_CAUSES = {
+    "stale": 168,
+    "incomplete_group": 176,
+    "too_many_deliveries": 184,
+    "evicted": 24,
+    "aged": 192,
+    "cleared": 200,
+    "by_caller": 208,
+    "short_batch": 216,
+    "missed": 224,
+    "rewound": 232,
+}
+
 # ErrorKind: the class to raise for each status.
 ERROR_CLASSES = {
     2: "Timeout",
@@ -299,6 +389,9 @@ STORE_OPTIONS = {
     "grace": ("time", False, 60.0, 0, 9223372036854775807, (), None, "a number of seconds, 0 or more"),
     "keep": ("flag", False, False, 0, 9223372036854775807, (), None, "true or false"),
     "when_full": ("choice", False, "block", 0, 9223372036854775807, ("block", "evict"), None, "one of [block, evict]"),
+    "retain": ("patterns", False, None, 0, 9223372036854775807, (), None, "a list of patterns"),
+    "max_age": ("time", False, None, 1, 9223372036854775807, (), None, "a number of seconds above zero"),
+    "producers": ("int", False, None, 1, 8192, (), None, "from 1 to 8192"),
 }
 
 # Option: each row has the members of `_values._options.Option`.
@@ -345,4 +438,7 @@ CONSUMER_OPTIONS = {
     "samples_per_insert": ("real", False, None, 1, 9223372036854775807, (), None, "a finite number above zero"),
     "slack": ("real", False, None, 0, 9223372036854775807, (), None, "a finite number, 0 or more"),
     "max_rate": ("real", False, None, 1, 9223372036854775807, (), None, "a finite number above zero"),
+    "max_wait": ("time", False, None, 0, 9223372036854775807, (), None, "a number of seconds, 0 or more"),
+    "replicas": ("int", False, 1, 1, 1024, (), None, "from 1 to 1024"),
+    "lossy": ("flag", False, False, 0, 9223372036854775807, (), None, "true or false"),
 }

@@ -19,6 +19,7 @@ from headrace._layout import Command
 from headrace._lifetime import ATTACH_TIMEOUT_S, Lifetime
 from headrace._transport import _commands
 from headrace._transport._attachment import Attachment
+from headrace._transport._commands import ANY, Wanted
 from headrace._transport._files import directory_of, path_of
 from headrace._transport._writer import Columns
 from headrace._values import _checks, _tables
@@ -37,6 +38,9 @@ def create(
     restore: str | os.PathLike[str] | None = None,
     replace: bool = False,
     when_full: Literal["block", "evict"] = "block",
+    retain: Sequence[str] | None = None,
+    max_age: float | None = None,
+    producers: int | None = None,
     metrics: int | str | None = None,
 ) -> "Store":
     """Starts a host and returns its store, which is removed when this process closes it or exits.
@@ -54,6 +58,10 @@ def create(
         restore: a snapshot to start from. It is refused while a kept store of this name has samples.
         replace: discard any store of this name that has no living creator, whatever samples and clients it has.
         when_full: whether a write waits for room, or makes it by removing the oldest samples.
+        retain: patterns for the partitions whose samples stay until they are dropped or cleared. They are never
+            evicted, and do not age. "*" also matches the default partition. With it, `consumers` may be empty.
+        max_age: drop samples this many seconds after their put.
+        producers: seal the store once this many producers have called `finish`.
         metrics: where to serve Prometheus metrics: a port on loopback, or "HOST:PORT".
     """
     arguments, directory = dict(locals()), directory_of(name)
@@ -147,29 +155,50 @@ class Store:
         connection.write(opening, prepared, max(int(samples[0]), 0) if rows else 0, timeout)
 
     def take(
-        self, consumer: str, *, rank: int | None = None, partition: str | None = None, timeout: float | None = None
+        self,
+        consumer: str,
+        *,
+        rank: int | None = None,
+        replica: int | None = None,
+        batch: int | None = None,
+        partition: str | None = None,
+        timeout: float | None = None,
     ) -> Batch | None:
         """Waits for the consumer's next batch. Returns None at the end of the stream.
 
         Args:
             rank: take this rank's share of its next step. In the last steps it may be short, or empty.
+            replica: for a consumer with `replicas`, which of the workers that get the rank's share this is.
+            batch: another size than the consumer's. With ranks it is the whole step's, and the first to ask decides.
             partition: take only from this one. By default, from the one with the oldest full batch.
         """
-        batch = self._take(consumer, rank, partition, timeout)
-        if batch is None and self._attachment().collect_batches(consumer):
-            batch = self._take(consumer, rank, partition, timeout, confirms=True)
-        if batch is not None:
+        wanted = (
+            ANY if rank is replica is batch is None and partition is None else Wanted(rank, replica, batch, partition)
+        )
+        taken = self._take(consumer, wanted, timeout)
+        if taken is None and self._attachment().collect_batches(consumer):
+            taken = self._take(consumer, wanted, timeout, confirms=True)
+        if taken is not None:
             # Python looks for no signal between here and the caller, so Ctrl-C cannot swallow the batch.
-            batch._hold.is_seen = True
-        return batch
+            taken._hold.is_seen = True
+        return taken
 
     def batches(
-        self, consumer: str, *, rank: int | None = None, partition: str | None = None, timeout: float | None = None
+        self,
+        consumer: str,
+        *,
+        rank: int | None = None,
+        replica: int | None = None,
+        batch: int | None = None,
+        partition: str | None = None,
+        timeout: float | None = None,
     ) -> Iterator[Batch]:
         """Iterates to the end of the stream. Asking for the next batch acks the last; leaving early releases it."""
-        self._check_take(consumer, rank, partition)
-        take = functools.partial(self.take, consumer, rank=rank, partition=partition, timeout=timeout)
-        if rank is not None:
+        self._check_take(consumer, Wanted(rank, replica, batch, partition))
+        take = functools.partial(
+            self.take, consumer, rank=rank, replica=replica, batch=batch, partition=partition, timeout=timeout
+        )
+        if not (rank is replica is batch is None):
             return _batches.iterate(take)
         return _batches.iterate(take, b"" if partition is None else _commands.partition(partition))
 
@@ -211,28 +240,47 @@ class Store:
         )
 
     def atake(
-        self, consumer: str, *, rank: int | None = None, partition: str | None = None, timeout: float | None = None
+        self,
+        consumer: str,
+        *,
+        rank: int | None = None,
+        replica: int | None = None,
+        batch: int | None = None,
+        partition: str | None = None,
+        timeout: float | None = None,
     ) -> Coroutine[Any, Any, Batch | None]:
         """`take`, for asyncio. Each task is a worker. If it is cancelled, any batch that it got goes back."""
         from headrace import _tasks  # noqa: PLC0415
 
         async def atake(caller: Any) -> Batch | None:
-            self._check_take(consumer, rank, partition)
-            attachment, take = self._attachment(), functools.partial(self._take, consumer, rank, partition)
-            team = _tasks.team_of(attachment, consumer, rank)
-            batch = await team.take(attachment, take, _tasks.Worker(caller), partition, timeout)
-            if batch is not None:
-                batch._hold.is_seen = True
-            return batch
+            self._check_take(consumer, Wanted(rank, replica, batch, partition))
+            attachment, take = (
+                self._attachment(),
+                functools.partial(self._take, consumer, Wanted(rank, replica, batch, partition)),
+            )
+            team = _tasks.team_of(attachment, consumer, rank, replica)
+            taken = await team.take(attachment, take, _tasks.Worker(caller), partition, timeout)
+            if taken is not None:
+                taken._hold.is_seen = True
+            return taken
 
         return atake(_tasks.running_task())
 
     def abatches(
-        self, consumer: str, *, rank: int | None = None, partition: str | None = None, timeout: float | None = None
+        self,
+        consumer: str,
+        *,
+        rank: int | None = None,
+        replica: int | None = None,
+        batch: int | None = None,
+        partition: str | None = None,
+        timeout: float | None = None,
     ) -> AsyncIterator[Batch]:
         """`batches`, for asyncio."""
-        self._check_take(consumer, rank, partition)
-        return _batches.AsyncBatches(lambda: self.atake(consumer, rank=rank, partition=partition, timeout=timeout))
+        self._check_take(consumer, Wanted(rank, replica, batch, partition))
+        return _batches.AsyncBatches(
+            lambda: self.atake(consumer, rank=rank, replica=replica, batch=batch, partition=partition, timeout=timeout)
+        )
 
     def seal(self, partition: str | None = None) -> None:
         """No more puts, to the store or to one partition. Each consumer gets its last batch, maybe short, then None."""
@@ -242,9 +290,18 @@ class Store:
         """Removes a partition's samples for every consumer, and forgets it and its seal."""
         self._call(_commands.clear(partition))
 
-    def advance(self, version: int) -> None:
-        """Raises the store's version, which never goes back. Each consumer's `max_staleness` counts from it."""
-        self._call(_commands.advance(version))
+    def finish(self, producer: int) -> None:
+        """Says that one of the store's `producers` has put all that it will. The last to do so seals the store."""
+        self._call(_commands.finish(producer))
+
+    def advance(self, version: int, *, rewind: bool = False) -> None:
+        """Raises the store's version, from which each consumer's `max_staleness` counts.
+
+        Args:
+            rewind: let it go down, for a trainer that returns to a checkpoint. That drops the samples which any later
+                version has written to or is still writing to, and withdraws the values published under one.
+        """
+        self._call(_commands.advance(version, rewind=_checks.flag("rewind", rewind)))
 
     def prioritize(self, ids: ArrayLike, priorities: ArrayLike) -> int:
         """Sets priorities, and returns how many of the ids were live. For a repeated id, the last wins."""
@@ -342,12 +399,10 @@ class Store:
     def _call(self, command: bytes, timeout: float | None = None) -> Any:
         return self._attachment().seat().connection.call(command, timeout)
 
-    def _check_take(self, consumer: str, rank: int | None, partition: str | None) -> None:
-        _commands.take(self._attachment().stage(consumer).index, rank, partition)
+    def _check_take(self, consumer: str, wanted: Wanted) -> None:
+        _commands.take(self._attachment().stage(consumer).index, wanted)
 
-    def _take(
-        self, consumer: str, rank: int | None, partition: str | None, timeout: float | None, confirms: bool = False
-    ) -> Batch | None:
+    def _take(self, consumer: str, wanted: Wanted, timeout: float | None, confirms: bool = False) -> Batch | None:
         """Until it is marked as seen, the batch's release does not count as a delivery.
 
         A take that `confirms` an end never goes on to wait for a new partition of the same name.
@@ -356,11 +411,11 @@ class Store:
         stage, seat = attachment.stage(consumer), attachment.seat()
         if stage.forgotten:
             stage.require_acks(consumer)
-        if rank is None and partition is None and not (confirms or seat.flags):
+        if wanted is ANY and not (confirms or seat.flags):
             command = stage.take if seat.is_main else stage.take_in_background
         else:
             flags = seat.flags | confirms * Command.CONFIRMS | (not seat.is_main) * Command.BACKGROUND
-            command, seat.flags = _commands.take(stage.index, rank, partition, flags), 0
+            command, seat.flags = _commands.take(stage.index, wanted, flags), 0
         try:
             hold = seat.connection.call(command, timeout)
         except UpstreamLost:

@@ -57,9 +57,13 @@ def running_task() -> asyncio.Task[Any] | None:
     return None
 
 
-def team_of(attachment: Attachment, consumer: str, rank: int | None) -> "Team":
+def team_of(attachment: Attachment, consumer: str, rank: int | None, replica: int | None) -> "Team":
     teams = attachment.stage(consumer).teams
-    return cast(Team, teams.get(rank) or teams.setdefault(rank, Team(consumer, rank)))
+    return cast(
+        Team,
+        teams.get((rank, replica))
+        or teams.setdefault((rank, replica), Team(consumer, replica if rank is None else rank)),
+    )
 
 
 class Team:

@@ -11,6 +11,7 @@ from headrace._batch import Batch
 from headrace._errors import BadInput
 from headrace._store import Store
 from headrace._transport._background import Errand, Runner, tidy
+from headrace._transport._commands import Wanted
 from headrace._values import _cuda
 from headrace._values._to_torch import Fill
 
@@ -38,7 +39,7 @@ class Dataset(IterableDataset[dict[str, Any]]):  # type: ignore[misc,unused-igno
         partition: str | None = None,
         fill: Fill = None,
     ) -> None:
-        store._check_take(consumer, rank, partition)
+        store._check_take(consumer, Wanted(rank, partition=partition))
         self._store = store
         self._consumer = consumer
         self._device = device
@@ -89,7 +90,7 @@ class Dataset(IterableDataset[dict[str, Any]]):  # type: ignore[misc,unused-igno
                 batch.release()
 
     def _prepare(self, device: torch.device, *, confirms: bool) -> _Prepared:
-        batch = self._store._take(self._consumer, self._rank, self._partition, None, confirms)
+        batch = self._store._take(self._consumer, Wanted(self._rank, partition=self._partition), None, confirms)
         if batch is None:
             return None
         try:

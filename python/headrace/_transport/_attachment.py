@@ -40,7 +40,7 @@ class Stage:
         self.take_in_background = _commands.take(index, flags=Command.BACKGROUND)
         # The manifests of batches that have gone back because nothing referred to them.
         self.forgotten: list[bytes] = []
-        self.teams: dict[int | None, Any] = {}
+        self.teams: dict[Hashable, Any] = {}
         self._forgotten_before: set[int | None] = set()
 
     def require_acks(self, consumer: str) -> None:

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,22 +66,42 @@ def amend(ids: NDArray[np.int64], version: bytes) -> bytes:
     return _int(Command.AMEND | Command.HAS_VERSION if version else Command.AMEND) + _ids(ids) + version
 
 
-def take(consumer: int, rank: int | None = None, name: str | None = None, flags: int = 0) -> bytes:
+class Wanted(NamedTuple):
+    """What a take asks for, beside its consumer."""
+
+    rank: int | None = None
+    replica: int | None = None
+    batch: int | None = None
+    partition: str | None = None
+
+
+ANY = Wanted()
+
+
+def take(consumer: int, wanted: Wanted = ANY, flags: int = 0) -> bytes:
+    rank, replica, batch, name = wanted
     head, tail = Command.TAKE | flags, b""
     if rank is not None:
         head, tail = head | Command.HAS_RANK, _int(_checks.int32("rank", rank))
+    if replica is not None:
+        head, tail = head | Command.HAS_REPLICA, tail + _int(_checks.int32("replica", replica))
+    if batch is not None:
+        head, tail = head | Command.HAS_BATCH, tail + _int(_checks.int32("batch", batch))
     if name is not None:
         head, tail = head | Command.HAS_PARTITION, tail + partition(name)
     return _two_ints(head, consumer) + tail
 
 
 def ack_options(
-    verdicts: bytes | None, priorities: NDArray[np.float64] | None, version_number: int | None
+    verdicts: bytes | None, delay: float | None, priorities: NDArray[np.float64] | None, version_number: int | None
 ) -> tuple[int, bytes]:
     """The flags, and what comes before the columns."""
     flags, options = 0, b""
     if verdicts is not None:
         flags, options = Command.HAS_VERDICTS, verdicts
+    if delay is not None:
+        nanoseconds = int(min(_checks.seconds("a delay", delay) * 1e9, _checks.INT64_MAX))
+        flags, options = flags | Command.HAS_DELAY, options + _long(nanoseconds)
     if priorities is not None:
         flags, options = flags | Command.HAS_PRIORITIES, options + priorities.tobytes()
     if version_number is not None:
@@ -96,8 +117,12 @@ def clear(name: str) -> bytes:
     return _int(Command.CLEAR) + partition(name)
 
 
-def advance(number: int) -> bytes:
-    return _int(Command.ADVANCE) + version(number)
+def advance(number: int, *, rewind: bool) -> bytes:
+    return _int(Command.ADVANCE | rewind * Command.REWIND) + version(number)
+
+
+def finish(producer: int) -> bytes:
+    return _two_ints(Command.FINISH, _checks.int32("a producer", producer))
 
 
 def prioritize(ids: NDArray[np.int64], priorities: NDArray[np.float64]) -> bytes:

@@ -64,6 +64,9 @@ class Consumer:
         samples_per_insert: keep draws at this ratio to puts, by making whichever side runs ahead wait.
         slack: the draws by which either side may run ahead; by default, one batch and one insert.
         max_rate: the most draws a second.
+        max_wait: deliver a short batch once its samples have been ready for this many seconds.
+        replicas: give each share to this many workers, for tensor or pipeline parallelism.
+        lossy: for logging and evaluation: get what it can, keep no sample alive, and hold up nobody.
     """
 
     inputs: Sequence[str]
@@ -91,6 +94,9 @@ class Consumer:
     samples_per_insert: float | None = None
     slack: float | None = None
     max_rate: float | None = None
+    max_wait: float | None = None
+    replicas: int = 1
+    lossy: bool = False
 
     def __post_init__(self) -> None:
         for name, option in CONSUMER_OPTIONS.items():

@@ -1,6 +1,7 @@
 package io.headrace;
 
 import io.headrace.internal.client.Attachment;
+import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.IdRuns;
 
 /** New values for live samples, which nobody sees until {@link #apply}. Batches already lent keep the old ones. */
@@ -18,7 +19,12 @@ public final class Amendment extends Columns implements AutoCloseable {
      * @throws io.headrace.error.SampleGoneException if any id is gone, and then nothing changes
      */
     public void apply() {
-        write.attachment().amend(write, ids);
+        write.attachment().amend(write, ids, 0);
+    }
+
+    /** Like {@link #apply}, but leaves the values that are already there, nulls included. */
+    public void applyOnlyMissing() {
+        write.attachment().amend(write, ids, CommandLayout.ONLY_MISSING);
     }
 
     @Override

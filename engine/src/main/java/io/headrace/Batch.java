@@ -5,36 +5,35 @@ import io.headrace.internal.client.AckOptions;
 import io.headrace.internal.client.Attachment;
 import io.headrace.internal.client.Calls;
 import io.headrace.internal.client.Manifest;
+import io.headrace.internal.client.Stages;
+import io.headrace.internal.client.TakeArguments;
 import io.headrace.internal.layout.BatchFact;
 import io.headrace.internal.layout.CommandLayout;
 import java.time.Duration;
 import java.util.Objects;
-import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /** Samples lent to one worker, until it acks or releases them, or dies. A batch closed without an ack is released. */
 public final class Batch extends Samples {
     private final Columns results = new Columns();
     private final AckOptions options = new AckOptions();
+    private Stages.@Nullable Stage stage;
 
     /** An empty holder, for {@link Client#take(String, Batch, Duration)}. */
     public Batch() {
         super(new Manifest());
     }
 
-    TakeResult take(
-            Attachment attachment,
-            String consumer,
-            OptionalInt rank,
-            @Nullable String partition,
-            long timeoutNs,
-            int flags) {
+    TakeResult take(Attachment attachment, String consumer, TakeArguments.Wanted wanted, long timeoutNs, int flags) {
         if (isHeld()) {
             throw new IllegalStateException("this batch is still held: ack or release it before taking into it again");
         }
         options.clear();
-        int status =
-                attachment.take(attachment.stage(consumer), rank, partition, manifest, results.write, timeoutNs, flags);
+        int status;
+        do {
+            stage = attachment.stage(consumer);
+            status = attachment.take(stage, wanted, manifest, results.write, timeoutNs, flags);
+        } while (status == CommandLayout.ENDED && attachment.hasSuccessor(stage));
         if (status != CommandLayout.OK) {
             return status == CommandLayout.ENDED ? TakeResult.ENDED : TakeResult.TIMED_OUT;
         }
@@ -78,7 +77,23 @@ public final class Batch extends Samples {
         return results;
     }
 
-    /** Marks a row to be given back by the ack, without its results. Its group, if taken whole, goes with it. */
+    /**
+     * Marks a row for another turn: its results land, and it comes back to this consumer. That is no redelivery, later
+     * stages wait for the last turn, and the sample keeps the version of its first. Its group, if taken whole, goes with it.
+     */
+    public void again(int row) {
+        options.setVerdict(Objects.checkIndex(row, size()), size(), CommandLayout.VERDICT_AGAIN);
+    }
+
+    /** How long the rows that are marked for {@link #retry} wait. By default 1 s, and twice as long each time, up to a minute. */
+    public void delay(Duration delay) {
+        if (delay.isNegative()) {
+            throw new BadInputException("a delay cannot be negative");
+        }
+        options.setDelay(Calls.nanos(delay));
+    }
+
+    /** Marks a row to be given back by the ack, without its results, after a {@link #delay}. Its group, if taken whole, goes with it. */
     public void retry(int row) {
         options.setVerdict(Objects.checkIndex(row, size()), size(), CommandLayout.VERDICT_RETRY);
     }
@@ -124,20 +139,16 @@ public final class Batch extends Samples {
     /** Acks a batch with no results. Returns the source's next if the same call could bring it, and otherwise null. */
     @Nullable
     Batch ackAndTake(Source source) {
-        if (source.rank.isEmpty()) {
-            options.askForNext(source.partition);
+        if (source.isPlain()) {
+            options.askForNext(source.wanted.partition());
         }
         Attachment attachment = manifest.attachment();
         Batch next = new Batch();
         if (!attachment.ackAndTake(
-                manifest,
-                results.write,
-                options,
-                attachment.stage(source.consumer),
-                next.manifest,
-                next.results.write)) {
+                manifest, results.write, options, Objects.requireNonNull(stage), next.manifest, next.results.write)) {
             return null;
         }
+        next.stage = stage;
         next.onHeld();
         return next;
     }

@@ -30,7 +30,16 @@ public enum Call {
     WAIT_FOR_REFILL(CommandLayout.REFILL),
     RENEW(CommandLayout.RENEW),
     /** Reports a Python thread or task that has raised. */
-    ABORT(CommandLayout.ABORT);
+    ABORT(CommandLayout.ABORT),
+    /** Lists the samples of a scan, whose pages are then gets. */
+    SCAN(CommandLayout.LIST),
+    ADD_CONSUMER(CommandLayout.ENLIST),
+    REMOVE_CONSUMER(CommandLayout.RETIRE),
+    PUBLISH(CommandLayout.PUBLISH),
+    LATEST(CommandLayout.LATEST),
+    WAIT_FOR_VERSION(CommandLayout.AWAIT),
+    RESTORE(CommandLayout.RESTORE),
+    FINISH(CommandLayout.FINISH);
 
     final int opcode;
 

@@ -5,19 +5,25 @@ import io.headrace.internal.client.Attacher;
 import io.headrace.internal.client.Attachment;
 import io.headrace.internal.client.Calls;
 import io.headrace.internal.client.Errors;
+import io.headrace.internal.client.Publisher;
+import io.headrace.internal.client.TakeArguments;
+import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.StoreDirectory;
 import io.headrace.internal.os.JvmFlags;
 import io.headrace.pacing.Plan;
 import io.headrace.pacing.Throughput;
+import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.Field;
 import io.headrace.spec.StoreSpec;
+import io.headrace.value.ArrayValue;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,9 +36,11 @@ public final class Client implements AutoCloseable {
     private static final Duration ATTACH_TIMEOUT = Duration.ofSeconds(30);
 
     private final Attachment attachment;
+    private final Publisher publisher;
 
     Client(Attachment attachment) {
         this.attachment = attachment;
+        publisher = new Publisher(attachment);
     }
 
     /** Attaches to a store, waiting up to 30 seconds for it to appear. */
@@ -99,12 +107,11 @@ public final class Client implements AutoCloseable {
 
     /** Takes into the caller's batch, which must not be held already, and allocates nothing. */
     public TakeResult take(String consumer, Batch batch, Duration timeout) {
-        return batch.take(attachment, consumer, OptionalInt.empty(), null, Calls.nanos(timeout), CommandLayout.TERSE);
+        return batch.take(attachment, consumer, TakeArguments.Wanted.ANY, Calls.nanos(timeout), CommandLayout.TERSE);
     }
 
     public TakeResult take(Source source, Batch batch, Duration timeout) {
-        return batch.take(
-                attachment, source.consumer, source.rank, source.partition, Calls.nanos(timeout), CommandLayout.TERSE);
+        return batch.take(attachment, source.consumer, source.wanted, Calls.nanos(timeout), CommandLayout.TERSE);
     }
 
     /**
@@ -113,12 +120,12 @@ public final class Client implements AutoCloseable {
      */
     public boolean takeAhead(Source source, Batch batch) {
         int flags = CommandLayout.TERSE | CommandLayout.AHEAD;
-        return batch.take(attachment, source.consumer, source.rank, source.partition, 0, flags) == TakeResult.READY;
+        return batch.take(attachment, source.consumer, source.wanted, 0, flags) == TakeResult.READY;
     }
 
     private @Nullable Batch take(Source source, long timeoutNs) {
         Batch batch = new Batch();
-        TakeResult result = batch.take(attachment, source.consumer, source.rank, source.partition, timeoutNs, 0);
+        TakeResult result = batch.take(attachment, source.consumer, source.wanted, timeoutNs, 0);
         return result == TakeResult.READY ? batch : null;
     }
 
@@ -150,7 +157,7 @@ public final class Client implements AutoCloseable {
      * active second is one that the average producer, or worker, did not spend waiting on the store.
      */
     public Throughput measure(String consumer) {
-        return attachment.measure(attachment.stage(consumer));
+        return attachment.measure(attachment.currentStage(consumer));
     }
 
     /**
@@ -158,7 +165,7 @@ public final class Client implements AutoCloseable {
      * then wait while it holds {@code bufferSize - producerEnvs} samples. The draws that a sample has had still count.
      */
     public void pace(String consumer, Plan plan) {
-        attachment.pace(attachment.stage(consumer), plan);
+        attachment.pace(attachment.currentStage(consumer), plan);
     }
 
     /**
@@ -167,11 +174,11 @@ public final class Client implements AutoCloseable {
      * @throws io.headrace.error.SealedException if no more can be put
      */
     public void waitForRefill(String consumer) {
-        attachment.waitForRefill(attachment.stage(consumer), Calls.FOREVER);
+        attachment.waitForRefill(attachment.currentStage(consumer), Calls.FOREVER);
     }
 
     public void waitForRefill(String consumer, Duration timeout) {
-        attachment.waitForRefill(attachment.stage(consumer), Calls.nanos(timeout));
+        attachment.waitForRefill(attachment.currentStage(consumer), Calls.nanos(timeout));
     }
 
     /** The id of the live sample with each key, or -1. */
@@ -187,6 +194,52 @@ public final class Client implements AutoCloseable {
      */
     public Samples get(long[] ids, String... fields) {
         return new Samples(attachment.get(ids, List.of(fields)));
+    }
+
+    /** Reads these fields of the live samples, without consuming them. A row that lacks a field reads as absent. */
+    public Scan scan(String... fields) {
+        return new Scan(attachment, List.of(fields));
+    }
+
+    /**
+     * Adds a consumer, which starts with the samples that are live. It lasts through a host's death and a snapshot, and
+     * the spec that made the store still resumes it. One that is there already, with the same options, stays as it is.
+     */
+    public void addConsumer(ConsumerSpec consumer) {
+        attachment.addConsumer(consumer);
+    }
+
+    /** Frees the samples that waited only for this consumer. Its workers get the end of the stream. */
+    public void removeConsumer(String name) {
+        attachment.removeConsumer(name);
+    }
+
+    /** Replaces a named value, such as a model's weights. The store needs memory for it twice over. */
+    public void publish(String name, Map<String, ArrayValue> arrays, long version) {
+        publisher.publish(name, arrays, version, Calls.FOREVER);
+    }
+
+    public void publish(String name, Map<String, ArrayValue> arrays, long version, Duration timeout) {
+        publisher.publish(name, arrays, version, Calls.nanos(timeout));
+    }
+
+    /** Waits until a value has been published under this name, and holds the latest until the result is closed. */
+    public Published latest(String name) {
+        return latest(name, -1);
+    }
+
+    /** Waits for one whose version is higher than this, or that was published after a {@link #rewind}. */
+    public Published latest(String name, long newerThan) {
+        return new Published(publisher.latest(name, newerThan, Calls.FOREVER));
+    }
+
+    public Published latest(String name, long newerThan, Duration timeout) {
+        return new Published(publisher.latest(name, newerThan, Calls.nanos(timeout)));
+    }
+
+    /** Says that one of the store's producers has put all that it will. The last to do so seals the store. */
+    public void finish(int producer) {
+        attachment.finish(producer);
     }
 
     /** No more puts. Each consumer then gets its last batch, which may be short, and the end of the stream. */
@@ -206,10 +259,32 @@ public final class Client implements AutoCloseable {
 
     /** Raises the store's version, and so drops the samples that are now too stale. A lower version changes nothing. */
     public void advance(long version) {
-        attachment.advance(version);
+        attachment.advance(version, 0);
     }
 
-    /** Waits until no sample is left. */
+    /**
+     * Sets the store's version back, for a trainer that returns to a checkpoint. It drops the samples that any later
+     * version has written to or is still writing to, and withdraws the values that were published under one.
+     */
+    public void rewind(long version) {
+        attachment.advance(version, CommandLayout.REWIND);
+    }
+
+    /** What {@link #advance} or {@link #rewind} has set; 0 at first. */
+    public long version() {
+        return attachment.view().word(CatalogLayout.VERSION);
+    }
+
+    /** Waits until the store's version is at least this, and returns it. */
+    public long waitForVersion(long version) {
+        return attachment.awaitVersion(version, Calls.FOREVER);
+    }
+
+    public long waitForVersion(long version, Duration timeout) {
+        return attachment.awaitVersion(version, Calls.nanos(timeout));
+    }
+
+    /** Waits until every consumer that is not lossy has finished its samples. */
     public void join() {
         attachment.join(Calls.FOREVER);
     }
@@ -228,6 +303,14 @@ public final class Client implements AutoCloseable {
         attachment.snapshot(path, meta);
     }
 
+    /**
+     * Fills this store, which must have no samples, from a snapshot. Its clients stay attached, and see a {@link #rewind}
+     * to the snapshot's version.
+     */
+    public void restore(Path snapshot) {
+        attachment.restore(snapshot);
+    }
+
     /** The caller's bytes in the snapshot that this store was restored from; otherwise none. */
     public byte[] meta() {
         try {
@@ -237,6 +320,19 @@ public final class Client implements AutoCloseable {
         }
     }
 
+    /** By name, in the order of the spec. */
+    public Map<String, ConsumerSpec> consumers() {
+        Map<String, ConsumerSpec> byName = new LinkedHashMap<>();
+        spec().consumers().forEach(consumer -> byName.put(consumer.name(), consumer));
+        return Collections.unmodifiableMap(byName);
+    }
+
+    /** See {@link Stats#partitions}. */
+    public Map<String, PartitionStats> partitions() {
+        return stats().partitions();
+    }
+
+    /** With the consumers that the store has now. */
     public StoreSpec spec() {
         return attachment.spec();
     }

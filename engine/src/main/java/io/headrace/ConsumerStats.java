@@ -3,7 +3,11 @@ package io.headrace;
 import io.headrace.internal.client.StoreView;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.ConsumerLayout;
+import io.headrace.internal.layout.DropCause;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
 
 /** One consumer's counters. Where samples are reused, {@link #lent} and {@link #acked} count draws. */
 public final class ConsumerStats {
@@ -18,6 +22,8 @@ public final class ConsumerStats {
     private final long workers;
     private final long waitingWorkers;
     private final long waitedNs;
+    private final long delayed;
+    private final Map<String, Long> droppedBy = new LinkedHashMap<>();
 
     ConsumerStats(StoreView view, int index) {
         int counters = CatalogLayout.consumer(index);
@@ -32,6 +38,10 @@ public final class ConsumerStats {
         waitedNs = view.word(counters + ConsumerLayout.WAITED_NS);
         evicted = view.word(counters + ConsumerLayout.EVICTED);
         lacking = view.word(counters + ConsumerLayout.LACKING);
+        delayed = view.word(counters + ConsumerLayout.DELAYED);
+        for (DropCause cause : DropCause.values()) {
+            droppedBy.put(cause.toString(), view.word(counters + cause.offset()));
+        }
     }
 
     /** Those that have all its inputs and wait for a worker. */
@@ -61,6 +71,19 @@ public final class ConsumerStats {
     /** Those of the dropped that were evicted. */
     public long evicted() {
         return evicted;
+    }
+
+    /**
+     * The dropped, by cause: {@code stale}, {@code incomplete_group}, {@code too_many_deliveries}, {@code evicted},
+     * {@code aged}, {@code cleared}, {@code by_caller}, {@code short_batch}, {@code missed} and {@code rewound}.
+     */
+    public Map<String, Long> droppedBy() {
+        return Collections.unmodifiableMap(droppedBy);
+    }
+
+    /** Those that have been retried, and wait out their delay. */
+    public long delayed() {
+        return delayed;
     }
 
     /** Those that lack one of its inputs, or the rest of their group. */

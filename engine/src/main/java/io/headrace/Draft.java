@@ -13,6 +13,7 @@ import java.util.List;
 /** New samples, which nobody sees until {@link #put}. A draft that is closed without it is given back. */
 public final class Draft extends Columns implements AutoCloseable {
     private final PutOptions options = new PutOptions();
+    private boolean hasKeys;
 
     /** An empty holder, for {@link Client#draft(int, Draft, java.time.Duration)}. */
     public Draft() {}
@@ -20,6 +21,7 @@ public final class Draft extends Columns implements AutoCloseable {
     Draft open(Attachment attachment, int size, long timeoutNs) {
         write.open(attachment, size, CommandLayout.NO_SAMPLE, timeoutNs);
         options.clear();
+        hasKeys = false;
         return this;
     }
 
@@ -32,6 +34,7 @@ public final class Draft extends Columns implements AutoCloseable {
                 keys.stream()
                         .map(key -> Utf8.check("a key", key).getBytes(UTF_8))
                         .toList());
+        hasKeys = true;
     }
 
     /** Orders the samples: the least comes first. By default a birth is the time of the put, in ns since 1970. */
@@ -75,7 +78,22 @@ public final class Draft extends Columns implements AutoCloseable {
         if (ids.length < size()) {
             throw new BadInputException("an array of " + ids.length + " has no room for " + size() + " ids");
         }
+        options.setUpsert(false);
         write.attachment().put(write, options).expand(ids);
+    }
+
+    /**
+     * Puts the rows whose {@link #keys} are new, and amends the samples whose keys are live, in one call. Returns all
+     * their ids. Writers that race make each key once. Groups and priorities go only to the new samples.
+     */
+    public long[] upsert() {
+        if (!hasKeys) {
+            throw new BadInputException("an upsert needs `keys`");
+        }
+        options.setUpsert(true);
+        long[] ids = new long[size()];
+        write.attachment().put(write, options).expand(ids);
+        return ids;
     }
 
     @Override

@@ -73,6 +73,11 @@ public sealed class Samples implements AutoCloseable permits Batch {
         return manifest.facts().getLong(BatchFact.VERSION, Objects.checkIndex(row, size()));
     }
 
+    /** Null for the default partition. A batch has only one, and a page of a scan may have several. */
+    public final @Nullable String partition(int row) {
+        return manifest.facts().partition(Objects.checkIndex(row, size()));
+    }
+
     /** The fields that can be read: those asked for, and then the leaves of any that are nested. */
     public final List<String> fields() {
         return List.copyOf(manifest.names());

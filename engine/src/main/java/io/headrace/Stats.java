@@ -1,11 +1,16 @@
 package io.headrace;
 
 import io.headrace.internal.client.Errors;
+import io.headrace.internal.client.PartitionCounts;
 import io.headrace.internal.client.StoreView;
+import io.headrace.internal.diagnose.Misspellings;
 import io.headrace.internal.layout.CatalogLayout;
+import io.headrace.internal.layout.Lineup;
 import io.headrace.spec.ConsumerSpec;
+import io.headrace.spec.StoreSpec;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +30,10 @@ public final class Stats {
     private final boolean orphaned;
     private final long clients;
     private final long waitingPuts;
+    private final long version;
+    private final StoreSpec spec;
+    private final Map<String, PartitionStats> partitions;
+    private final List<String> writtenFields;
     private final Map<String, ConsumerStats> consumers = new LinkedHashMap<>();
 
     Stats(StoreView view) {
@@ -37,9 +46,16 @@ public final class Stats {
         failure = view.failure();
         clients = view.word(CatalogLayout.CLIENT_COUNT);
         waitingPuts = view.word(CatalogLayout.WAITING_PUTS);
-        for (ConsumerSpec consumer : view.spec().consumers()) {
-            consumers.put(consumer.name(), new ConsumerStats(view, consumers.size()));
+        version = view.word(CatalogLayout.VERSION);
+        Lineup lineup = view.lineup();
+        spec = lineup.spec();
+        for (ConsumerSpec consumer : spec.consumers()) {
+            consumers.put(
+                    consumer.name(),
+                    new ConsumerStats(view, Lineup.rowOf(lineup.numbers().get(consumers.size()))));
         }
+        partitions = PartitionCounts.read(view, PartitionStats::new);
+        writtenFields = List.copyOf(view.fields().keySet());
         hostAlive = view.isHostAlive();
         hostPid = view.hostPid(); // Second, so that a new host does not lend its life to the last one's id.
         orphaned = view.isOrphaned();
@@ -104,6 +120,25 @@ public final class Stats {
     /** The producers that wait for room, for a consumer or for a refill. */
     public long waitingPuts() {
         return waitingPuts;
+    }
+
+    public long version() {
+        return version;
+    }
+
+    /** With the consumers that these counters are of. */
+    public StoreSpec spec() {
+        return spec;
+    }
+
+    /** Oldest first. The default one has the empty name, and is here once it has had a sample. */
+    public Map<String, PartitionStats> partitions() {
+        return partitions;
+    }
+
+    /** A sentence for each name of a partition or a field that is likely to be misspelled, with the nearest that exists. */
+    public List<String> misspellings() {
+        return Misspellings.among(spec, List.copyOf(partitions.keySet()), writtenFields);
     }
 
     /** In the order of the spec. */

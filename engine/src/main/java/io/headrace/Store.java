@@ -8,20 +8,17 @@ import io.headrace.internal.client.Attachment;
 import io.headrace.internal.client.Calls;
 import io.headrace.internal.client.Errors;
 import io.headrace.internal.client.StoreView;
+import io.headrace.internal.env.OpenSnapshot;
 import io.headrace.internal.host.Host;
 import io.headrace.internal.host.Opening;
+import io.headrace.internal.host.Snapshots;
 import io.headrace.internal.host.UncaughtWatch;
 import io.headrace.internal.layout.StoreDirectory;
-import io.headrace.internal.migrate.OldSnapshot;
-import io.headrace.internal.os.IoErrors;
 import io.headrace.internal.os.JvmFlags;
-import io.headrace.internal.os.Mapping;
 import io.headrace.internal.snapshot.Restorer;
-import io.headrace.internal.snapshot.SnapshotFile;
 import io.headrace.internal.warmup.WarmUp;
 import io.headrace.spec.StoreSpec;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
@@ -106,14 +103,8 @@ public final class Store implements AutoCloseable {
 
     private static Store restore(String name, StoreSpec spec, Path snapshot, boolean replaces) {
         JvmFlags.requireAgrona();
-        if (Files.exists(snapshot) && !Files.isRegularFile(snapshot)) {
-            throw new BadInputException(snapshot + " is not a regular file");
-        }
-        try (Mapping file = Mapping.openReadOnly(snapshot)) {
-            Restorer restorer = new Restorer(SnapshotFile.read(file.region(), snapshot, OldSnapshot.READERS), spec);
-            return new Store(name, new Opening(spec, restorer, replaces));
-        } catch (IOException e) {
-            throw new BadInputException(IoErrors.describe(e));
+        try (OpenSnapshot file = Snapshots.open(snapshot)) {
+            return new Store(name, new Opening(spec, new Restorer(file.snapshot(), spec), replaces));
         }
     }
 

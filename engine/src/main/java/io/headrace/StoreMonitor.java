@@ -4,6 +4,7 @@ import io.headrace.error.BadInputException;
 import io.headrace.internal.client.Errors;
 import io.headrace.internal.client.MissingFields;
 import io.headrace.internal.client.StoreView;
+import io.headrace.internal.layout.Lineup;
 import io.headrace.internal.layout.StoreDirectory;
 import io.headrace.internal.os.JvmFlags;
 import io.headrace.spec.ConsumerSpec;
@@ -37,8 +38,9 @@ public final class StoreMonitor implements AutoCloseable {
         }
     }
 
+    /** With the consumers that the store has now. */
     public StoreSpec spec() {
-        return view.spec();
+        return view.lineup().spec();
     }
 
     /** Every field whose type is fixed, by declaration or by a write. */
@@ -52,12 +54,14 @@ public final class StoreMonitor implements AutoCloseable {
 
     /** For each of a consumer's inputs, how many of its unfinished samples lack it. Reads three bits for every slot. */
     public Map<String, Long> lacking(String consumer) {
-        List<String> names = spec().consumers().stream().map(ConsumerSpec::name).toList();
+        Lineup lineup = view.lineup();
+        List<String> names =
+                lineup.spec().consumers().stream().map(ConsumerSpec::name).toList();
         if (!names.contains(consumer)) {
             throw Errors.noConsumer(consumer, names);
         }
         try {
-            return MissingFields.count(view, names.indexOf(consumer));
+            return MissingFields.count(view, lineup, names.indexOf(consumer));
         } catch (IOException e) {
             throw Errors.of(e);
         }

@@ -77,6 +77,7 @@ class AckTest extends OnBothLanes {
         Batch batch = new Batch();
         client.take("score", batch, Duration.ZERO);
         IntStream.range(0, 4).forEach(batch::retry);
+        batch.delay(Duration.ZERO);
         batch.ack();
 
         client.take("score", batch, Duration.ZERO);

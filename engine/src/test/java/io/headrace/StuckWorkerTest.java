@@ -140,6 +140,7 @@ class StuckWorkerTest extends OnBothLanes {
             batches.add(read(batch, "x"));
             if (batches.getLast()[0] == 0) {
                 batch.retry(0);
+                batch.delay(Duration.ZERO);
             }
         }
 

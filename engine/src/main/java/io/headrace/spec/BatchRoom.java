@@ -11,18 +11,16 @@ public final class BatchRoom {
     private BatchRoom() {}
 
     public static void require(StoreSpec spec) {
-        for (ConsumerSpec consumer : spec.consumers()) {
-            require(spec, consumer, spec.capacity(), "capacity (" + spec.capacity() + ")");
-            long sampleBytes = leastInputBytes(spec, consumer);
-            if (sampleBytes > 0) {
-                long samples = spec.memoryBytes() / sampleBytes;
-                String memory = ByteSize.format(spec.memoryBytes());
-                require(
-                        spec,
-                        consumer,
-                        samples,
-                        "memory (" + memory + ") has room for with its inputs (" + samples + ")");
-            }
+        spec.consumers().forEach(consumer -> require(spec, consumer));
+    }
+
+    public static void require(StoreSpec spec, ConsumerSpec consumer) {
+        require(spec, consumer, spec.capacity(), "capacity (" + spec.capacity() + ")");
+        long sampleBytes = leastInputBytes(spec, consumer);
+        if (sampleBytes > 0) {
+            long samples = spec.memoryBytes() / sampleBytes;
+            String memory = ByteSize.format(spec.memoryBytes());
+            require(spec, consumer, samples, "memory (" + memory + ") has room for with its inputs (" + samples + ")");
         }
     }
 

@@ -157,6 +157,18 @@ public final class ConsumerSpec {
         return options.optionalDouble(Option.MAX_RATE);
     }
 
+    public Optional<Duration> maxWait() {
+        return options.optional(Option.MAX_WAIT);
+    }
+
+    public int replicas() {
+        return (int) options.get(Option.REPLICAS);
+    }
+
+    public boolean lossy() {
+        return (boolean) options.get(Option.LOSSY);
+    }
+
     /** Every option that has a value, under the name that messages use for it. */
     Map<String, Object> settings() {
         Map<String, Object> settings = options.settings();
@@ -316,6 +328,21 @@ public final class ConsumerSpec {
         /** Lends at most this many draws a second: in any T seconds, T times as many plus one batch. */
         public Builder maxRate(double drawsPerSecond) {
             return set(Option.MAX_RATE, drawsPerSecond);
+        }
+
+        /** Delivers a short batch once its samples have been ready for this long. */
+        public Builder maxWait(Duration wait) {
+            return set(Option.MAX_WAIT, wait);
+        }
+
+        /** Gives each share to so many workers, as tensor or pipeline parallelism needs. It is done when all have acked. */
+        public Builder replicas(int replicas) {
+            return set(Option.REPLICAS, replicas);
+        }
+
+        /** For logging and evaluation: it gets what it can, keeps no sample alive, and holds up nobody. */
+        public Builder lossy(boolean lossy) {
+            return set(Option.LOSSY, lossy);
         }
 
         /** Refuses settings that cannot work together. */

@@ -17,7 +17,13 @@ public final class Limits {
     /** In the UTF-8 of a key, or of the name of a store, field or consumer. */
     public static final int NAME_BYTES = 255;
 
+    /** Of one consumer, counting each replica. */
     public static final int RANKS = 1024;
+
+    public static final int PRODUCERS = 8192;
+
+    /** The names that have a published value at one time. */
+    public static final int PUBLICATIONS = 256;
     /** At one time; and no more than the store's capacity plus 64. */
     public static final int PARTITIONS = 4096;
     /** In all of one consumer's patterns for partitions, counting four more for each. */

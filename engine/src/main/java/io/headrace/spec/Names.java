@@ -3,6 +3,10 @@ package io.headrace.spec;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.headrace.error.BadInputException;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.Locale;
+import java.util.Optional;
 
 /** The rule for keys and for the names of stores, fields and consumers: any text of 1 to 255 bytes. */
 public final class Names {
@@ -43,5 +47,41 @@ public final class Names {
     /** Whether two names are the same field, or one would be part of the other if that were nested. */
     public static boolean overlap(String one, String other) {
         return one.equals(other) || isUnder(one, other) || isUnder(other, one);
+    }
+
+    /** The candidate that the name is most likely a misspelling of, if any. Names that differ only in digits are not. */
+    public static Optional<String> nearest(String name, Collection<String> candidates) {
+        String stem = withoutDigits(name);
+        return candidates.stream()
+                .filter(other -> !withoutDigits(other).equals(stem))
+                .filter(other -> edits(name, other) <= Math.max(1, Math.min(name.length(), other.length()) / 3))
+                .min(Comparator.comparingInt(other -> edits(name, other)));
+    }
+
+    private static String withoutDigits(String name) {
+        return name.replaceAll("[0-9]", "");
+    }
+
+    /** The letters to add, remove, change or swap with the next, ignoring case. */
+    private static int edits(String name, String other) {
+        String one = name.toLowerCase(Locale.ROOT);
+        String two = other.toLowerCase(Locale.ROOT);
+        int[][] cost = new int[one.length() + 1][two.length() + 1];
+        for (int i = 0; i <= one.length(); i++) {
+            for (int j = 0; j <= two.length(); j++) {
+                if (i == 0 || j == 0) {
+                    cost[i][j] = i + j;
+                    continue;
+                }
+                int changed = cost[i - 1][j - 1] + (one.charAt(i - 1) == two.charAt(j - 1) ? 0 : 1);
+                boolean areSwapped = i > 1
+                        && j > 1
+                        && one.charAt(i - 1) == two.charAt(j - 2)
+                        && one.charAt(i - 2) == two.charAt(j - 1);
+                cost[i][j] = Math.min(
+                        areSwapped ? cost[i - 2][j - 2] + 1 : changed, Math.min(cost[i - 1][j], cost[i][j - 1]) + 1);
+            }
+        }
+        return cost[one.length()][two.length()];
     }
 }

@@ -29,6 +29,9 @@ public enum Option {
     GRACE(STORE, value(OptionType.TIME).byDefault(Duration.ofSeconds(60))),
     KEEP(STORE, value(OptionType.FLAG).byDefault(false)),
     WHEN_FULL(STORE, choice(WhenFull.values()).byDefault(WhenFull.BLOCK)),
+    RETAIN(STORE, list(OptionType.PATTERNS)),
+    MAX_AGE(STORE, value(OptionType.TIME).nonZero()),
+    PRODUCERS(STORE, count(Limits.PRODUCERS)),
 
     INPUTS(CONSUMER, list(OptionType.FIELDS).required()),
     BATCH(CONSUMER, count(Limits.BATCH).required()),
@@ -57,8 +60,10 @@ public enum Option {
                             "which draws each row of a batch by itself",
                             "group_size",
                             "ranks",
+                            "replicas",
                             "max_tokens",
-                            "max_deliveries")),
+                            "max_deliveries",
+                            "max_wait")),
     REUSE(CONSUMER, count().orUnlimited("until_evicted")),
     MIN_SIZE(CONSUMER, count(Limits.CAPACITY).byDefault(1)),
     ALPHA(CONSUMER, value(OptionType.REAL).byDefault(1.0)),
@@ -70,7 +75,24 @@ public enum Option {
     CHUNK_FIELDS(CONSUMER, list(OptionType.INPUTS).nonZero().needs("chunk", "chunk, the steps in a window")),
     SAMPLES_PER_INSERT(CONSUMER, value(OptionType.REAL).nonZero()),
     SLACK(CONSUMER, value(OptionType.REAL).needs("samples_per_insert", "samples_per_insert")),
-    MAX_RATE(CONSUMER, value(OptionType.REAL).nonZero());
+    MAX_RATE(CONSUMER, value(OptionType.REAL).nonZero()),
+    MAX_WAIT(CONSUMER, value(OptionType.TIME).excludes("which delivers short batches", "drop_last")),
+    REPLICAS(
+            CONSUMER,
+            count(Limits.RANKS).byDefault(1).excludes("whose shares cannot be tried apart", "max_deliveries")),
+    LOSSY(
+            CONSUMER,
+            value(OptionType.FLAG)
+                    .byDefault(false)
+                    .excludes(
+                            "for which nothing waits",
+                            "outputs",
+                            "group_size",
+                            "ranks",
+                            "replicas",
+                            "max_pending",
+                            "max_deliveries",
+                            "samples_per_insert"));
 
     /** What an option belongs to. */
     public enum Scope {

@@ -20,6 +20,9 @@ final class SpecRules {
                     : consumer.groupSize() == 1 ? "ranks" : "ranks times group_size";
             throw consumer.refusal("batch (" + batch + ") must be a multiple of " + name + " (" + unit + ")");
         }
+        if ((long) consumer.ranks() * consumer.replicas() > Limits.RANKS) {
+            throw consumer.refusal("ranks times replicas can be at most " + Limits.RANKS);
+        }
         consumer.optional().stream()
                 .filter(consumer.inputs()::contains)
                 .findFirst()
@@ -32,8 +35,17 @@ final class SpecRules {
 
     static void check(StoreSpec spec) {
         int consumers = spec.consumers().size();
-        if (consumers == 0 || consumers > Limits.CONSUMERS) {
-            throw new BadInputException("a store needs from 1 to " + Limits.CONSUMERS + " consumers, not " + consumers);
+        if (consumers > Limits.CONSUMERS) {
+            throw new BadInputException(
+                    "a store can have at most " + Limits.CONSUMERS + " consumers, not " + consumers);
+        }
+        if (spec.retain().isEmpty() && spec.consumers().stream().allMatch(ConsumerSpec::lossy)) {
+            throw new BadInputException(
+                    "a store needs a consumer that is not lossy, or `retain`: nothing else keeps a sample");
+        }
+        if (spec.maxAge().isPresent() && spec.retain().contains("*")) {
+            throw new BadInputException(
+                    "max_age would drop nothing: retained samples do not age, and `retain` has `*`");
         }
         if (spec.fieldNames().size() > Limits.FIELDS) {
             throw new BadInputException("a store can have at most " + Limits.FIELDS + " fields, not "
@@ -82,7 +94,11 @@ final class SpecRules {
     }
 
     private static void requireRoomToReplay(StoreSpec spec, ConsumerSpec consumer) {
-        if (consumer.reuse().isEmpty() && spec.whenFull() == WhenFull.BLOCK) {
+        boolean readsOnlyRetained = spec.retain().contains("*")
+                || (!consumer.partitions().isEmpty() && spec.retain().containsAll(consumer.partitions()));
+        boolean mayGoUnfinished =
+                consumer.lossy() || readsOnlyRetained || spec.maxAge().isPresent();
+        if (consumer.reuse().isEmpty() && spec.whenFull() == WhenFull.BLOCK && !mayGoUnfinished) {
             throw consumer.refusal("reuse with no limit needs when_full=evict: it never finishes a sample, so a store"
                     + " that blocks would fill up for good");
         }

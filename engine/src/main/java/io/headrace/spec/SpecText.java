@@ -40,16 +40,34 @@ public final class SpecText {
             Arrays.stream(field.shape()).forEach(words::add);
             writeLine(text, FIELD, words);
         });
-        for (ConsumerSpec consumer : spec.consumers()) {
-            writeLine(text, CONSUMER, List.of(consumer.name()));
-            writeOptions(text, Option.Scope.CONSUMER, consumer.options);
-        }
+        spec.consumers().forEach(consumer -> text.append(write(consumer)));
         return text.toString();
+    }
+
+    /** Just one consumer's lines. */
+    public static String write(ConsumerSpec consumer) {
+        StringBuilder text = new StringBuilder();
+        writeLine(text, CONSUMER, List.of(consumer.name()));
+        writeOptions(text, Option.Scope.CONSUMER, consumer.options);
+        return text.toString();
+    }
+
+    public static ConsumerSpec readConsumer(String text) {
+        List<ConsumerSpec> consumers = readLines(text, StoreSpec.builder());
+        if (consumers.size() != 1) {
+            throw new BadInputException("this must be one consumer, and is " + consumers.size());
+        }
+        return consumers.getFirst();
     }
 
     /** Refuses an unknown option, a wrong value or a damaged line with {@link BadInputException}. */
     public static StoreSpec read(String text) {
         StoreSpec.Builder spec = StoreSpec.builder();
+        readLines(text, spec).forEach(spec::consumer);
+        return spec.build();
+    }
+
+    private static List<ConsumerSpec> readLines(String text, StoreSpec.Builder spec) {
         List<ConsumerSpec.Builder> consumers = new ArrayList<>();
         for (String line : text.lines().toList()) {
             try {
@@ -58,8 +76,7 @@ public final class SpecText {
                 throw new BadInputException("`" + line + "` is not a line of a spec");
             }
         }
-        consumers.forEach(consumer -> spec.consumer(consumer.build()));
-        return spec.build();
+        return consumers.stream().map(ConsumerSpec.Builder::build).toList();
     }
 
     /** The decoded words of one line. */

@@ -9,18 +9,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Everything that is fixed when a store is made. Immutable. */
+/** A store's options, declared fields and consumers. Immutable. */
 public final class StoreSpec {
     final OptionValues options;
     private final List<ConsumerSpec> consumers;
     private final Map<String, Field> fields;
     private final List<String> fieldNames;
 
-    private StoreSpec(Builder builder) {
-        options = builder.options.copy();
+    private StoreSpec(Builder builder, OptionValues options) {
+        this.options = options;
         consumers = List.copyOf(builder.consumers.values());
         fields = Collections.unmodifiableMap(new LinkedHashMap<>(builder.fields));
         Set<String> names = new LinkedHashSet<>(fields.keySet());
@@ -54,6 +55,27 @@ public final class StoreSpec {
 
     public WhenFull whenFull() {
         return (WhenFull) options.get(Option.WHEN_FULL);
+    }
+
+    /** Patterns for the partitions whose samples stay until they are dropped or cleared. */
+    public List<String> retain() {
+        return options.names(Option.RETAIN);
+    }
+
+    public Optional<Duration> maxAge() {
+        return options.optional(Option.MAX_AGE);
+    }
+
+    public OptionalInt producers() {
+        return options.optionalInt(Option.PRODUCERS);
+    }
+
+    /** The same store with these consumers in place of its own. Refuses any that it could not have been made with. */
+    public StoreSpec withConsumers(List<ConsumerSpec> others) {
+        Builder builder = builder();
+        fields.forEach(builder::field);
+        others.forEach(builder::consumer);
+        return builder.build(options);
     }
 
     public List<ConsumerSpec> consumers() {
@@ -171,6 +193,24 @@ public final class StoreSpec {
             return set(Option.WHEN_FULL, policy);
         }
 
+        /**
+         * Keeps the samples of the partitions that match until they are dropped or cleared. They are never evicted, and
+         * do not age. {@code "*"} also matches the default partition. Such a store needs no consumer.
+         */
+        public Builder retain(String... patterns) {
+            return set(Option.RETAIN, List.of(patterns));
+        }
+
+        /** Drops samples this long after their put. Time counts only while the store has a host. */
+        public Builder maxAge(Duration age) {
+            return set(Option.MAX_AGE, age);
+        }
+
+        /** Seals the store once each of so many producers has called {@link io.headrace.Client#finish}. */
+        public Builder producers(int producers) {
+            return set(Option.PRODUCERS, producers);
+        }
+
         /** Declares a field's type, which its first write would otherwise fix. */
         public Builder field(String name, Field field) {
             if (fields.putIfAbsent(Names.check("a field's name", name), field) != null) {
@@ -192,7 +232,11 @@ public final class StoreSpec {
 
         public StoreSpec build() {
             options.checkTogether();
-            StoreSpec spec = new StoreSpec(this);
+            return build(options.copy());
+        }
+
+        private StoreSpec build(OptionValues fixed) {
+            StoreSpec spec = new StoreSpec(this, fixed);
             SpecRules.check(spec);
             return spec;
         }

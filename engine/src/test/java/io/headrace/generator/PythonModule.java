@@ -7,11 +7,15 @@ import io.headrace.internal.layout.BatchFact;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.ConsumerLayout;
+import io.headrace.internal.layout.DropCause;
 import io.headrace.internal.layout.ErrorKind;
 import io.headrace.internal.layout.FieldTypes;
+import io.headrace.internal.layout.Lineup;
 import io.headrace.internal.layout.ManifestLayout;
 import io.headrace.internal.layout.Mark;
 import io.headrace.internal.layout.MetaLayout;
+import io.headrace.internal.layout.PartitionLayout;
+import io.headrace.internal.layout.PublicationLayout;
 import io.headrace.internal.layout.SlabLayout;
 import io.headrace.internal.rings.ControlFile;
 import io.headrace.spec.DataType;
@@ -34,6 +38,9 @@ final class PythonModule {
             ConsumerLayout.class,
             SlabLayout.class,
             MetaLayout.class,
+            Lineup.class,
+            PartitionLayout.class,
+            PublicationLayout.class,
             CommandLayout.class,
             ManifestLayout.class,
             Mark.class,
@@ -44,7 +51,7 @@ final class PythonModule {
     static String text() {
         String classes =
                 LAYOUTS.stream().map(Layout::new).map(PythonModule::classOf).collect(joining());
-        return OPENING + classes + facts() + "\n\nVARIES = " + Field.VARIES + "\n" + types() + errors()
+        return OPENING + classes + facts() + "\n\nVARIES = " + Field.VARIES + "\n" + types() + dropCauses() + errors()
                 + PythonOptions.text();
     }
 
@@ -70,6 +77,12 @@ final class PythonModule {
         Stream<String> names = IntStream.rangeClosed(1, DataType.values().length)
                 .mapToObj(code -> quoted(FieldTypes.ofCode(code).toString()));
         return table("DataType. A type's code is its place here, counted from 1.", "TYPES = (", names, ")");
+    }
+
+    private static String dropCauses() {
+        Stream<String> rows =
+                Arrays.stream(DropCause.values()).map(cause -> quoted(cause.toString()) + ": " + cause.offset());
+        return table("DropCause: where each one's total is in a consumer's row.", "DROP_CAUSES = {", rows, "}");
     }
 
     private static String errors() {

@@ -2,6 +2,8 @@ package io.headrace.simulation;
 
 import io.headrace.internal.env.Environment;
 import io.headrace.internal.env.KeyIndex;
+import io.headrace.internal.env.OpenSnapshot;
+import io.headrace.internal.host.Snapshots;
 import io.headrace.internal.machine.StateMachine;
 import io.headrace.internal.os.NoSpaceException;
 import io.headrace.internal.table.TableImage;
@@ -76,6 +78,11 @@ class SimulatedEnvironment implements Environment {
 
     @Override
     public void writeSnapshot(TableImage image, Path path, byte[] meta, BooleanSupplier isWanted) throws IOException {}
+
+    @Override
+    public OpenSnapshot openSnapshot(Path path) {
+        return Snapshots.open(path);
+    }
 
     @Override
     public KeyIndex newKeyIndex(int capacity) {

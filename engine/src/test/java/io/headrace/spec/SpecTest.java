@@ -29,7 +29,7 @@ class SpecTest {
 
     @Test
     void aWrongSettingOfAStoreIsRefusedByName() {
-        assertRefused(StoreSpec.builder()::build, "from 1 to 64 consumers");
+        assertRefused(StoreSpec.builder()::build, "needs a consumer that is not lossy, or `retain`");
         assertRefused(() -> store().capacity(0), "capacity");
         assertRefused(() -> store().capacity((1L << 30) + 1), "capacity");
         assertRefused(() -> store().memory("1KiB"), "memory");

@@ -6,14 +6,19 @@ import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.FieldSet;
 import io.headrace.internal.layout.RepeatedName;
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What an ack says beside its results. Reusable. */
 public final class AckOptions {
+    /** By verdict. */
+    private static final List<String> NAMES = List.of("", "retry", "drop", "again");
+
     private final RepeatedName partitionName = new RepeatedName();
     private byte[] verdicts = {};
     private double[] priorities = {};
     private @Nullable String nextPartition;
+    private long delayNs;
     private int flags;
 
     public void clear() {
@@ -28,9 +33,16 @@ public final class AckOptions {
             flags |= CommandLayout.HAS_VERDICTS;
         }
         if (verdicts[row] != CommandLayout.VERDICT_DONE && verdicts[row] != verdict) {
-            throw new BadInputException("row " + row + " is marked for both `retry` and `drop`");
+            throw new BadInputException(
+                    "row " + row + " is marked for both `" + NAMES.get(Math.min(verdict, verdicts[row])) + "` and `"
+                            + NAMES.get(Math.max(verdict, verdicts[row])) + "`");
         }
         verdicts[row] = verdict;
+    }
+
+    public void setDelay(long nanos) {
+        delayNs = nanos;
+        flags |= CommandLayout.HAS_DELAY;
     }
 
     /** The retried rows will not count as delivered. */
@@ -71,6 +83,9 @@ public final class AckOptions {
         }
         for (int row = 0; (flags & CommandLayout.HAS_VERDICTS) != 0 && row < rows; row++) {
             out.putByte(verdicts[row]);
+        }
+        if ((flags & CommandLayout.HAS_DELAY) != 0) {
+            out.putLong(delayNs);
         }
         return (flags & CommandLayout.HAS_PRIORITIES) == 0 ? out : out.putDoubles(priorities, rows);
     }

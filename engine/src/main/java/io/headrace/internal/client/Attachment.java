@@ -7,9 +7,9 @@ import io.headrace.error.BadInputException;
 import io.headrace.error.HostLostException;
 import io.headrace.error.TimedOutException;
 import io.headrace.error.UpstreamLostException;
+import io.headrace.internal.client.Stages.Stage;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.CommandLayout;
-import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Description;
 import io.headrace.internal.layout.Encoder;
@@ -29,15 +29,11 @@ import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.OptionalInt;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 
@@ -47,9 +43,6 @@ public final class Attachment {
     public interface Dialer {
         Caller dial() throws IOException;
     }
-
-    /** A consumer, with what its workers' calls need worked out once. */
-    public record Stage(int index, List<String> reads, FieldSet fieldsAfterAck, BooleanSupplier hasEnded) {}
 
     final Calls calls;
     final Grants grants;
@@ -65,11 +58,9 @@ public final class Attachment {
     private final Arena arena = Arena.ofShared();
     private final MemorySegment slab;
     private final MemorySegment readOnlySlab;
-    private final Map<String, Stage> stages = new LinkedHashMap<>();
+    private final Stages stages;
     private final TakeArguments takeArguments = new TakeArguments();
     private final IdRuns ids = new IdRuns();
-
-    private @Nullable StoreSpec spec;
 
     /** Takes over the view, and closes it if it fails. Follow with {@link #awaitAdmission}. */
     Attachment(StoreView view, Dialer dialer) throws IOException {
@@ -89,16 +80,7 @@ public final class Attachment {
         slab = SlabLayout.data(slabFile.region()).asSegment().reinterpret(arena, null);
         readOnlySlab = slab.asReadOnly();
         grants = new Grants(calls);
-    }
-
-    private Stage stageOf(ConsumerSpec consumer) {
-        int index = stages.size();
-        FieldSet fields = new FieldSet();
-        Stream.concat(consumer.inputs().stream(), consumer.outputs().stream())
-                .forEach(name -> fields.add(knownFields.named(name).id()));
-        BooleanSupplier hasEnded = () -> view.word(CatalogLayout.SEALED) != 0
-                && view.word(CatalogLayout.consumer(index) + ConsumerLayout.REMAINING) == 0;
-        return new Stage(index, consumer.reads(), fields, hasEnded);
+        stages = new Stages(view, knownFields);
     }
 
     public StoreView view() {
@@ -106,7 +88,35 @@ public final class Attachment {
     }
 
     public StoreSpec spec() {
-        return Objects.requireNonNull(spec);
+        refreshStages();
+        return stages.spec();
+    }
+
+    private void refreshStages() {
+        if (stages.mayBeStale()) {
+            long serial = stages.currentSerial();
+            stages.learn(call(CommandLayout.DESCRIBE, _ -> {}, Description::decode), serial);
+        }
+    }
+
+    /** Whether the consumer of this name is now another than the one that has just ended. */
+    public boolean hasSuccessor(Stage ended) {
+        if (!stages.mayBeStale() || !view.isHostAlive()) {
+            return false;
+        }
+        refreshStages();
+        Stage next = stages.find(ended.spec().name());
+        return next != null && next.number() != ended.number();
+    }
+
+    public void addConsumer(ConsumerSpec consumer) {
+        tell(CommandLayout.ENLIST, out -> out.putText(SpecText.write(consumer)));
+        refreshStages();
+    }
+
+    public void removeConsumer(String name) {
+        Utf8.check("a consumer's name", name);
+        tell(CommandLayout.RETIRE, out -> out.putText(name));
     }
 
     /** Every field that has a type by now. */
@@ -126,24 +136,29 @@ public final class Attachment {
     }
 
     public Stage stage(String consumer) {
-        Stage stage = stages.get(consumer);
+        Stage stage = stages.find(consumer);
+        return stage == null ? currentStage(consumer) : stage;
+    }
+
+    /** Like {@link #stage}, which may give one that has been removed since. */
+    public Stage currentStage(String consumer) {
+        refreshStages();
+        Stage stage = stages.find(consumer);
         if (stage == null) {
-            throw Errors.noConsumer(consumer, stages.keySet());
+            throw Errors.noConsumer(consumer, stages.names());
         }
         return stage;
     }
 
     /** Whether the host has let this client in, and described the store, within the time. */
     boolean awaitAdmission(long timeoutNs) {
+        long serial = stages.currentSerial();
         calls.enter();
         try {
             if (calls.watch(CommandLayout.DESCRIBE, _ -> {}, timeoutNs, () -> false) != OK) {
                 return false;
             }
-            Description description = Description.decode(calls.reply());
-            knownFields.learn(description.fields());
-            spec = SpecText.read(description.specText());
-            spec.consumers().forEach(consumer -> stages.put(consumer.name(), stageOf(consumer)));
+            stages.learn(Description.decode(calls.reply()), serial);
             return true;
         } catch (HostLostException | UpstreamLostException _) {
             return false;
@@ -176,19 +191,20 @@ public final class Attachment {
         }
     }
 
-    public void amend(PendingWrite write, IdRuns samples) {
+    public void amend(PendingWrite write, IdRuns samples, int flags) {
         if (write.needsRehearsal()) {
-            sendAmend(write, samples);
+            sendAmend(write, samples, flags);
             write.placeTheRest();
         }
-        sendAmend(write, samples);
+        sendAmend(write, samples, flags);
     }
 
-    private void sendAmend(PendingWrite write, IdRuns samples) {
+    private void sendAmend(PendingWrite write, IdRuns samples, int flags) {
         calls.enter();
         try {
             write.define();
-            write.send(calls.command(CommandLayout.AMEND | write.flags()).putIds(samples));
+            write.send(
+                    calls.command(CommandLayout.AMEND | flags | write.flags()).putIds(samples));
         } finally {
             calls.leave();
         }
@@ -196,17 +212,11 @@ public final class Attachment {
 
     /** Returns OK, having opened the batch and its results; or ENDED; or, if its flags say TERSE, TIMED_OUT. */
     public int take(
-            Stage stage,
-            OptionalInt rank,
-            @Nullable String partition,
-            Manifest batch,
-            PendingWrite results,
-            long timeoutNs,
-            int flags) {
+            Stage stage, TakeArguments.Wanted wanted, Manifest batch, PendingWrite results, long timeoutNs, int flags) {
         calls.enter();
         try {
-            int head = CommandLayout.TAKE | takeArguments.set(stage.index, rank, partition) | flags;
-            int status = calls.watch(head, takeArguments, timeoutNs, stage.hasEnded);
+            int head = CommandLayout.TAKE | takeArguments.set(stage.number(), wanted) | flags;
+            int status = calls.watch(head, takeArguments, timeoutNs, stage.hasEnded());
             if (status == OK) {
                 open(stage, batch, results);
             } else if (status != ENDED && (flags & CommandLayout.TERSE) == 0) {
@@ -219,9 +229,9 @@ public final class Attachment {
     }
 
     private void open(Stage stage, Manifest batch, PendingWrite results) {
-        batch.decode(this, calls.reply(), stage.reads);
+        batch.decode(this, calls.reply(), stage.reads());
         results.open(this, batch.rows(), batch.rows() == 0 ? 0 : batch.id(0), Calls.FOREVER);
-        results.assume(stage.fieldsAfterAck);
+        results.assume(stage.fieldsAfterAck());
     }
 
     public void ack(Manifest batch, PendingWrite results, AckOptions options) {
@@ -294,15 +304,24 @@ public final class Attachment {
     }
 
     public Manifest get(long[] samples, List<String> fields) {
-        if (fields.size() > Limits.FIELDS) {
-            throw new BadInputException("a store can have at most " + Limits.FIELDS + " fields, not " + fields.size());
-        }
-        fields.forEach(name -> Utf8.check("a field's name", name));
-        return call(CommandLayout.GET, out -> putTexts(out.putIds(runsOf(samples)), fields), reply -> {
+        return get(0, runsOf(samples), requireFieldNames(fields), _ -> {});
+    }
+
+    Manifest get(int flags, IdRuns samples, List<String> fields, Consumer<Encoder> rest) {
+        Consumer<Encoder> opening = out -> putTexts(out.putIds(samples), fields);
+        return call(CommandLayout.GET | flags, opening.andThen(rest), reply -> {
             Manifest manifest = new Manifest();
             manifest.decode(this, reply, fields);
             return manifest;
         });
+    }
+
+    static List<String> requireFieldNames(List<String> fields) {
+        if (fields.size() > Limits.FIELDS) {
+            throw new BadInputException("a store can have at most " + Limits.FIELDS + " fields, not " + fields.size());
+        }
+        fields.forEach(name -> Utf8.check("a field's name", name));
+        return fields;
     }
 
     public void seal() {
@@ -319,8 +338,25 @@ public final class Attachment {
         tell(CommandLayout.CLEAR, out -> out.putText(partition));
     }
 
-    public void advance(long version) {
-        tell(CommandLayout.ADVANCE, out -> out.putLong(version));
+    public void finish(int producer) {
+        tell(CommandLayout.FINISH, out -> out.putInt(producer));
+    }
+
+    public void restore(Path path) {
+        tell(CommandLayout.RESTORE, out -> out.putText(path.toAbsolutePath().toString()));
+    }
+
+    public long awaitVersion(long version, long timeoutNs) {
+        await(
+                CommandLayout.AWAIT,
+                out -> out.putLong(version),
+                timeoutNs,
+                () -> view.word(CatalogLayout.VERSION) >= version);
+        return view.word(CatalogLayout.VERSION);
+    }
+
+    public void advance(long version, int flags) {
+        tell(CommandLayout.ADVANCE | flags, out -> out.putLong(version));
     }
 
     public int prioritize(long[] samples, double[] priorities) {
@@ -344,7 +380,7 @@ public final class Attachment {
     public void pace(Stage stage, Plan plan) {
         tell(
                 CommandLayout.PACE,
-                out -> out.putInt(stage.index)
+                out -> out.putInt(stage.number())
                         .putLong(plan.episodeSampleBudget())
                         .putLong(plan.episodeSampleHardLimit())
                         .putDouble(plan.activeChunksPerSecondCap())
@@ -355,12 +391,12 @@ public final class Attachment {
     public Throughput measure(Stage stage) {
         return call(
                 CommandLayout.MEASURE,
-                out -> out.putInt(stage.index),
+                out -> out.putInt(stage.number()),
                 in -> new Throughput(in.getDouble(), in.getDouble(), in.getDouble(), in.getDouble(), in.getDouble()));
     }
 
     public void waitForRefill(Stage stage, long timeoutNs) {
-        await(CommandLayout.REFILL, out -> out.putInt(stage.index), timeoutNs, () -> false);
+        await(CommandLayout.REFILL, out -> out.putInt(stage.number()), timeoutNs, () -> false);
     }
 
     public void fail(String reason) {
@@ -368,7 +404,7 @@ public final class Attachment {
     }
 
     public void join(long timeoutNs) {
-        await(CommandLayout.JOIN, _ -> {}, timeoutNs, () -> view.word(CatalogLayout.SIZE) == 0);
+        await(CommandLayout.JOIN, _ -> {}, timeoutNs, () -> view.word(CatalogLayout.UNFINISHED) == 0);
     }
 
     /** For the calls that only wait. */
@@ -430,7 +466,7 @@ public final class Attachment {
         }
     }
 
-    private static void putTexts(Encoder out, List<String> texts) {
+    static void putTexts(Encoder out, List<String> texts) {
         out.putInt(texts.size());
         texts.forEach(out::putText);
     }

@@ -37,6 +37,7 @@ public final class BatchFacts {
     private final Column[] columns = new Column[BatchFact.values().length];
 
     private final List<String> groupTexts = new ArrayList<>();
+    private final List<String> rowPartitions = new ArrayList<>();
 
     BatchFacts() {
         Arrays.setAll(columns, _ -> new Column());
@@ -45,14 +46,15 @@ public final class BatchFacts {
     void decode(Decoder in, int rows) {
         present.clear();
         groupTexts.clear();
+        rowPartitions.clear();
         while (!in.isAtEnd()) {
             BatchFact fact = BatchFact.ofTag(in.getInt() & ManifestLayout.TAG_MASK);
             if (fact == null) {
                 in.skip(in.getCount(Integer.MAX_VALUE));
-            } else if (fact == BatchFact.GROUP_TEXT) {
+            } else if (fact == BatchFact.GROUP_TEXT || fact == BatchFact.ROW_PARTITION) {
                 in.getInt();
                 for (int row = 0; row < rows; row++) {
-                    groupTexts.add(in.getText(Limits.NAME_BYTES));
+                    (fact == BatchFact.GROUP_TEXT ? groupTexts : rowPartitions).add(in.getText(Limits.NAME_BYTES));
                 }
             } else {
                 column(fact).decode(fact.type(), in);
@@ -71,6 +73,18 @@ public final class BatchFacts {
 
     public @Nullable String getText(BatchFact fact) {
         return present.contains(fact) ? column(fact).text : null;
+    }
+
+    public boolean has(BatchFact fact) {
+        return present.contains(fact);
+    }
+
+    /** Null for the default one. */
+    public @Nullable String partition(int row) {
+        if (rowPartitions.isEmpty()) {
+            return getText(BatchFact.PARTITION);
+        }
+        return rowPartitions.get(row).isEmpty() ? null : rowPartitions.get(row);
     }
 
     public @Nullable String groupText(int row) {

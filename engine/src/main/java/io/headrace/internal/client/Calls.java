@@ -264,7 +264,8 @@ public final class Calls {
             return releaseUnseen(timeoutNs, isOver);
         }
         leftUnanswered = false;
-        if (readReply() == OK && (head & CommandLayout.OPCODE_MASK) == CommandLayout.TAKE) {
+        int opcode = head & CommandLayout.OPCODE_MASK;
+        if (readReply() == OK && (opcode == CommandLayout.TAKE || opcode == CommandLayout.LATEST)) {
             unseenHold = in.getInt();
         }
         return releaseUnseen(timeoutNs, isOver);

@@ -4,6 +4,7 @@ import io.headrace.error.BadInputException;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.ManifestLayout;
 import io.headrace.internal.layout.Mark;
+import io.headrace.internal.layout.PublicationLayout;
 import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
@@ -59,6 +60,9 @@ public final class Extents {
     }
 
     public long byteSize(int row) {
+        if (isPublished()) {
+            return sizes[Objects.checkIndex(row, rows)] * field.unitBytes();
+        }
         return Mark.hasBytes(mark(row)) ? field.valueBytes(sizes, row) : 0;
     }
 
@@ -78,6 +82,12 @@ public final class Extents {
 
     public boolean isMarked() {
         return isMarked;
+    }
+
+    /** A stretch of a published value may be longer than any sample's value. */
+    @SuppressWarnings("ReferenceEquality") // A field of the same type is held to the limit.
+    private boolean isPublished() {
+        return field == PublicationLayout.TYPE;
     }
 
     /** Whether every row has the same bytes. */
@@ -151,7 +161,11 @@ public final class Extents {
 
     /** Reads all that follows the type in a manifest's column. */
     void decode(int head, Field type, int rowCount, Decoder in) {
-        reset(type, rowCount, (head & ManifestLayout.PACKED) != 0, (head & ManifestLayout.MARKED) != 0);
+        reset(
+                (head & ManifestLayout.TAG_MASK) == PublicationLayout.FIELD ? PublicationLayout.TYPE : type,
+                rowCount,
+                (head & ManifestLayout.PACKED) != 0,
+                (head & ManifestLayout.MARKED) != 0);
         if (packed) {
             firstOffset = in.getLong();
         } else {
@@ -211,7 +225,7 @@ public final class Extents {
         totalBytes = 0;
         for (int row = 0; row < rows; row++) {
             long bytes = byteSize(row);
-            if (bytes > Limits.VALUE_BYTES) {
+            if (bytes > Limits.VALUE_BYTES && !isPublished()) {
                 throw new BadInputException(
                         "field `" + name + "`: row " + row + " is past the limit of 1 GiB in a value");
             }

@@ -1,8 +1,8 @@
 package io.headrace.internal.client;
 
-import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Description;
+import io.headrace.internal.layout.PublicationLayout;
 import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import java.util.Collections;
@@ -22,7 +22,7 @@ final class KnownFields {
     private static final Known NEW = new Known(NO_ID, null);
 
     private final Map<String, Known> byName = new HashMap<>();
-    private final @Nullable Field[] lastRead = new Field[CatalogLayout.KEY_FIELD + 1];
+    private final @Nullable Field[] lastRead = new Field[PublicationLayout.FIELD + 1];
 
     Known named(String name) {
         return byName.getOrDefault(name, NEW);

@@ -1,5 +1,6 @@
 package io.headrace.internal.client;
 
+import io.headrace.error.BadInputException;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.RepeatedName;
@@ -44,6 +45,13 @@ public final class PutOptions {
     public void setPartition(String name) {
         partition = name.equals(partition) ? name : Utf8.check("a partition's name", name);
         flags |= CommandLayout.HAS_PARTITION;
+    }
+
+    public void setUpsert(boolean isUpsert) {
+        if (isUpsert && (flags & CommandLayout.HAS_BIRTHS) != 0) {
+            throw new BadInputException("an upsert cannot give births");
+        }
+        flags = isUpsert ? flags | CommandLayout.UPSERT : flags & ~CommandLayout.UPSERT;
     }
 
     int flags() {

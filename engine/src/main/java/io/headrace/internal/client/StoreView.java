@@ -2,6 +2,7 @@ package io.headrace.internal.client;
 
 import io.headrace.internal.layout.CatalogCodec;
 import io.headrace.internal.layout.CatalogLayout;
+import io.headrace.internal.layout.Lineup;
 import io.headrace.internal.layout.MetaLayout;
 import io.headrace.internal.layout.SlabLayout;
 import io.headrace.internal.layout.StoreDirectory;
@@ -22,6 +23,7 @@ import java.nio.file.Path;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** What can be read of a store without asking its host. Any thread. */
@@ -33,6 +35,8 @@ public final class StoreView implements AutoCloseable {
     private final CatalogView catalog;
     private final StoreSpec spec;
     private final @Nullable Mapping meta;
+    private Lineup lineup;
+    private long lineupSerial;
     private boolean closed;
 
     /** Null if no host has finished making a store there. */
@@ -54,6 +58,7 @@ public final class StoreView implements AutoCloseable {
             control = resources.add(ControlFile.open(directory));
             catalog = resources.add(new CatalogView(directory));
             spec = CatalogCodec.readSpec(catalog.region());
+            lineup = Lineup.of(spec);
             Path metaFile = directory.resolve(MetaLayout.NAME);
             meta = Files.exists(metaFile) ? resources.add(Mapping.openReadOnly(metaFile)) : null;
             locks.requireLinked();
@@ -67,8 +72,36 @@ public final class StoreView implements AutoCloseable {
         return directory;
     }
 
+    /** With the consumers that the store was made with. */
     public StoreSpec spec() {
         return spec;
+    }
+
+    /** The consumers that it has now; or, once it has been removed, those that it was last seen with. */
+    public synchronized Lineup lineup() {
+        for (long serial = word(CatalogLayout.LINEUP); serial != lineupSerial; serial = word(CatalogLayout.LINEUP)) {
+            Lineup read = null;
+            try (Mapping file = Mapping.openReadOnly(ownDirectory().resolve(Lineup.fileName(serial)))) {
+                read = Lineup.read(file.region(), serial, spec);
+            } catch (IOException _) {
+                // The file is being written for a later change, or has gone with the store.
+            }
+            if (read != null) {
+                lineup = read;
+                lineupSerial = serial;
+            } else if (serial == word(CatalogLayout.LINEUP)) {
+                break;
+            }
+        }
+        return lineup;
+    }
+
+    /** The id of the field with this name, or -1. */
+    synchronized int fieldId(String name) {
+        return IntStream.range(0, (int) word(CatalogLayout.FIELD_COUNT))
+                .filter(id -> CatalogCodec.readFieldName(catalog(), id).equals(name))
+                .findFirst()
+                .orElse(-1);
     }
 
     /** A word of the catalog, by its offset in {@link CatalogLayout}.  */
@@ -154,13 +187,18 @@ public final class StoreView implements AutoCloseable {
         }
     }
 
+    /** A restore may have written it since this was opened. */
     public synchronized byte[] meta() throws IOException {
-        requireOpen();
-        if (meta == null) {
-            return new byte[0];
+        try (Mapping file = Mapping.openReadOnly(ownDirectory().resolve(MetaLayout.NAME))) {
+            return metaIn(file);
+        } catch (NoSuchFileException _) {
+            return meta == null ? new byte[0] : metaIn(meta);
         }
-        MetaLayout.STAMP.check(meta.region(), MetaLayout.DATA, directory.resolve(MetaLayout.NAME));
-        return meta.region().getBytes(MetaLayout.DATA, (int) meta.region().size() - MetaLayout.DATA);
+    }
+
+    private byte[] metaIn(Mapping file) throws IOException {
+        MetaLayout.STAMP.check(file.region(), MetaLayout.DATA, directory.resolve(MetaLayout.NAME));
+        return file.region().getBytes(MetaLayout.DATA, (int) file.region().size() - MetaLayout.DATA);
     }
 
     @Override

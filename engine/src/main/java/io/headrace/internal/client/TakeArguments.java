@@ -8,28 +8,45 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One take's arguments. Reusable. */
-final class TakeArguments implements Consumer<Encoder> {
+public final class TakeArguments implements Consumer<Encoder> {
+    /** What a take asks for, beside its consumer. */
+    public record Wanted(
+            OptionalInt rank,
+            OptionalInt replica,
+            OptionalInt batch,
+            @Nullable String partition) {
+        public static final Wanted ANY =
+                new Wanted(OptionalInt.empty(), OptionalInt.empty(), OptionalInt.empty(), null);
+    }
+
     private final RepeatedName partitionName = new RepeatedName();
     private int consumer;
-    private OptionalInt rank = OptionalInt.empty();
-    private @Nullable String partition;
+    private Wanted wanted = Wanted.ANY;
 
     /** Returns the flags that go with them. */
-    int set(int consumer, OptionalInt rank, @Nullable String partition) {
+    int set(int consumer, Wanted wanted) {
         this.consumer = consumer;
-        this.rank = rank;
-        this.partition = partition;
-        return (rank.isEmpty() ? 0 : CommandLayout.HAS_RANK) | (partition == null ? 0 : CommandLayout.HAS_PARTITION);
+        this.wanted = wanted;
+        return (wanted.rank.isEmpty() ? 0 : CommandLayout.HAS_RANK)
+                | (wanted.replica.isEmpty() ? 0 : CommandLayout.HAS_REPLICA)
+                | (wanted.batch.isEmpty() ? 0 : CommandLayout.HAS_BATCH)
+                | (wanted.partition == null ? 0 : CommandLayout.HAS_PARTITION);
     }
 
     @Override
     public void accept(Encoder out) {
         out.putInt(consumer);
-        if (rank.isPresent()) {
-            out.putInt(rank.getAsInt());
+        putIfAny(out, wanted.rank);
+        putIfAny(out, wanted.replica);
+        putIfAny(out, wanted.batch);
+        if (wanted.partition != null) {
+            partitionName.encode(out, wanted.partition);
         }
-        if (partition != null) {
-            partitionName.encode(out, partition);
+    }
+
+    private static void putIfAny(Encoder out, OptionalInt number) {
+        if (number.isPresent()) {
+            out.putInt(number.getAsInt());
         }
     }
 }

@@ -28,7 +28,8 @@ public final class AmendCommand implements Command, Step {
         write.decode(session, in, ids.rows(), false);
         LookupCommands.requireLive(slots, ids);
         chunks.ofRows(ids, _ -> true);
-        Outcome obstacle = write.makeRoom(session, (long) ids.rows() * write.journalWordsPerRow());
+        Outcome obstacle = write.makeRoom(
+                session, (long) ids.rows() * write.journalWordsPerRow() + write.journalWordsIfVoid(ids.rows()));
         if (session.has(CommandLayout.REHEARSAL)) {
             session.room.setAmended(ids);
         }
@@ -42,6 +43,7 @@ public final class AmendCommand implements Command, Step {
             int from = slots.slotOf(ids.firstId(run));
             write.amend(row, from, from + ids.count(run));
         }
+        write.dropIfVoid(ids);
         write.finishLater(session, null);
         return Outcome.DONE;
     }

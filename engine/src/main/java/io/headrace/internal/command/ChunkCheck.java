@@ -24,22 +24,27 @@ public final class ChunkCheck {
     private final Slots slots;
     private final Fields fieldTables;
     private final Write write;
-    private final ConsumerState[] chunking;
+    private ConsumerState[] chunking = {};
 
     public ChunkCheck(Tables tables, Partitions partitions, Consumers consumers, Write write) {
         this.partitions = partitions;
         this.write = write;
         slots = tables.slots();
         fieldTables = tables.fields();
-        chunking = Arrays.stream(consumers.all())
+        consumers.onChange(() -> chunking = Arrays.stream(consumers.all())
                 .filter(consumer -> consumer.spec.chunkFields().size() > 1)
-                .toArray(ConsumerState[]::new);
+                .toArray(ConsumerState[]::new));
     }
 
     void ofPut(Partition partition, int rows) {
         for (int row = 0; chunking.length > 0 && row < rows; row++) {
             check(partition, row, NO_SLOT);
         }
+    }
+
+    /** For a row of an upsert that amends this sample. */
+    void ofAmendedRow(int row, int slot) {
+        check(partitions.of(slot), row, slot);
     }
 
     /** For a write to samples that exist: those that are live, and whose rows are to be written. */
@@ -71,12 +76,16 @@ public final class ChunkCheck {
     }
 
     private int stepsOf(int field, int row, int slot) {
-        if (write.fields().contains(field)) {
+        FieldTable table = fieldTables.table(field);
+        boolean isLeft = write.leavesValues()
+                && slot != NO_SLOT
+                && table != null
+                && table.has().get(slot);
+        if (write.fields().contains(field) && !isLeft) {
             return write.column(field).isNull(row)
                     ? ABSENT
                     : write.column(field).steps(row);
         }
-        FieldTable table = fieldTables.table(field);
         return slot != NO_SLOT && table != null && Mark.hasBytes(table.mark(slot)) ? table.steps(slot) : ABSENT;
     }
 }

@@ -2,6 +2,7 @@ package io.headrace.internal.command;
 
 import static io.headrace.internal.layout.CatalogLayout.KEY_FIELD;
 
+import io.headrace.internal.diagnose.Misspellings;
 import io.headrace.internal.env.Environment;
 import io.headrace.internal.layout.Arguments;
 import io.headrace.internal.layout.CommandLayout;
@@ -26,13 +27,14 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Gives a client the ids of the fields that it is about to write, first making the tables of any that are new. */
 public final class DefineCommand implements Command {
     private record NewField(int id, String name, Field field) {}
 
-    private final StoreSpec spec;
+    private final Tables tables;
     private final FieldRules rules;
     private final Journal journal;
     private final Fields fields;
@@ -42,7 +44,7 @@ public final class DefineCommand implements Command {
     public DefineCommand(Tables tables, Chores chores, Environment environment) {
         this.chores = chores;
         this.environment = environment;
-        spec = tables.spec();
+        this.tables = tables;
         rules = new FieldRules(tables);
         fields = tables.fields();
         journal = tables.journal();
@@ -50,9 +52,15 @@ public final class DefineCommand implements Command {
 
     @Override
     public Step check(Session session, Decoder in, Encoder reply) {
+        return Step.unless(makeRoom(session, decode(in), reply::putInt), Outcome.DONE);
+    }
+
+    /** Null once all these fields have tables, and otherwise the wait for them. */
+    @Nullable
+    Outcome makeRoom(Session session, Map<String, Field> types, IntConsumer ids) {
         List<NewField> missing = new ArrayList<>();
         int nextId = fields.count();
-        for (Map.Entry<String, Field> wanted : decode(in).entrySet()) {
+        for (Map.Entry<String, Field> wanted : types.entrySet()) {
             String name = wanted.getKey();
             int id = fields.idOf(name);
             if (id == Fields.UNKNOWN) {
@@ -66,11 +74,11 @@ public final class DefineCommand implements Command {
             if (fields.table(id) == null) {
                 missing.add(new NewField(id, name, wanted.getValue()));
             }
-            reply.putInt(id);
+            ids.accept(id);
         }
         // Only one such chore runs at a time, so the ids chosen above are still free when it ends.
         return missing.isEmpty()
-                ? Outcome.DONE
+                ? null
                 : chores.start(Chores.Kind.FILE, session, () -> createFiles(missing), files -> define(missing, files));
     }
 
@@ -102,10 +110,12 @@ public final class DefineCommand implements Command {
         for (int i = 0; i < missing.size(); i++) {
             NewField field = missing.get(i);
             fields.define(field.id, field.name, files.get(i));
+            StoreSpec spec = tables.spec();
             boolean isRead = spec.consumers().stream()
                     .anyMatch(consumer -> consumer.reads().stream().anyMatch(read -> Names.overlap(read, field.name)));
-            if (field.id != KEY_FIELD && !isRead) {
-                environment.warn("no consumer reads the field `" + field.name + "`; it is stored all the same");
+            String hint = Misspellings.hint(field.name, spec.fieldNames());
+            if (field.id != KEY_FIELD && !isRead && (spec.retain().isEmpty() || !hint.isEmpty())) {
+                environment.warn("no consumer reads the field `" + field.name + "`; it is stored all the same" + hint);
             }
         }
         journal.commit();

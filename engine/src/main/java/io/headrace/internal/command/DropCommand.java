@@ -1,6 +1,7 @@
 package io.headrace.internal.command;
 
 import io.headrace.internal.layout.Decoder;
+import io.headrace.internal.layout.DropCause;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.samples.Ledger;
@@ -38,7 +39,7 @@ public final class DropCommand implements Command, Step {
     public Outcome apply(Session session, Encoder reply) {
         int sizeBefore = occupancy.size();
         for (live.of(ids); live.next(); ) {
-            ledger.drop(live.from(), live.to());
+            ledger.drop(live.from(), live.to(), DropCause.BY_CALLER);
         }
         reply.putInt(sizeBefore - occupancy.size());
         return Outcome.DONE;

@@ -8,10 +8,10 @@ import io.headrace.spec.StoreSpec;
 
 /** Whether this store lets a field take a write. */
 final class FieldRules {
-    private final StoreSpec spec;
+    private final Tables tables;
 
     FieldRules(Tables tables) {
-        spec = tables.spec();
+        this.tables = tables;
     }
 
     /** The same object if the write changes nothing. */
@@ -19,6 +19,7 @@ final class FieldRules {
         if (current.equals(written)) {
             return current;
         }
+        StoreSpec spec = tables.spec();
         Field after = Widening.join(current, written, spec.fields().containsKey(name));
         if (after == null) {
             throw RefusalException.badInput(Widening.mismatch(name, current, written));

@@ -7,10 +7,10 @@ import io.headrace.internal.layout.GroupTextLayout;
 import io.headrace.internal.os.GrowingMemory;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.samples.Occupancy;
-import io.headrace.internal.session.Chores;
 import io.headrace.internal.session.Outcome;
 import io.headrace.internal.session.RefusalException;
 import io.headrace.internal.session.Session;
+import io.headrace.internal.session.TableRoom;
 import io.headrace.internal.slab.Bitset;
 import io.headrace.internal.table.GroupTexts;
 import io.headrace.internal.table.SlotColumn;
@@ -31,7 +31,7 @@ public final class GroupNumbers {
 
     private final Tables tables;
     private final Occupancy occupancy;
-    private final Chores chores;
+    private final TableRoom room;
     private final GrowingMemory indexMemory = new GrowingMemory();
     private final BitSet taken = new BitSet();
     /** Open addressing: each bucket is one more than a row, or 0. */
@@ -43,10 +43,10 @@ public final class GroupNumbers {
 
     private int nextFree;
 
-    public GroupNumbers(Tables tables, Occupancy occupancy, Chores chores) {
+    public GroupNumbers(Tables tables, Occupancy occupancy, TableRoom room) {
         this.tables = tables;
         this.occupancy = occupancy;
-        this.chores = chores;
+        this.room = room;
     }
 
     /** Reads so many texts, and gives their numbers; or returns the wait for more rows. */
@@ -65,11 +65,12 @@ public final class GroupNumbers {
             return null;
         }
         int rows = Math.clamp(Math.max(2L * texts.rows(), leastRows), FIRST_ROWS, GroupTextLayout.MOST_ROWS);
-        return chores.start(Chores.Kind.FILE, session, () -> tables.grow(texts, rows), grown -> {
-            if (grown != null) {
-                tables.keep(grown);
-            }
-        });
+        return room.inGroupTexts(session, rows);
+    }
+
+    /** Call when something else has written the texts. */
+    public void forget() {
+        indexedRows = 0;
     }
 
     /** For groups that are given as integers. */

@@ -3,6 +3,7 @@ package io.headrace.internal.command;
 import static io.headrace.internal.layout.CatalogLayout.KEY_FIELD;
 
 import io.headrace.internal.delivery.ManifestWriter;
+import io.headrace.internal.diagnose.Misspellings;
 import io.headrace.internal.layout.Arguments;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
@@ -20,15 +21,12 @@ import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
-import io.headrace.spec.SpecText;
-import io.headrace.spec.StoreSpec;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** The commands that read without consuming. */
 public final class LookupCommands {
-    private final StoreSpec spec;
+    private final Tables tables;
     private final Slots slots;
     private final Fields fields;
     private final Keys keys;
@@ -38,7 +36,7 @@ public final class LookupCommands {
     public LookupCommands(Tables tables, Keys keys, ManifestWriter manifest) {
         this.keys = keys;
         this.manifest = manifest;
-        spec = tables.spec();
+        this.tables = tables;
         slots = tables.slots();
         fields = tables.fields();
     }
@@ -50,7 +48,7 @@ public final class LookupCommands {
             Field type = fields.typeOf(id).firm();
             named.add(new Description.NamedField(fields.name(id), type.equals(Field.NULL) ? null : type));
         }
-        new Description(named, SpecText.write(spec)).encode(reply);
+        new Description(named, tables.lineup()).encode(reply);
         return Step.unless(session.unlessReplyFits(reply.length(), reply), Outcome.DONE);
     }
 
@@ -68,9 +66,7 @@ public final class LookupCommands {
 
     public Step get(Session session, Decoder in, Encoder reply) {
         in.getIds(ids);
-        List<String> names = Stream.generate(() -> Arguments.name("a field's name", in))
-                .limit(in.getCount(Limits.FIELDS))
-                .toList();
+        List<String> names = Arguments.fieldNames(in);
         in.expectEnd();
         requireLive(slots, ids);
         int[] wanted =
@@ -95,7 +91,8 @@ public final class LookupCommands {
     private int requirePresent(String name) {
         FieldTable table = fields.table(fields.idOf(name));
         if (table == null || table.id() == KEY_FIELD) {
-            throw RefusalException.badInput("no sample has a field `" + name + "`");
+            throw RefusalException.badInput(
+                    "no sample has a field `" + name + "`" + Misspellings.hint(name, fields.names()));
         }
         for (int run = 0; run < ids.runs(); run++) {
             int from = slots.slotOf(ids.firstId(run));

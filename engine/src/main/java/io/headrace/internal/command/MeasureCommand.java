@@ -14,12 +14,14 @@ import io.headrace.internal.session.Step;
 import io.headrace.internal.table.Catalog;
 import io.headrace.pacing.Activity;
 import io.headrace.pacing.Throughput;
-import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
-/** Gives a consumer's rates of puts and of draws since it was last measured, or since this host started. */
+/** Gives a consumer's rates of puts and of draws since it was last measured, or this host started, or the consumers changed. */
 public final class MeasureCommand implements Command {
     private record Reading(long atNs, long puts, long draws, double producersWaitedNs, double workersWaitedNs) {}
 
@@ -28,7 +30,7 @@ public final class MeasureCommand implements Command {
     private final Crews crews;
     private final Sessions sessions;
     private final Clock clock;
-    private final Reading[] last;
+    private final Map<Integer, Reading> lastByRow = new HashMap<>();
 
     public MeasureCommand(Catalog catalog, Consumers consumers, Sessions sessions, Crews crews, Clock clock) {
         this.catalog = catalog;
@@ -36,7 +38,15 @@ public final class MeasureCommand implements Command {
         this.crews = crews;
         this.sessions = sessions;
         this.clock = clock;
-        last = Arrays.stream(consumers.all()).map(this::read).toArray(Reading[]::new);
+        consumers.onChange(this::restart);
+    }
+
+    /** Every consumer's window begins again, since a restore sets the totals back. */
+    private void restart() {
+        lastByRow.clear();
+        for (ConsumerState consumer : consumers.all()) {
+            lastByRow.put(consumer.index, read(consumer));
+        }
     }
 
     @Override
@@ -47,9 +57,8 @@ public final class MeasureCommand implements Command {
     }
 
     private Outcome measure(int consumer, Encoder reply) {
-        Reading start = last[consumer];
         Reading end = read(consumers.get(consumer));
-        last[consumer] = end;
+        Reading start = Objects.requireNonNull(lastByRow.put(consumer, end));
         double windowNs = Math.max(1, end.atNs - start.atNs);
         double producersWaitedNs = (end.producersWaitedNs - start.producersWaitedNs)
                 * dilution(crews::isProducer, each -> crews.lastPutNs(each) > start.atNs || each.waiting() != null);

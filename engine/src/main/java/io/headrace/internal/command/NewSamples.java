@@ -7,7 +7,9 @@ import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.layout.IdRuns;
+import io.headrace.internal.layout.MalformedException;
 import io.headrace.internal.os.Region;
+import io.headrace.internal.samples.Ages;
 import io.headrace.internal.samples.Consumers;
 import io.headrace.internal.samples.Keys;
 import io.headrace.internal.samples.Ledger;
@@ -15,6 +17,7 @@ import io.headrace.internal.samples.Occupancy;
 import io.headrace.internal.samples.OrphanGroups;
 import io.headrace.internal.select.BirthOrder;
 import io.headrace.internal.select.Partition;
+import io.headrace.internal.select.Partitions;
 import io.headrace.internal.session.Outcome;
 import io.headrace.internal.session.Session;
 import io.headrace.internal.session.TableRoom;
@@ -42,6 +45,8 @@ public final class NewSamples {
     private final PriorityWrites priorities;
     private final TableRoom room;
     private final Clock clock;
+    private final Ages ages;
+    private final Upserts upserts;
     private final BirthOrder birthOrder = new BirthOrder();
     private final IdRuns bySlot = new IdRuns();
     private final IdRuns byRow = new IdRuns();
@@ -49,6 +54,9 @@ public final class NewSamples {
     private Region command;
     private long birthsAt;
     private int rows;
+    /** The rows that make samples: all, unless it is an upsert. */
+    private int count;
+
     private boolean hasIds;
     /** The row that goes in each of the slots; null if they go in row order. */
     private int @Nullable [] order;
@@ -57,6 +65,8 @@ public final class NewSamples {
 
     public NewSamples(
             Tables tables,
+            Partitions partitions,
+            Ages ages,
             Ledger ledger,
             Consumers consumers,
             Occupancy occupancy,
@@ -78,6 +88,8 @@ public final class NewSamples {
         this.room = room;
         this.clock = clock;
         slots = tables.slots();
+        this.ages = ages;
+        upserts = new Upserts(slots, partitions, keys, write, chunks);
         catalog = tables.catalog();
         columns = tables.columns();
         partitionOf = columns.of(Fact.PARTITION);
@@ -85,14 +97,15 @@ public final class NewSamples {
         command = tables.storage().scratch(0);
     }
 
-    int rows() {
-        return rows;
+    int count() {
+        return count;
     }
 
     /** Returns the wait that they need, or null. */
     @Nullable
-    Outcome decodeFacts(Session session, Decoder in, int count) {
-        rows = count;
+    Outcome decodeFacts(Session session, Decoder in, int rowCount) {
+        rows = rowCount;
+        count = rowCount;
         command = in.memory();
         birthsAt = in.skip(session.has(CommandLayout.HAS_BIRTHS) ? (long) rows * Long.BYTES : 0);
         Outcome obstacle = groups.decode(session, in, rows);
@@ -102,7 +115,7 @@ public final class NewSamples {
 
     /** Returns whether every sample joins a group that has begun. */
     boolean checkGroups(Partition partition) {
-        return groups.check(partition, rows);
+        return groups.check(partition, count, count == rows ? null : upserts.newRows());
     }
 
     void decodeValues(Session session, Decoder in) {
@@ -112,6 +125,10 @@ public final class NewSamples {
     /** Returns the wait for the key index, or null. */
     @Nullable
     Outcome checkValues(Session session, Partition partition) {
+        boolean isUpsert = session.has(CommandLayout.UPSERT);
+        MalformedException.require(
+                !isUpsert || ((write.hasKeys() || rows == 0) && !session.has(CommandLayout.HAS_BIRTHS)),
+                "an upsert with births, or no keys");
         chunks.ofPut(partition, rows);
         newKeys = null;
         if (write.hasKeys()) {
@@ -119,7 +136,11 @@ public final class NewSamples {
                 return keys.load(session);
             }
             newKeys = write.keys();
-            keys.requireNew(newKeys);
+            keys.requireNew(newKeys, isUpsert);
+            if (isUpsert) {
+                upserts.find(newKeys, session.has(CommandLayout.HAS_PARTITION) ? partition : null);
+                count = upserts.newCount();
+            }
         }
         return null;
     }
@@ -127,35 +148,40 @@ public final class NewSamples {
     /** What must happen before {@link #add}; null if nothing. Slots that are yet to be evicted could lie anywhere. */
     @Nullable
     Outcome makeRoom(Session session, Partition partition, Encoder reply) {
-        hasIds = rows <= occupancy.freeSlots();
+        hasIds = count <= occupancy.freeSlots();
         if (hasIds) {
-            occupancy.chooseIds(rows, bySlot);
+            occupancy.chooseIds(count, bySlot);
         }
-        int runs = hasIds ? bySlot.runs() : rows;
+        int runs = hasIds ? bySlot.runs() : count;
         boolean isShuffled = session.has(CommandLayout.HAS_BIRTHS) && birthOrder.sort(command, birthsAt, rows);
-        order = isShuffled ? birthOrder.rows() : null;
+        order = isShuffled ? birthOrder.rows() : count < rows ? upserts.newRows() : null;
         Outcome obstacle = partition.row == 0 ? null : room.inColumn(session, partitionOf);
         if (obstacle == null) {
             obstacle = groups.makeRoom(session, partition);
         }
         if (obstacle == null) {
-            obstacle = write.makeRoom(session, 2L * runs + rows / Long.SIZE + groups.journalWords(partition, !hasIds));
+            long toAmend = (long) (rows - count) * write.journalWordsPerRow() + write.journalWordsIfVoid(rows);
+            obstacle = write.makeRoom(
+                    session, 3L * runs + rows / Long.SIZE + groups.journalWords(partition, !hasIds) + toAmend);
         }
-        long replyBytes = Integer.BYTES + (long) (isShuffled ? rows : runs) * HoldLayout.RUN_BYTES;
+        long replyBytes = Integer.BYTES + (long) (order != null ? rows : runs) * HoldLayout.RUN_BYTES;
         return obstacle == null ? session.unlessReplyFits(replyBytes, reply) : obstacle;
     }
 
     /** There must be enough free slots. Returns the ids, in the order of the rows. */
     IdRuns add(Session session, Partition partition) {
         if (!hasIds) {
-            occupancy.chooseIds(rows, bySlot);
+            occupancy.chooseIds(count, bySlot);
         }
+        write.begin();
         IdRuns ids = order == null ? bySlot : inRowOrder(order);
         if (newKeys != null) {
             ids.expand(idsOfRows());
-            keys.add(newKeys, idOfRow);
+            for (int place = 0; place < count; place++) {
+                int row = order == null ? place : order[place];
+                keys.add(newKeys[row], idOfRow[row]);
+            }
         }
-        write.begin();
         write.stage(bySlot, order);
         for (int run = 0, place = 0; run < bySlot.runs(); place += bySlot.count(run++)) {
             int from = slots.slotOf(bySlot.firstId(run));
@@ -166,8 +192,9 @@ public final class NewSamples {
         }
         groups.followDrops(partition, bySlot);
         catalog.setNextId(catalog.nextId() + slots.idsPerPut());
-        catalog.countPut(rows);
-        if (rows > 0 && !catalog.hasLaterStages() && !consumers.areSatisfiedBy(partition, write.fields())) {
+        write.dropIfVoid(ids);
+        catalog.countPut(count);
+        if (count > 0 && !catalog.hasLaterStages() && !consumers.areSatisfiedBy(partition, write.fields())) {
             catalog.noteLaterStage();
         }
         write.finishPut(session);
@@ -182,6 +209,7 @@ public final class NewSamples {
             slots.stageBirth(from, to - from, clock.nowNs());
         }
         columns.clear(from, to);
+        ages.stage(from, to);
         partitionOf.stage(from, to, partition.row);
         producerOf.stage(from, to, OrphanGroups.producer(session.place));
         write.version().stage(from, to);
@@ -189,8 +217,12 @@ public final class NewSamples {
         priorities.stage(from, to, place, order);
     }
 
+    /** The rows of an upsert that make no sample amend theirs here. */
     private IdRuns inRowOrder(int[] rowOfPlace) {
         long[] ids = idsOfRows();
+        if (count < rows) {
+            upserts.amend(ids);
+        }
         for (int run = 0, place = 0; run < bySlot.runs(); place += bySlot.count(run++)) {
             for (int i = 0; i < bySlot.count(run); i++) {
                 ids[rowOfPlace[place + i]] = bySlot.firstId(run) + i;

@@ -1,6 +1,8 @@
 package io.headrace.internal.command;
 
 import io.headrace.internal.delivery.MissedEnds;
+import io.headrace.internal.diagnose.Misspellings;
+import io.headrace.internal.env.Environment;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
@@ -17,11 +19,20 @@ import io.headrace.internal.table.Catalog;
 import io.headrace.internal.table.Journal;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.StoreSpec;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the partitions that commands name, and seals and clears them. */
 public final class PartitionCommands {
-    private final StoreSpec spec;
+    private static final int MOST_WARNINGS = 16;
+
+    private final Tables tables;
+    private final Environment environment;
+    private final Set<String> pointedOut = new HashSet<>();
     private final Catalog catalog;
     private final Journal journal;
     private final Partitions partitions;
@@ -30,12 +41,18 @@ public final class PartitionCommands {
     private final Changes changes;
 
     public PartitionCommands(
-            Tables tables, Partitions partitions, MissedEnds missedEnds, Sweeps sweeps, Changes changes) {
+            Tables tables,
+            Partitions partitions,
+            MissedEnds missedEnds,
+            Sweeps sweeps,
+            Changes changes,
+            Environment environment) {
+        this.environment = environment;
         this.partitions = partitions;
         this.missedEnds = missedEnds;
         this.sweeps = sweeps;
         this.changes = changes;
-        spec = tables.spec();
+        this.tables = tables;
         catalog = tables.catalog();
         journal = tables.journal();
     }
@@ -43,18 +60,65 @@ public final class PartitionCommands {
     /** A partition that somebody reads, which a step must {@linkplain Partitions#open open}. Null if no row is free. */
     @Nullable
     Partition findOrDraft(String name) {
+        requireKept(name);
         Partition known = partitions.find(name);
-        if (known != null && known.hasReaders()) {
+        if (known != null) {
             return known;
         }
-        if (spec.consumers().stream().noneMatch(consumer -> Partition.reads(consumer.partitions(), name))) {
-            throw RefusalException.badInput("no consumer reads " + Partition.describe(name) + "; they read "
-                    + spec.consumers().stream()
-                            .flatMap(consumer -> consumer.partitions().stream())
-                            .distinct()
-                            .toList());
-        }
+        pointOutIfMisspelled(name);
         return partitions.isFull() ? null : partitions.draft(name);
+    }
+
+    void requireKept(String name) {
+        Partition known = partitions.find(name);
+        StoreSpec spec = tables.spec();
+        if (known == null ? Partition.keepsSamples(spec, name) : known.keepsSamples()) {
+            return;
+        }
+        boolean isRead = spec.consumers().stream().anyMatch(consumer -> Partition.reads(consumer.partitions(), name));
+        throw RefusalException.badInput(
+                isRead
+                        ? "only lossy consumers read " + Partition.describe(name)
+                                + ", and they keep no sample alive: `retain` it, or add a consumer that is not lossy"
+                        : "no consumer reads " + Partition.describe(name) + "; they read "
+                                + spec.consumers().stream()
+                                        .flatMap(consumer -> consumer.partitions().stream())
+                                        .distinct()
+                                        .toList()
+                                + (spec.retain().isEmpty() ? "" : ", and the store retains " + spec.retain()));
+    }
+
+    /** Once for each name that it may be a misspelling of.  */
+    private void pointOutIfMisspelled(String name) {
+        Stream<String> earlier = partitions.named().stream().map(partition -> partition.name);
+        Misspellings.nearestPartition(tables.spec(), name, earlier)
+                .filter(nearest -> pointedOut.size() < MOST_WARNINGS && pointedOut.add(nearest))
+                .ifPresent(nearest -> environment.warn(Misspellings.ofPartition(name, nearest)));
+    }
+
+    /** For a store that has no samples and no shares. It commits as it goes. */
+    void forgetAll(Session session) {
+        for (Partition partition : List.copyOf(partitions.named())) {
+            clear(session, partition);
+            journal.commit();
+        }
+        sweeps.run();
+    }
+
+    public Step finish(Session session, Decoder in, Encoder reply) {
+        int producer = in.getInt();
+        in.expectEnd();
+        int producers = tables.spec()
+                .producers()
+                .orElseThrow(() -> RefusalException.badInput(
+                        "`finish` needs a store that was made with `producers`; this one is ended by `seal`"));
+        if (producer < 0 || producer >= producers) {
+            throw RefusalException.badInput("the store's producers are 0 to " + (producers - 1) + ", not " + producer);
+        }
+        return (_, _) -> {
+            catalog.noteFinished(producer);
+            return IntStream.range(0, producers).allMatch(catalog::hasFinished) ? sealStore() : Outcome.DONE;
+        };
     }
 
     /** Frees a row, by forgetting a partition that has no samples. */

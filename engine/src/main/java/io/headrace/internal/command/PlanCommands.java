@@ -44,6 +44,9 @@ public final class PlanCommands {
             throw RefusalException.badInput("a plan needs a budget, a hard limit and a finite rate cap above zero, a"
                     + " buffer_size above its producer_envs, and a refill threshold that is not negative");
         }
+        if (consumer.spec.lossy()) {
+            throw RefusalException.badInput(consumer.spec.name() + " is lossy, and a plan would make puts wait for it");
+        }
         requireRoom(consumer.spec, quota, Math.min(mostHeld, Limits.CAPACITY));
         return Step.unless(room.inColumn(session, consumer.table.draws()), (_, _) -> {
             consumer.table.quota().setPlan(quota, rate, mostHeld, refill);

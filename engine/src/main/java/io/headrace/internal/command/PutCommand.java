@@ -21,6 +21,7 @@ import io.headrace.internal.table.Catalog;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.Limits;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Adds samples, once the store has room for them and every limit lets them through. */
@@ -36,6 +37,7 @@ public final class PutCommand implements Command, Step {
     private final StallWatch stall;
     private final FullnessWarning warning;
     private final Crews crews;
+    private final Step evictFirst = this::evictFirst;
     private Partition partition;
 
     public PutCommand(
@@ -78,7 +80,8 @@ public final class PutCommand implements Command, Step {
             return obstacle;
         }
         String name = session.has(CommandLayout.HAS_PARTITION) ? session.readPartition(in) : "";
-        Partition found = partitionCommands.findOrDraft(name);
+        boolean isUpsert = session.has(CommandLayout.UPSERT);
+        Partition found = isUpsert && name.isEmpty() ? partitions.unnamed() : partitionCommands.findOrDraft(name);
         if (found == null) {
             return partitionCommands.makeWay();
         }
@@ -86,31 +89,54 @@ public final class PutCommand implements Command, Step {
         if (partitions.isSealed(partition)) {
             throw new RefusalException(CommandLayout.SEALED, partition + " is sealed, and takes no more puts");
         }
+        if (isUpsert) {
+            // How many samples it makes depends on its keys.
+            samples.decodeValues(session, in);
+            obstacle = samples.checkValues(session, partition);
+            if (obstacle != null) {
+                return obstacle;
+            }
+            rows = samples.count();
+            if (rows > 0) {
+                partitionCommands.requireKept(name);
+            }
+        }
         // A put that only adds to groups may pass the gate and other puts: the consumer could be waiting for just
         // those.
         boolean isUrgent = samples.checkGroups(partition) || rows == 0;
         ConsumerState gatekeeper = isUrgent ? null : gate.shutBy(session, partition, rows);
         boolean fits = gatekeeper == null
                 && (evictor != null
-                        || (rows <= occupancy.freeSlots() && (isUrgent || !gate.mustLeaveRoom(session, Turns.SLOTS))));
+                        ? evictor.canFreeSlots(rows)
+                        : rows <= occupancy.freeSlots() && (isUrgent || !gate.mustLeaveRoom(session, Turns.SLOTS)));
         if (!fits && session.waiting() == Outcome.AWAIT_ROOM) {
             return await(session, rows, gatekeeper);
         }
-        samples.decodeValues(session, in);
+        if (!isUpsert) {
+            samples.decodeValues(session, in);
+        }
         requireEverFits(rows);
-        obstacle = samples.checkValues(session, partition);
+        obstacle = isUpsert ? null : samples.checkValues(session, partition);
         if (obstacle != null) {
             return obstacle;
         }
-        return fits ? Step.unless(samples.makeRoom(session, partition, reply), this) : await(session, rows, gatekeeper);
+        Step step = isUpsert && rows > occupancy.freeSlots() ? evictFirst : this;
+        return fits ? Step.unless(samples.makeRoom(session, partition, reply), step) : await(session, rows, gatekeeper);
+    }
+
+    /** A sample that an upsert was to amend may go, and it must then make that key too. */
+    private Outcome evictFirst(Session session, Encoder reply) {
+        Objects.requireNonNull(evictor).freeSlots(samples.count());
+        return Outcome.AGAIN;
     }
 
     @Override
     public Outcome apply(Session session, Encoder reply) {
         if (evictor != null) {
-            evictor.freeSlots(samples.rows());
+            evictor.freeSlots(samples.count());
         }
         partitions.open(partition);
+        partitions.countPut(partition, samples.count());
         reply.putIds(samples.add(session, partition));
         crews.onPut(session);
         warning.checkSlots(occupancy.size(), slots.capacity());

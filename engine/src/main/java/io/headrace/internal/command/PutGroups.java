@@ -2,6 +2,7 @@ package io.headrace.internal.command;
 
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
+import io.headrace.internal.layout.DropCause;
 import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.samples.Ledger;
@@ -64,8 +65,12 @@ public final class PutGroups {
         return null;
     }
 
-    /** Refuses a member too many. Returns whether every sample joins a group that has begun. */
-    boolean check(Partition partition, int rows) {
+    /**
+     * Refuses a member too many. Returns whether every sample joins a group that has begun.
+     *
+     * @param chosen the rows that make samples, if not all do
+     */
+    boolean check(Partition partition, int rows, int @Nullable [] chosen) {
         if (partition.groupSize == 1) {
             return false;
         }
@@ -76,11 +81,13 @@ public final class PutGroups {
             throw RefusalException.badInput(
                     "a put to " + partition + " needs `groups`: it is read in groups of " + partition.groupSize);
         }
-        System.arraycopy(byRow, 0, sorted, 0, count);
-        Arrays.sort(sorted, 0, count);
+        for (int i = 0; i < rows; i++) {
+            sorted[i] = byRow[chosen == null ? i : chosen[i]];
+        }
+        Arrays.sort(sorted, 0, rows);
         boolean allHaveBegun = true;
-        for (int from = 0, to = 0; from < count; from = to) {
-            while (to < count && sorted[to] == sorted[from]) {
+        for (int from = 0, to = 0; from < rows; from = to) {
+            while (to < rows && sorted[to] == sorted[from]) {
                 to++;
             }
             int before = groups.membersPut(partition, sorted[from]);
@@ -122,7 +129,7 @@ public final class PutGroups {
         for (live.of(ids); groups.hasDropped(partition) && live.next(); ) {
             for (int slot = live.from(); slot < live.to(); slot++) {
                 if (slots.live().get(slot) && groups.isDropped(partition, groupOf.get(slot))) {
-                    ledger.drop(slot, slot + 1);
+                    ledger.drop(slot, slot + 1, DropCause.INCOMPLETE_GROUP);
                 }
             }
         }

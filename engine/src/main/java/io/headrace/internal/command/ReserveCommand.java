@@ -25,6 +25,7 @@ import io.headrace.internal.slab.ValueSizes;
 import io.headrace.internal.table.Catalog;
 import io.headrace.internal.table.Holds;
 import io.headrace.internal.table.Tables;
+import io.headrace.spec.ByteSize;
 import io.headrace.spec.Limits;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -85,16 +86,25 @@ public final class ReserveCommand implements Command, Step {
         placement.requireEverFits(draftBytes, isPut);
         boolean isFound = (isFirstLook && placement.findRun(session, pages.lengthOf(values.totalBytes())))
                 || placement.findExactly(session, values, sample);
+        boolean isOverShare = isFound && isPut && placement.isOverShare();
         // Where samples can be evicted, a later put takes no room that an earlier one could not have back.
-        if (isFound && !(isPut && evictor == null && gate.mustLeavePages(session, pages.bytes(placement.putLimit())))) {
+        if (isFound
+                && !isOverShare
+                && !(isPut && evictor == null && gate.mustLeavePages(session, pages.bytes(placement.putLimit())))) {
             return Step.unless(prepareGrant(session, reply), this);
         }
         if (evictor != null && isFirstLook && evictor.canMakeRoomFor(values)) {
-            return session.has(CommandLayout.MAY_EVICT) ? evict : Outcome.ENDED;
+            return session.has(CommandLayout.MAY_EVICT) || sample == CommandLayout.TO_PUBLISH ? evict : Outcome.ENDED;
         }
         warning.checkMemory(placement.putLimit(), placement.putLimit());
         if (stall.mayWait(session, isPut ? gate.lineForPages(session) : Turns.LATER_PAGES)) {
             return Outcome.AWAIT_ROOM;
+        }
+        if (isOverShare) {
+            throw stall.full(
+                    "puts may use " + ByteSize.format(pages.bytes(placement.putShare()))
+                            + ", since room is kept for the published values and their next versions",
+                    "memory");
         }
         throw isFound
                 ? stall.full("an earlier put needs the memory that is free", "memory")

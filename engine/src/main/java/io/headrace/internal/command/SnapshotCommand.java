@@ -4,7 +4,6 @@ import io.headrace.internal.env.Environment;
 import io.headrace.internal.layout.Arguments;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
-import io.headrace.internal.layout.MalformedException;
 import io.headrace.internal.samples.Ledger;
 import io.headrace.internal.samples.Occupancy;
 import io.headrace.internal.session.Chores;
@@ -57,12 +56,10 @@ public final class SnapshotCommand implements Command {
         if (chores.isRunning(Chores.Kind.SNAPSHOT)) {
             return Outcome.AWAIT_CHORE;
         }
-        String path = Arguments.path(in);
+        Path path = Arguments.path(in);
         byte[] meta = Arguments.meta(in);
         in.expectEnd();
-        if (!path.startsWith("/") || path.indexOf(0) >= 0) {
-            throw new MalformedException("a snapshot to something that is not an absolute path");
-        }
+
         return (_, _) -> start(call, path, meta);
     }
 
@@ -99,7 +96,7 @@ public final class SnapshotCommand implements Command {
         return blocks;
     }
 
-    private Outcome start(Call call, String path, byte[] meta) {
+    private Outcome start(Call call, Path path, byte[] meta) {
         ledger.saveOrders();
         TableImage image = tables.freeze(occupancy.slotsEverUsed());
         slab = image.slab();
@@ -108,7 +105,7 @@ public final class SnapshotCommand implements Command {
         exposed.or(blocksOf(used));
         Callable<Call> writing = () -> {
             try (image) {
-                environment.writeSnapshot(image, Path.of(path), meta, () -> !call.session.hasGivenUp(call.number));
+                environment.writeSnapshot(image, path, meta, () -> !call.session.hasGivenUp(call.number));
             }
             return call;
         };

@@ -14,6 +14,7 @@ import io.headrace.internal.flow.UpstreamWatch;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
+import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.samples.ConsumerState;
 import io.headrace.internal.samples.Consumers;
@@ -27,15 +28,16 @@ import io.headrace.internal.session.RefusalException;
 import io.headrace.internal.session.Session;
 import io.headrace.internal.session.Step;
 import io.headrace.internal.session.TableRoom;
+import io.headrace.internal.table.Tables;
 import io.headrace.spec.ConsumerSpec;
+import io.headrace.spec.Limits;
 import java.util.Objects;
 import java.util.SortedMap;
 import org.jspecify.annotations.Nullable;
 
 /** Lends a worker its consumer's next batch, or its rank's share of the next step. */
 public final class TakeCommand implements Command {
-    /** A share's head, and the rest of its last cell, take no more room than this many id runs. */
-    private static final int RUNS_PER_SHARE = 12;
+    private final Tables tables;
 
     private final Consumers consumers;
     private final Partitions partitions;
@@ -53,13 +55,18 @@ public final class TakeCommand implements Command {
     private final Step dealStep = this::dealStep;
     private final Step lendNew = this::lendNew;
     private final Step lendShare = this::lendShare;
+    private final Step lendAgain = this::lendAgain;
     private final Step end = this::end;
     private final IdRuns ids = new IdRuns();
+
+    @SuppressWarnings("NullAway.Init") // Each check begins by setting it.
     private ConsumerState consumer;
+
     private @Nullable Backlog backlog;
     private int share;
 
     public TakeCommand(
+            Tables tables,
             Consumers consumers,
             Partitions partitions,
             Takers takers,
@@ -84,11 +91,16 @@ public final class TakeCommand implements Command {
         this.explanations = explanations;
         this.crews = crews;
         this.clock = clock;
-        consumer = consumers.get(0);
+        this.tables = tables;
     }
 
     @Override
     public Step check(Session session, Decoder in, Encoder reply) {
+        ConsumerState named = consumers.decodeIfAny(in);
+        if (named == null) {
+            return Outcome.ENDED;
+        }
+        consumer = named;
         decode(session, in);
         if (session.has(CommandLayout.INHERITS) && session.waiting() == null) {
             takers.noteInherited(session);
@@ -108,6 +120,10 @@ public final class TakeCommand implements Command {
         if (share == NO_HOLD && backlog == null) {
             return withoutBatch(session, reply);
         }
+        Shares.Frozen frozen = share == NO_HOLD ? null : consumer.shares.frozen(share);
+        if (frozen != null) {
+            return Step.unless(manifest.makeRoom(session, frozen, reply), lendAgain);
+        }
         long waitNs = consumer.rateCap.drawsPerSecond() == 0 ? 0 : consumer.rateCap.waitNs(clock.freshNowNs());
         if (waitNs > 0) {
             clock.ringIn(waitNs);
@@ -115,22 +131,34 @@ public final class TakeCommand implements Command {
         }
         if (backlog == null) {
             loans.readShare(share, ids);
-            return Step.unless(manifest.makeRoom(session, ids.rows(), consumer, reply), lendShare);
+            return Step.unless(manifest.makeRoomForShare(session, ids.rows(), consumer, share, reply), lendShare);
         }
-        int mostRows = consumer.selector.mostRows(backlog);
+        int mostRows = consumer.selector.mostRows(backlog, session.take.batch());
+        Outcome obstacle = mostRows > consumer.spec.batch()
+                ? room.inJournal(session, Tables.journalWordsToGiveBack(mostRows, consumer.spec, tables.spec()))
+                : null;
+        if (obstacle != null) {
+            return obstacle;
+        }
         return session.take.rank() == NO_RANK || consumer.selector.dealer() == null
                 ? Step.unless(manifest.makeRoom(session, mostRows, consumer, reply), lendNew)
-                : Step.unless(
-                        room.inHolds(session, mostRows + (long) consumer.spec.ranks() * RUNS_PER_SHARE, 0), dealStep);
+                : Step.unless(room.inHolds(session, runsToDeal(mostRows), 0), dealStep);
+    }
+
+    /** Each share has its ids, and a note with at most a length for each row of the largest. */
+    private long runsToDeal(int rows) {
+        long mostInShare = (long) rows / consumer.spec.ranks() + consumer.spec.groupSize();
+        return consumer.seats
+                * (mostInShare + HoldLayout.runsFor((1 + mostInShare) * Integer.BYTES) + ManifestWriter.RUNS_PER_HEAD);
     }
 
     /** For the step of an ack. It leaves to a take of its own all that could wait, or needs more than one commit. */
     void lendIfReady(Session session, ConsumerState taker, @Nullable String partition, Encoder reply) {
         consumer = taker;
-        session.take.ask(consumer.index, NO_RANK, partition);
+        session.take.ask(consumer.index, NO_RANK, consumer.spec.batch(), partition);
         // Samples that the ack has made ready again belong first to any worker that was already waiting.
         boolean mayOvertake = consumer.table.draws().isInUse() && takers.anyWaitsFor(consumer);
-        if (consumer.spec.ranks() > 1
+        if (consumer.seats > 1
                 || consumer.rateCap.drawsPerSecond() != 0
                 || mayOvertake
                 || !session.row.worksFor(consumer.index)
@@ -139,28 +167,54 @@ public final class TakeCommand implements Command {
             return;
         }
         backlog = takers.backlogWithBatch(session);
-        if (backlog != null && manifest.hasRoom(session, consumer.selector.mostRows(backlog), consumer)) {
+        if (backlog != null
+                && manifest.hasRoom(session, consumer.selector.mostRows(backlog, consumer.spec.batch()), consumer)) {
             crews.onTake(session);
             lendNew(session, reply);
         }
     }
 
     private void decode(Session session, Decoder in) {
-        consumer = consumers.decode(in);
+
         ConsumerSpec spec = consumer.spec;
         boolean hasRank = session.has(CommandLayout.HAS_RANK);
         int rank = hasRank ? in.getInt() : NO_RANK;
+        boolean hasReplica = session.has(CommandLayout.HAS_REPLICA);
+        int replica = hasReplica ? in.getInt() : 0;
+        int batch = session.has(CommandLayout.HAS_BATCH) ? in.getInt() : spec.batch();
         String partition = session.has(CommandLayout.HAS_PARTITION) ? session.readPartition(in) : null;
         in.expectEnd();
         if (hasRank ? rank < 0 || rank >= spec.ranks() : spec.ranks() > 1) {
             throw RefusalException.badInput("a take of " + spec.name() + " needs a `rank` from 0 to "
                     + (spec.ranks() - 1) + (hasRank ? ", not " + rank : ""));
         }
+        if (hasReplica ? replica < 0 || replica >= spec.replicas() : spec.replicas() > 1) {
+            throw RefusalException.badInput("a take of " + spec.name() + " needs a `replica` from 0 to "
+                    + (spec.replicas() - 1) + (hasReplica ? ", not " + replica : ""));
+        }
+        if (batch != spec.batch()) {
+            requireUsable(batch);
+            consumer.hasSizedTakes = true;
+        }
         if (partition != null && session.waiting() == null && !partitions.isReadBy(consumer.index, partition)) {
             throw RefusalException.badInput(spec.name() + " does not read " + Partition.describe(partition)
                     + "; it reads " + spec.partitions());
         }
-        session.take.ask(consumer.index, rank, partition);
+        session.take.ask(
+                consumer.index, hasReplica ? Math.max(0, rank) * spec.replicas() + replica : rank, batch, partition);
+    }
+
+    private void requireUsable(int batch) {
+        ConsumerSpec spec = consumer.spec;
+        int unit = spec.groupSize() * spec.ranks();
+        if (batch < 1 || batch > Limits.BATCH || batch % unit != 0) {
+            throw RefusalException.badInput("a take of " + spec.name() + " needs a `batch` from " + unit + " to "
+                    + Limits.BATCH + (unit == 1 ? "" : ", in multiples of ranks times group_size") + ", not " + batch);
+        }
+        if (spec.dropLast()) {
+            throw RefusalException.badInput(spec.name() + " has drop_last, so all its batches have " + spec.batch()
+                    + " samples, and a take cannot ask for " + batch);
+        }
     }
 
     private Step withoutBatch(Session session, Encoder reply) {
@@ -193,7 +247,10 @@ public final class TakeCommand implements Command {
 
     private Step seat(Session session) {
         SortedMap<Long, Partition> steps = ranks.stepsToRepeat(session, consumer);
-        return Step.unless(room.inHolds(session, (long) steps.size() * RUNS_PER_SHARE, 0), (_, _) -> {
+        long runs = steps.keySet().stream()
+                .mapToLong(step -> consumer.shares.runsToRepeat(step) + ManifestWriter.RUNS_PER_HEAD)
+                .sum();
+        return Step.unless(room.inHolds(session, runs, 0), (_, _) -> {
             ranks.seat(session, consumer, steps);
             upstream.onNewWorker(consumer);
             return Outcome.AGAIN;
@@ -207,14 +264,14 @@ public final class TakeCommand implements Command {
     }
 
     private Outcome dealStep(Session session, Encoder reply) {
-        loans.dealStep(consumer, Objects.requireNonNull(backlog));
+        loans.dealStep(consumer, Objects.requireNonNull(backlog), session.take.batch());
         return Outcome.AGAIN;
     }
 
     private Outcome lendNew(Session session, Encoder reply) {
-        Partition partition =
-                consumer.selector.dequeue(Objects.requireNonNull(backlog), session.take.partition() == null, ids);
-        loans.lend(manifest.writeBatch(session, consumer, ids, partition, CommandLayout.NO_STEP, reply), ids, NO_HOLD);
+        Partition partition = consumer.selector.dequeue(
+                Objects.requireNonNull(backlog), session.take.batch(), session.take.partition() == null, ids);
+        loans.lend(manifest.writeBatch(session, consumer, ids, partition, NO_HOLD, reply), ids, NO_HOLD);
         takers.noteLent(session, partition);
         prefetcher.onTake(consumer);
         return Outcome.DONE;
@@ -222,9 +279,22 @@ public final class TakeCommand implements Command {
 
     private Outcome lendShare(Session session, Encoder reply) {
         Shares shares = consumer.shares;
-        int batch = manifest.writeBatch(session, consumer, ids, shares.partitionOf(share), shares.stepOf(share), reply);
+        int batch = manifest.writeBatch(session, consumer, ids, shares.partitionOf(share), share, reply);
+        if (shares.hasTwin(share)) {
+            shares.freeze(share, batch, reply.memory().getBytes(0, reply.length()));
+        }
+        return lend(session, batch);
+    }
+
+    private Outcome lendAgain(Session session, Encoder reply) {
+        loans.readShare(share, ids);
+        return lend(
+                session, manifest.writeAgain(session, Objects.requireNonNull(consumer.shares.frozen(share)), reply));
+    }
+
+    private Outcome lend(Session session, int batch) {
         loans.lend(batch, ids, share);
-        takers.noteLent(session, shares.partitionOf(share));
+        takers.noteLent(session, consumer.shares.partitionOf(share));
         return Outcome.DONE;
     }
 

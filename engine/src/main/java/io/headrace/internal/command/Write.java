@@ -6,17 +6,19 @@ import io.headrace.internal.flow.UpstreamWatch;
 import io.headrace.internal.layout.Arguments;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
+import io.headrace.internal.layout.DropCause;
 import io.headrace.internal.layout.FieldSet;
-import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.layout.MalformedException;
 import io.headrace.internal.os.GrowingMemory;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.samples.ConsumerState;
 import io.headrace.internal.samples.Ledger;
+import io.headrace.internal.samples.LiveRuns;
 import io.headrace.internal.session.Outcome;
 import io.headrace.internal.session.Session;
 import io.headrace.internal.session.TableRoom;
+import io.headrace.internal.slab.Bitset;
 import io.headrace.internal.slab.Pages;
 import io.headrace.internal.table.Catalog;
 import io.headrace.internal.table.FieldTable;
@@ -50,22 +52,24 @@ public final class Write {
     private final Holds holds;
     private final UpstreamWatch upstream;
     private final WrittenVersion version;
+    private final LiveRuns written;
     /** Every ragged column's offsets, and then one column's offsets and sizes in another order. */
     private final GrowingMemory scratchMemory = new GrowingMemory();
 
     private final List<WrittenColumn> columns = new ArrayList<>();
     private final FieldSet fields = new FieldSet();
-    private final int[] spentGrants = new int[MAX_COLUMNS];
+    private final SpentGrants spent;
     private @Nullable WrittenColumn keyColumn;
     private Region scratch = scratchMemory.atLeast(0);
     private Region command = scratch;
     private boolean isRehearsal;
+    private boolean leavesValues;
     /** Where the keys of a rehearsal lie, in the command. */
     private long keysAt;
 
     private long scratchUsed;
     private int columnCount;
-    private int spentCount;
+
     private int rows;
 
     public Write(Tables tables, Ledger ledger, UpstreamWatch upstream, TableRoom room, Rehearsal rehearsal) {
@@ -75,12 +79,14 @@ public final class Write {
         this.upstream = upstream;
         rules = new FieldRules(tables);
         slots = tables.slots();
+        written = new LiveRuns(slots);
         fieldTables = tables.fields();
         pages = tables.pages();
         slab = tables.slab();
         catalog = tables.catalog();
         holds = tables.holds();
-        version = new WrittenVersion(tables.versions(), ledger, room);
+        spent = new SpentGrants(holds);
+        version = new WrittenVersion(tables.versions(), catalog, ledger, room);
     }
 
     /** Reads to the end of the command. */
@@ -91,6 +97,7 @@ public final class Write {
         keyColumn = null;
         scratchUsed = 0;
         isRehearsal = session.has(CommandLayout.REHEARSAL);
+        leavesValues = session.opcode() == CommandLayout.AMEND && session.has(CommandLayout.ONLY_MISSING);
         rehearsal.begin();
         version.decode(session, in);
         columnCount = in.getCount(MAX_COLUMNS);
@@ -98,15 +105,7 @@ public final class Write {
             decodeColumn(session, in, i, mayHaveKeys);
         }
         version.giveTo(fields);
-        spentCount = in.getCount(MAX_COLUMNS);
-        for (int i = 0; i < spentCount; i++) {
-            spentGrants[i] = requireGrant(session, in.getInt());
-            for (int earlier = 0; earlier < i; earlier++) {
-                if (spentGrants[earlier] == spentGrants[i]) {
-                    throw new MalformedException("a grant given up twice");
-                }
-            }
-        }
+        spent.decode(session, in);
         in.expectEnd();
     }
 
@@ -135,7 +134,8 @@ public final class Write {
         column.typeAfter = rules.typeAfter(fieldTables.name(id), table.type(), column.written);
         column.decode(in, rows, head != id);
         int grant = column.grant;
-        column.isInPieces = grant != CommandLayout.NO_HOLD && holds.rangeCount(requireGrant(session, grant)) > 1;
+        column.isInPieces =
+                grant != CommandLayout.NO_HOLD && holds.rangeCount(holds.requireGrantOf(grant, session.place)) > 1;
         if (column.hasOffsets()) {
             addUpSizes(column);
         }
@@ -199,21 +199,13 @@ public final class Write {
         long from = 0;
         long to = 0;
         if (bytes != 0) {
-            from = pages.bytes(holds.firstPage(requireGrant(session, grant), 0));
+            from = pages.bytes(holds.firstPage(holds.requireGrantOf(grant, session.place), 0));
             to = pages.bytes(holds.endPage(grant, 0));
         }
         int alignment = column.written.type().elementBytes();
         if (column.offset < from || column.offset > to - bytes || (column.offset & (alignment - 1)) != 0) {
             throw new MalformedException("a column of " + bytes + " bytes at " + column.offset + ", outside its grant");
         }
-    }
-
-    private int requireGrant(Session session, int hold) {
-        if (!holds.isOwnedBy(hold, session.place)
-                || (holds.kind(hold) != HoldLayout.GRANT && holds.kind(hold) != HoldLayout.RUN)) {
-            throw new MalformedException("hold " + hold + ", which is not one of its grants");
-        }
-        return hold;
     }
 
     /** Not counting the keys. */
@@ -243,6 +235,23 @@ public final class Write {
 
     boolean isEmpty() {
         return columnCount == 0;
+    }
+
+    /** Whether it gives a field only to the samples that lack it. */
+    boolean leavesValues() {
+        return leavesValues;
+    }
+
+    /** For the check of a write to so many samples. */
+    long journalWordsIfVoid(int samples) {
+        return version.isVoid() ? ledger.journalWordsToDrop(samples) : 0;
+    }
+
+    /** Call last, for the samples that it has been written to. */
+    void dropIfVoid(IdRuns ids) {
+        for (written.of(ids); version.isVoid() && written.next(); ) {
+            ledger.drop(written.from(), written.to(), DropCause.REWOUND);
+        }
     }
 
     boolean hasKeys() {
@@ -289,15 +298,15 @@ public final class Write {
     }
 
     /**
-     * Gives every row to a free slot, and marks the fields that the put lacks.
+     * Gives rows to free slots, and marks the fields that the put lacks.
      *
-     * @param order the row that goes in each of the slots; null if they go in row order
+     * @param order the row that goes in each of the slots; null if all go, in row order
      */
     void stage(IdRuns ids, int @Nullable [] order) {
         for (int i = 0; i < columnCount; i++) {
             WrittenColumn column = columns.get(i);
             if (order != null && column.isPlain()) {
-                reorder(column, order);
+                reorder(column, order, ids.rows());
             }
             for (int run = 0, row = 0; run < ids.runs(); row += ids.count(run++)) {
                 int slot = slots.slotOf(ids.firstId(run));
@@ -307,7 +316,13 @@ public final class Write {
                     enterReordered(column, order, row, slot, ids.count(run));
                 }
             }
-            weigh(column, 0, rows);
+            if (order == null || ids.rows() == rows) {
+                weigh(column, 0, rows);
+            } else {
+                for (int place = 0; place < ids.rows(); place++) {
+                    weigh(column, order[place], 1);
+                }
+            }
         }
         for (FieldTable table : fieldTables.tables()) {
             if (table.id() == KEY_FIELD ? keyColumn == null : !fields.contains(table.id())) {
@@ -323,15 +338,29 @@ public final class Write {
     void amend(int row, int from, int to) {
         for (int i = 0; i < columnCount; i++) {
             WrittenColumn column = columns.get(i);
-            ledger.releaseValues(column.table, from, to);
-            column.table.prepareToAmend(from, to);
-            enter(column, row, from, to - from);
-            weigh(column, row, to - from);
+            if (leavesValues) {
+                Bitset has = column.table.has();
+                for (int start = has.nextClear(from, to), end; start < to; start = has.nextClear(end, to)) {
+                    end = has.nextSet(start, to);
+                    amend(column, row + start - from, start, end);
+                }
+            } else if (column.table.id() != KEY_FIELD) {
+                amend(column, row, from, to);
+            }
         }
-        version.amend(from, to);
+        version.finish(!fields.isEmpty(), from, to);
         if (columnCount > 0) {
             ledger.admit(from, to);
         }
+    }
+
+    private void amend(WrittenColumn column, int row, int from, int to) {
+        ledger.releaseValues(column.table, from, to);
+        column.table.prepareToAmend(from, to);
+        enter(column, row, from, to - from);
+        weigh(column, row, to - from);
+        ledger.onAmended(column.table, from, to);
+        version.amend(column.table.id(), from, to);
     }
 
     /** Like {@link #finish}, for a put. */
@@ -356,9 +385,7 @@ public final class Write {
                 upstream.onWrite(session, field, stage);
             }
         }
-        for (int i = 0; i < spentCount; i++) {
-            holds.remove(spentGrants[i]);
-        }
+        spent.release();
     }
 
     private void enter(WrittenColumn column, int row, int slot, int count) {
@@ -374,14 +401,14 @@ public final class Write {
         }
     }
 
-    private void reorder(WrittenColumn column, int[] order) {
+    private void reorder(WrittenColumn column, int[] order, int count) {
         scratch = scratchMemory.atLeast(scratchUsed + (long) rows * (Long.BYTES + column.sizeRowBytes()));
-        for (int i = 0; i < rows; i++) {
+        for (int i = 0; i < count; i++) {
             scratch.putLong(scratchUsed + (long) i * Long.BYTES, offsetOf(column, order[i]));
         }
         long target = scratchUsed + (long) rows * Long.BYTES;
         int rowBytes = column.sizeRowBytes();
-        for (int i = 0; rowBytes != 0 && i < rows; i++) {
+        for (int i = 0; rowBytes != 0 && i < count; i++) {
             for (int size = 0; size < rowBytes; size += Integer.BYTES, target += Integer.BYTES) {
                 scratch.putInt(target, command.getInt(column.sizesAt(order[i]) + size));
             }

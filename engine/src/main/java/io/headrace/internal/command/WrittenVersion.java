@@ -9,6 +9,7 @@ import io.headrace.internal.samples.Ledger;
 import io.headrace.internal.session.Outcome;
 import io.headrace.internal.session.Session;
 import io.headrace.internal.session.TableRoom;
+import io.headrace.internal.table.Catalog;
 import io.headrace.internal.table.SlotColumn;
 import io.headrace.internal.table.Versions;
 import io.headrace.spec.Limits;
@@ -20,11 +21,14 @@ final class WrittenVersion {
     private final Ledger ledger;
     private final TableRoom room;
     private final SlotColumn[] targets;
+    private final Catalog catalog;
+    private boolean isVoid;
     private int targetCount;
     private long version = Fact.NONE;
 
-    WrittenVersion(Versions versions, Ledger ledger, TableRoom room) {
+    WrittenVersion(Versions versions, Catalog catalog, Ledger ledger, TableRoom room) {
         this.versions = versions;
+        this.catalog = catalog;
         this.ledger = ledger;
         this.room = room;
         targets = new SlotColumn[Limits.FIELDS];
@@ -33,6 +37,25 @@ final class WrittenVersion {
     void decode(Session session, Decoder in) {
         version = session.has(CommandLayout.HAS_VERSION) ? Arguments.version(in) : Fact.NONE;
         targetCount = 0;
+        isVoid = version != Fact.NONE && (catalog.isVoid(version) || session.row.isVoid(version));
+    }
+
+    /** Whether it has been rolled back, so that the samples which it is written to must be dropped. */
+    boolean isVoid() {
+        return isVoid;
+    }
+
+    @Nullable
+    Outcome makeRoomForTurn(Session session) {
+        return targetCount == 0 ? null : room.inColumn(session, versions.firstTurn());
+    }
+
+    /** For live samples that will have another turn. Call before they are amended. */
+    void noteTurn(int from, int to) {
+        for (int slot = from; targetCount > 0 && slot < to; slot++) {
+            versions.firstTurn()
+                    .set(slot, Versions.lower(version, versions.firstTurn().get(slot)));
+        }
     }
 
     /** Call once the write's fields are known. */
@@ -58,7 +81,7 @@ final class WrittenVersion {
     }
 
     int journalWordsPerRow() {
-        return targetCount == 0 ? 0 : targetCount + 1;
+        return targetCount == 0 ? 0 : targetCount + 2;
     }
 
     /** For free slots, once their columns have been cleared. */
@@ -71,12 +94,18 @@ final class WrittenVersion {
         }
     }
 
-    /** For a run of live samples. */
-    void amend(int from, int to) {
-        for (int i = 0; i < targetCount; i++) {
-            targets[i].set(from, to, version);
-        }
+    /** For a run of live samples that have been given this field. Follow with {@link #finish}. */
+    void amend(int field, int from, int to) {
         if (targetCount > 0) {
+            versions.ofField(field).set(from, to, version);
+        }
+    }
+
+    void finish(boolean hasValues, int from, int to) {
+        if (targetCount > 0) {
+            if (!hasValues) {
+                versions.bare().set(from, to, version);
+            }
             ledger.refreshVersions(from, to);
         }
     }

@@ -1,6 +1,7 @@
 package io.headrace.internal.delivery;
 
 import io.headrace.internal.samples.ConsumerState;
+import io.headrace.internal.samples.Consumers;
 import io.headrace.internal.table.FieldTable;
 import io.headrace.internal.table.Fields;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +17,8 @@ public final class DrawPrefetcher {
     private final Fields fields;
     private @Nullable ConsumerState lastTaker;
 
-    public DrawPrefetcher(Fields fields) {
+    public DrawPrefetcher(Fields fields, Consumers consumers) {
+        consumers.onChange(() -> lastTaker = null);
         this.fields = fields;
     }
 

@@ -1,21 +1,24 @@
 package io.headrace.internal.delivery;
 
 import io.headrace.internal.layout.BatchFact;
-import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.layout.ManifestLayout;
 import io.headrace.internal.select.Partition;
+import io.headrace.internal.select.Partitions;
 import io.headrace.internal.select.Selector;
 import io.headrace.internal.select.Windows;
 import io.headrace.internal.table.GroupTexts;
+import io.headrace.internal.table.Holds;
 import io.headrace.internal.table.SlotColumn;
 import io.headrace.internal.table.SlotColumns;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.Limits;
 import java.util.Arrays;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Ends a manifest with what it says beside its fields. */
@@ -26,6 +29,7 @@ final class FactWriter {
 
     private record Stored(BatchFact fact, SlotColumn column) {}
 
+    private final Holds holds;
     private final Tables tables;
     private final Slots slots;
     private final SlotColumn groupOf;
@@ -34,6 +38,7 @@ final class FactWriter {
     FactWriter(Tables tables) {
         this.tables = tables;
         slots = tables.slots();
+        holds = tables.holds();
         SlotColumns columns = tables.columns();
         groupOf = columns.of(Fact.GROUP);
         stored = Arrays.stream(BatchFact.values())
@@ -51,10 +56,52 @@ final class FactWriter {
         return bytes;
     }
 
-    void writeOrigin(Partition partition, long step, Encoder reply) {
-        if (step != CommandLayout.NO_STEP) {
-            begin(BatchFact.STEP, 1, reply).putLong(step);
+    /** What {@link #writeStep} adds to {@link #mostBytes}. */
+    long stepBytes(int share) {
+        return (long) holds.shareNoteLength(share) * Long.BYTES;
+    }
+
+    void writeStep(int share, Encoder reply) {
+        begin(BatchFact.STEP, 1, reply).putLong(holds.shareStep(share));
+        int length = holds.shareNoteLength(share);
+        if (length > 0) {
+            begin(BatchFact.MOST_ROWS, 1, reply).putLong(holds.shareNote(share, 0));
         }
+        if (length > 1) {
+            begin(BatchFact.STEP_LENGTHS, length - 1, reply);
+            for (int i = 1; i < length; i++) {
+                reply.putLong(holds.shareNote(share, i));
+            }
+        }
+    }
+
+    /** What {@link #writePage} adds to {@link #mostBytes}. */
+    static long pageBytes(IdRuns ids, Partitions partitions, Slots slots) {
+        long bytes = 0;
+        for (int run = 0; run < ids.runs(); run++) {
+            bytes += (long) ids.count(run)
+                    * (Integer.BYTES + partitions.of(slots.slotOf(ids.firstId(run))).utf8Name.length);
+        }
+        return bytes;
+    }
+
+    void writePage(IdRuns ids, Partitions partitions, int passed, Encoder reply) {
+        begin(BatchFact.PASSED, 1, reply).putLong(passed);
+        IntFunction<Partition> ofRun = run -> partitions.of(slots.slotOf(ids.firstId(run)));
+        if (IntStream.range(0, ids.runs()).allMatch(run -> ofRun.apply(run).equals(ofRun.apply(0)))) {
+            writePartition(ids.runs() == 0 ? partitions.unnamed() : ofRun.apply(0), reply);
+            return;
+        }
+        long bodyAt = ManifestLayout.beginColumn(reply, BatchFact.ROW_PARTITION.tag());
+        for (int run = 0; run < ids.runs(); run++) {
+            for (int i = 0; i < ids.count(run); i++) {
+                reply.putBytes(ofRun.apply(run).utf8Name);
+            }
+        }
+        ManifestLayout.endColumn(reply, bodyAt);
+    }
+
+    void writePartition(Partition partition, Encoder reply) {
         if (partition.utf8Name.length > 0) {
             reply.putInt(BatchFact.PARTITION.tag()).putBytes(partition.utf8Name);
         }
@@ -108,7 +155,7 @@ final class FactWriter {
     }
 
     /** Follow with this many numbers. */
-    private static Encoder begin(BatchFact fact, int count, Encoder reply) {
+    static Encoder begin(BatchFact fact, int count, Encoder reply) {
         return reply.putInt(fact.tag()).putInt(count * Long.BYTES);
     }
 }

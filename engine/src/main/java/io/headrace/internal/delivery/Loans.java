@@ -6,6 +6,7 @@ import io.headrace.internal.env.Clock;
 import io.headrace.internal.env.Environment;
 import io.headrace.internal.env.Probe;
 import io.headrace.internal.layout.ConsumerLayout;
+import io.headrace.internal.layout.DropCause;
 import io.headrace.internal.layout.FieldSet;
 import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.layout.IdRuns;
@@ -36,6 +37,7 @@ public final class Loans {
     private static final FieldSet NO_COLUMNS = new FieldSet();
 
     private final Consumers consumers;
+    private final Tables tables;
     private final Changes changes;
     private final Slots slots;
     private final Journal journal;
@@ -53,6 +55,7 @@ public final class Loans {
     public Loans(
             Tables tables, Consumers consumers, Ledger ledger, Changes changes, Clock clock, Environment environment) {
         this.consumers = consumers;
+        this.tables = tables;
         this.changes = changes;
         this.ledger = ledger;
         this.clock = clock;
@@ -64,28 +67,50 @@ public final class Loans {
         live = new LiveRuns(slots);
     }
 
-    /** Finds the shares that a dead host had dealt and the batches that it had lent, whose ack timeouts start again. */
-    public void rebuild() {
-        for (ConsumerState consumer : consumers.all()) {
-            consumer.rateCap.adoptClock(clock.nowNs());
-        }
-        journal.commit();
-        for (int share = holds.first(HoldLayout.SHARE_OWNER); share != NO_HOLD; share = holds.next(share)) {
+    /** Finds the shares that a consumer which has just been made has dealt, and its batches, whose ack timeouts start again. */
+    public void rebuild(ConsumerState consumer) {
+        consumer.rateCap.adoptClock(clock.nowNs());
+        for (int share : consumer.shares.all().toArray()) {
             readShare(share, ids);
             for (live.of(ids); live.next(); ) {
-                dealerOf(consumerOf(share)).deal(live.from(), live.to());
+                if (consumer.shares.isUnderWay(share)) {
+                    consumer.selector.recoverLoan(live.from(), live.to());
+                } else if (holds.shareBatch(share) == NO_HOLD) {
+                    dealerOf(consumer).deal(live.from(), live.to());
+                }
             }
         }
         for (int place = 0; place < Limits.CLIENTS; place++) {
             for (int hold = holds.first(place); hold != NO_HOLD; hold = holds.next(hold)) {
-                if (holds.kind(hold) == HoldLayout.BATCH) {
+                if (holds.kind(hold) == HoldLayout.BATCH && holds.consumer(hold) == consumer.index) {
                     holds.setLentAtNs(hold, clock.nowNs());
                     holds.readIds(hold, ids);
                     for (live.of(ids); live.next(); ) {
-                        consumerOf(hold).selector.recoverLoan(live.from(), live.to());
+                        consumer.selector.recoverLoan(live.from(), live.to());
                     }
                 }
             }
+        }
+    }
+
+    /** Takes every batch and share from a consumer that is about to be removed. It commits as it goes. */
+    public void disown(ConsumerState consumer) {
+        for (int place = 0; place < Limits.CLIENTS; place++) {
+            for (int hold = holds.first(place); hold != NO_HOLD; hold = holds.next(hold)) {
+                int kind = holds.kind(hold);
+                if ((kind == HoldLayout.BATCH || kind == HoldLayout.EXPIRED)
+                        && holds.consumer(hold) == consumer.index) {
+                    if (kind == HoldLayout.BATCH) {
+                        giveBack(hold, false);
+                    }
+                    holds.setKind(hold, HoldLayout.DISOWNED);
+                    journal.commit();
+                }
+            }
+        }
+        for (int share : consumer.shares.all().toArray()) {
+            consumer.shares.remove(share);
+            journal.commit();
         }
     }
 
@@ -110,8 +135,8 @@ public final class Loans {
         }
     }
 
-    public void dealStep(ConsumerState consumer, Backlog backlog) {
-        dealerOf(consumer).dealStep(backlog, ids);
+    public void dealStep(ConsumerState consumer, Backlog backlog, int batch) {
+        dealerOf(consumer).dealStep(backlog, batch, ids);
         changes.note();
     }
 
@@ -127,11 +152,15 @@ public final class Loans {
         }
         holds.setLentAtNs(batch, clock.nowNs());
         holds.setDropsWhenLent(batch, dropsOf(consumer));
+        if (consumer.shares.isUnderWay(share)) {
+            changes.note();
+            return;
+        }
         consumer.table.words().add(ConsumerLayout.REDELIVERED, consumer.selector.lend(samples));
         consumer.onLent(samples.rows(), clock.nowNs());
         changes.note();
         if (probe != null) {
-            reportAges(probe, consumer.index, samples);
+            reportAges(probe, tables.consumers().indexOf(consumer.table), samples);
         }
     }
 
@@ -140,9 +169,13 @@ public final class Loans {
      * unless they may be stale: in a busy replay buffer, hardly a batch lasts a step without losing one.
      */
     public boolean renew(int batch) {
-        ConsumerState consumer = consumerOf(batch);
         if (holds.kind(batch) != HoldLayout.BATCH) {
             return false;
+        }
+        ConsumerState consumer = consumerOf(batch);
+        if (consumer.spec.replicas() > 1) {
+            holds.setLentAtNs(batch, clock.nowNs()); // The other replicas may have begun on the same samples.
+            return true;
         }
         Staleness staleness = consumer.selector.staleness();
         holds.readIds(batch, ids);
@@ -226,7 +259,7 @@ public final class Loans {
         for (int hold = holds.first(place); hold != NO_HOLD; hold = holds.next(hold)) {
             if (holds.kind(hold) == HoldLayout.BATCH && (!overdueOnly || isOverdue(hold))) {
                 giveBack(hold, true);
-                holds.expire(hold);
+                holds.setKind(hold, HoldLayout.EXPIRED);
                 journal.commit();
             }
         }
@@ -241,6 +274,11 @@ public final class Loans {
     private void giveBack(int batch, boolean wasSeen) {
         ConsumerState consumer = consumerOf(batch);
         int share = consumer.shares.of(batch);
+        if (consumer.shares.isUnderWay(share)) {
+            consumer.shares.setBatch(share, NO_HOLD);
+            changes.note();
+            return;
+        }
         holds.readIds(batch, ids);
         boolean canTryApart = ids.rows() > consumer.spec.groupSize() && (share == NO_HOLD || mayRequeue(share));
         boolean anyOnLastTry = false;
@@ -250,6 +288,7 @@ public final class Loans {
         boolean staysDealt = share != NO_HOLD && !(canTryApart && anyOnLastTry);
         if (share != NO_HOLD) {
             consumer.shares.setBatch(share, NO_HOLD);
+            consumer.shares.thaw(share);
             if (!staysDealt) {
                 holds.emptyShare(share);
             }
@@ -261,11 +300,26 @@ public final class Loans {
         dropPoison(consumer);
     }
 
-    /** Queues again a run of lent samples that their worker has asked to retry. Follow with {@link #dropPoison}. */
-    public void retry(ConsumerState consumer, int from, int to, boolean wereSeen) {
+    /**
+     * Queues again a run of lent samples that their worker has asked to retry. Follow with {@link #dropPoison}.
+     *
+     * @param delayNs negative for the usual one
+     */
+    public void retry(ConsumerState consumer, int from, int to, boolean wereSeen, long delayNs) {
         if (wereSeen) {
             countReturn(consumer, from, to, true);
         }
+        changes.note();
+        if (wereSeen && delayNs != 0) {
+            consumer.selector.takeBackLater(from, to, delayNs);
+        } else {
+            consumer.selector.takeBack(from, to, false);
+        }
+    }
+
+    /** Queues a run of lent samples for their next turn. They have got somewhere, so their tries start again. */
+    public void takeBackForNextTurn(ConsumerState consumer, int from, int to) {
+        consumer.table.forgetReturns(from, to);
         changes.note();
         consumer.selector.takeBack(from, to, false);
     }
@@ -296,7 +350,7 @@ public final class Loans {
         }
         for (long id : poisoned) {
             if (slots.isLive(id)) {
-                ledger.drop(slots.slotOf(id), slots.slotOf(id) + 1);
+                ledger.drop(slots.slotOf(id), slots.slotOf(id) + 1, DropCause.TOO_MANY_DELIVERIES);
             }
         }
         environment.warn("consumer `" + consumer.spec.name() + "` reached max_deliveries ("

@@ -3,13 +3,17 @@ package io.headrace.internal.delivery;
 import static io.headrace.internal.layout.CatalogLayout.KEY_FIELD;
 import static io.headrace.internal.layout.HoldLayout.RUN_BYTES;
 
+import io.headrace.internal.layout.BatchFact;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.layout.ManifestLayout;
+import io.headrace.internal.layout.PublicationLayout;
 import io.headrace.internal.samples.ConsumerState;
 import io.headrace.internal.select.Partition;
+import io.headrace.internal.select.Partitions;
+import io.headrace.internal.select.Shares;
 import io.headrace.internal.select.Windows;
 import io.headrace.internal.session.Outcome;
 import io.headrace.internal.session.Session;
@@ -17,11 +21,18 @@ import io.headrace.internal.session.TableRoom;
 import io.headrace.internal.slab.Pages;
 import io.headrace.internal.table.Fields;
 import io.headrace.internal.table.Holds;
+import io.headrace.internal.table.Publications;
+import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Tells a client where some samples' values are, and puts a hold on them, so that no later amend shows through. */
 public final class ManifestWriter {
+    /** A hold's head, and the rest of its last cell, take no more room than this many id runs. */
+    public static final int RUNS_PER_HEAD = 12;
+
     private static final int HEAD_BYTES = 3 * Integer.BYTES;
 
     private final TableRoom room;
@@ -30,8 +41,12 @@ public final class ManifestWriter {
     private final FieldWriter columns;
     private final FactWriter facts;
     private final Holds holds;
+    private final Partitions partitions;
+    private final Slots slots;
 
-    public ManifestWriter(Tables tables, TableRoom room) {
+    public ManifestWriter(Tables tables, Partitions partitions, TableRoom room) {
+        this.partitions = partitions;
+        slots = tables.slots();
         this.room = room;
         fieldTables = tables.fields();
         pages = tables.pages();
@@ -48,6 +63,33 @@ public final class ManifestWriter {
     /** The same, for a batch. */
     public @Nullable Outcome makeRoom(Session session, int rows, ConsumerState consumer, Encoder reply) {
         return makeRoom(session, rows, consumer.columns(), goesRowByRow(consumer), reply);
+    }
+
+    /** The same, for a share, of which the holds may have to keep a copy. */
+    public @Nullable Outcome makeRoomForShare(
+            Session session, int rows, ConsumerState consumer, int share, Encoder reply) {
+        long bytes = mostBytes(rows, consumer.columns(), goesRowByRow(consumer)) + facts.stepBytes(share);
+        Outcome obstacle = session.unlessReplyFits(bytes, reply);
+        long copies = consumer.shares.hasTwin(share) ? 2 : 1;
+        return obstacle != null
+                ? obstacle
+                : room.inHolds(
+                        session,
+                        copies * rows + (copies - 1) * RUNS_PER_HEAD,
+                        copies * mostRanges(rows, consumer.columns()));
+    }
+
+    /** The same, for a page of a scan. */
+    public @Nullable Outcome makeRoomForPage(Session session, IdRuns ids, int[] fields, Encoder reply) {
+        Outcome obstacle = session.unlessReplyFits(
+                mostBytes(ids.rows(), fields, false) + FactWriter.pageBytes(ids, partitions, slots), reply);
+        return obstacle != null ? obstacle : room.inHolds(session, ids.runs(), mostRanges(ids.rows(), fields));
+    }
+
+    /** The same, for a share that another replica has been lent. */
+    public @Nullable Outcome makeRoom(Session session, Shares.Frozen share, Encoder reply) {
+        Outcome obstacle = session.unlessReplyFits(share.manifest().byteSize(), reply);
+        return obstacle != null ? obstacle : room.inHolds(session, holds.runsLike(share.pin()), 0);
     }
 
     /** Whether nothing must. */
@@ -84,19 +126,57 @@ public final class ManifestWriter {
 
     /** The samples must be live and have the first {@code asked} fields. The rest are leaves. */
     public void writeView(Session session, IdRuns ids, int[] fields, int asked, Encoder reply) {
+        writeView(session, ids, fields, asked, false, reply);
+    }
+
+    /** Like {@link #writeView}, for samples that may lack any field. */
+    public void writePage(Session session, IdRuns ids, int[] fields, int asked, int passed, Encoder reply) {
+        writeView(session, ids, fields, asked, true, reply);
+        facts.writePage(ids, partitions, passed, reply);
+    }
+
+    /** Returns the new hold. */
+    public int writeAgain(Session session, Shares.Frozen share, Encoder reply) {
+        int batch = holds.addCopy(session.place, HoldLayout.BATCH, share.pin());
+        long at = reply.skip(share.manifest().byteSize());
+        MemorySegment.copy(
+                share.manifest(),
+                0,
+                reply.memory().asSegment(),
+                at,
+                share.manifest().byteSize());
+        reply.memory().putInt(at, batch);
+        return batch;
+    }
+
+    /** The holds must have room. See {@link PublicationLayout}. */
+    public void writePublished(Session session, Publications.Value value, long rewinds, Encoder reply) {
+        List<Publications.Stretch> stretches = value.stretches();
+        reply.putInt(holds.addCopy(session.place, HoldLayout.VIEW, value.hold()));
+        reply.putInt(1).putLong(0).putInt(stretches.size()).putInt(1);
+        long bodyAt = ManifestLayout.beginColumn(reply, PublicationLayout.FIELD | ManifestLayout.CHUNKED);
+        reply.putType(PublicationLayout.TYPE);
+        stretches.forEach(stretch -> reply.putLong(stretch.offset()));
+        stretches.forEach(stretch -> reply.putInt((int) (stretch.bytes() / PublicationLayout.BLOCK_BYTES)));
+        ManifestLayout.endColumn(reply, bodyAt);
+        FactWriter.begin(BatchFact.PUBLISHED_VERSION, 1, reply).putLong(value.version());
+        FactWriter.begin(BatchFact.REWINDS, 1, reply).putLong(rewinds);
+    }
+
+    private void writeView(Session session, IdRuns ids, int[] fields, int asked, boolean mayLack, Encoder reply) {
         long holdAt = reply.length();
         long countAt = begin(ids, reply);
         for (int i = 0; i < asked; i++) {
-            columns.write(fields[i], 0, false, false, null, reply);
+            columns.write(fields[i], 0, mayLack, false, null, reply);
         }
         finishColumns(ids, fields, asked, false, countAt, reply);
         reply.memory().putInt(holdAt, holds.add(session.place, HoldLayout.VIEW, 0, ids, columns.ranges));
         facts.writeStored(ids, reply);
     }
 
-    /** Returns the new hold. */
+    /** Returns the new hold. The share is the one that the batch is, or NO_HOLD. */
     public int writeBatch(
-            Session session, ConsumerState consumer, IdRuns ids, Partition partition, long step, Encoder reply) {
+            Session session, ConsumerState consumer, IdRuns ids, Partition partition, int share, Encoder reply) {
         long holdAt = reply.length();
         long countAt = begin(ids, reply);
         boolean isScattered = goesRowByRow(consumer);
@@ -115,7 +195,10 @@ public final class ManifestWriter {
         }
         int batch = holds.add(session.place, HoldLayout.BATCH, consumer.index, ids, columns.ranges);
         reply.memory().putInt(holdAt, batch);
-        facts.writeOrigin(partition, step, reply);
+        if (share != CommandLayout.NO_HOLD) {
+            facts.writeStep(share, reply);
+        }
+        facts.writePartition(partition, reply);
         facts.writeStored(ids, reply);
         facts.writeDraws(consumer.selector, ids.rows(), reply);
         return batch;

@@ -6,6 +6,7 @@ import io.headrace.internal.samples.Consumers;
 import io.headrace.internal.select.Partition;
 import io.headrace.internal.session.Session;
 import io.headrace.internal.table.Journal;
+import io.headrace.spec.Limits;
 import java.util.Arrays;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -30,15 +31,19 @@ public final class RankWorkers {
 
     private final Journal journal;
     private final Changes changes;
-    private final Seat[][] seats;
+    private final Seat[][] seats = new Seat[Limits.CONSUMERS][0];
 
     public RankWorkers(Journal journal, Consumers consumers, Changes changes) {
         this.journal = journal;
         this.changes = changes;
-        seats = Arrays.stream(consumers.all())
-                .mapToInt(consumer -> consumer.spec.ranks() > 1 ? consumer.spec.ranks() : 0)
-                .mapToObj(ranks -> Stream.generate(Seat::new).limit(ranks).toArray(Seat[]::new))
-                .toArray(Seat[][]::new);
+        Arrays.stream(consumers.all()).forEach(this::begin);
+    }
+
+    /** For a consumer that has had no worker under this host. */
+    public void begin(ConsumerState consumer) {
+        seats[consumer.index] = Stream.generate(Seat::new)
+                .limit(consumer.seats > 1 ? consumer.seats : 0)
+                .toArray(Seat[]::new);
     }
 
     /** Whether the take's rank, if it is one of several, was last taken by another client. */
@@ -65,7 +70,7 @@ public final class RankWorkers {
     /** Commits a step at a time. The holds must have room. */
     public void seat(Session taker, ConsumerState consumer, SortedMap<Long, Partition> stepsToRepeat) {
         stepsToRepeat.forEach((step, partition) -> {
-            consumer.shares.addEmpty(partition, step, taker.take.rank());
+            consumer.shares.repeat(partition, step, taker.take.rank());
             journal.commit();
             changes.note();
         });

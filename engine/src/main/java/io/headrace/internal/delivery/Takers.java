@@ -8,9 +8,9 @@ import io.headrace.internal.samples.Consumers;
 import io.headrace.internal.select.Backlog;
 import io.headrace.internal.select.Partition;
 import io.headrace.internal.select.Partitions;
-import io.headrace.internal.select.Selector;
 import io.headrace.internal.select.Shares;
 import io.headrace.internal.select.Tally;
+import io.headrace.internal.session.Crews;
 import io.headrace.internal.session.Outcome;
 import io.headrace.internal.session.Session;
 import io.headrace.internal.session.Sessions;
@@ -26,6 +26,7 @@ public final class Takers {
     private final Partitions partitions;
     private final Sessions sessions;
     private final Loans loans;
+    private final Crews crews;
     private final MissedEnds missedEnds;
 
     public Takers(
@@ -34,7 +35,9 @@ public final class Takers {
             Consumers consumers,
             Sessions sessions,
             Loans loans,
+            Crews crews,
             MissedEnds missedEnds) {
+        this.crews = crews;
         this.missedEnds = missedEnds;
         this.partitionTable = partitionTable;
         this.partitions = partitions;
@@ -78,13 +81,18 @@ public final class Takers {
         return shares.anyWaits() ? shares.next(Math.max(0, taker.take.rank()), taker.take.partition()) : NO_HOLD;
     }
 
+    /** A take of more than the usual batch makes do with fewer while puts wait, since the rest may never come. */
     public @Nullable Backlog backlogWithBatch(Session taker) {
-        Selector selector = consumerOf(taker).selector;
+        ConsumerState consumer = consumerOf(taker);
+        int batch = taker.take.batch();
+        if (batch > consumer.spec.batch() && crews.producers().waiting() > 0) {
+            batch = consumer.spec.batch();
+        }
         if (taker.take.partition() == null) {
-            return selector.anyWithBatch();
+            return consumer.selector.anyWithBatch(batch);
         }
         Backlog backlog = namedBacklog(taker);
-        return backlog != null && selector.hasBatch(backlog) ? backlog : null;
+        return backlog != null && consumer.selector.hasBatch(backlog, batch) ? backlog : null;
     }
 
     public boolean isSealed(Session taker) {
@@ -101,7 +109,7 @@ public final class Takers {
         }
         Tally left = taker.take.partition() == null ? consumerOf(taker).selector.total() : namedBacklog(taker);
         return left == null
-                || (left.lacking() == 0
+                || (left.lacking() + left.delayed() == 0
                         && !consumerOf(taker).selector.willComeAgain(left)
                         && (left.lent() == 0 || wouldWaitForItself(taker)));
     }
@@ -110,8 +118,8 @@ public final class Takers {
     public boolean waitsForItsOwnAck(Session taker) {
         ConsumerState consumer = consumerOf(taker);
         return !taker.has(CommandLayout.BACKGROUND)
-                && consumer.spec.ranks() == 1
-                && consumer.lacking() == 0
+                && consumer.seats == 1
+                && consumer.lacking() + consumer.delayed() == 0
                 && isSealed(taker)
                 && wouldWaitForItself(taker);
     }
@@ -122,7 +130,7 @@ public final class Takers {
         boolean isOfAClearedPartition = hasMissedTheEnd(taker);
         missedEnds.onEnd(taker, consumer);
         List<Backlog> backlogs = consumer.selector.backlogs();
-        for (int i = 0; consumer.spec.ranks() > 1 && !isOfAClearedPartition && i < backlogs.size(); i++) {
+        for (int i = 0; consumer.seats > 1 && !isOfAClearedPartition && i < backlogs.size(); i++) {
             Backlog backlog = backlogs.get(i);
             if (backlog.remaining() > 0
                     && (taker.take.partition() == null
@@ -141,7 +149,7 @@ public final class Takers {
         if (!loans.holdsBatchOf(taker.place, consumer)) {
             return false;
         }
-        for (int i = 0; consumer.spec.ranks() == 1 && i < sessions.count(); i++) {
+        for (int i = 0; consumer.seats == 1 && i < sessions.count(); i++) {
             Session other = sessions.get(i);
             boolean waitsToo = other.waiting() == Outcome.AWAIT_BATCH && other.take.consumer() == consumer.index;
             if (other.place != taker.place && !waitsToo && loans.holdsBatchOf(other.place, consumer)) {

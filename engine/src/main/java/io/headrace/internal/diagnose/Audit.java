@@ -14,6 +14,7 @@ import io.headrace.internal.samples.Keys;
 import io.headrace.internal.samples.Occupancy;
 import io.headrace.internal.select.Backlog;
 import io.headrace.internal.select.Dependencies;
+import io.headrace.internal.select.Partition;
 import io.headrace.internal.select.Partitions;
 import io.headrace.internal.select.SampleStates;
 import io.headrace.internal.select.Selector;
@@ -63,8 +64,12 @@ public final class Audit {
         liveSlots =
                 IntStream.range(0, slots.capacity()).filter(slots.live()::get).toArray();
         weights = new long[pages.count()];
-        lent = new int[consumers.all().length][occupancy.slotsEverUsed()];
-        dealt = Stream.generate(BitSet::new).limit(consumers.all().length).toList();
+        int rows = Arrays.stream(consumers.all())
+                .mapToInt(consumer -> consumer.index + 1)
+                .max()
+                .orElse(0);
+        lent = new int[rows][occupancy.slotsEverUsed()];
+        dealt = Stream.generate(BitSet::new).limit(rows).toList();
     }
 
     public void run() {
@@ -91,6 +96,15 @@ public final class Audit {
                 auditHold(place, hold);
             }
         }
+        for (int hold = holds.first(HoldLayout.PUBLICATION_OWNER); hold != NO_HOLD; hold = holds.next(hold)) {
+            weigh(hold);
+        }
+        for (Partition partition : partitions.all()) {
+            long live = Arrays.stream(liveSlots)
+                    .filter(slot -> partitions.of(slot).equals(partition))
+                    .count();
+            check(live == partition.size(), "a partition has the wrong size", partition.row);
+        }
         for (int page = 0; page < weights.length; page++) {
             check(weights[page] == pages.weight(page), "a page has the wrong weight", page);
             check((weights[page] != 0) == pages.isUsed(page), "a page is wrongly free or used", page);
@@ -106,8 +120,9 @@ public final class Audit {
             long id = slots.id(slot);
             check(slots.slotOf(id) == slot && id < catalog.nextId(), "a slot has a wrong id", slot);
             check(!slots.isLive(id - 1) || slots.birth(slot - 1) <= slots.birth(slot), "a run is out of order", slot);
-            boolean finished = Arrays.stream(consumers.all())
-                    .allMatch(consumer -> consumer.table.done().get(slot));
+            boolean finished = !partitions.of(slot).isRetained
+                    && Arrays.stream(consumers.essential())
+                            .allMatch(consumer -> consumer.table.done().get(slot));
             check(!finished, "a sample that everyone is done with is live", slot);
         }
     }
@@ -140,20 +155,28 @@ public final class Audit {
         boolean ownerExists =
                 place == CatalogLayout.HOST_PLACE || tables.client(place).isConnected();
         check(ownerExists && holds.isOwnedBy(hold, place), "a hold has the wrong owner", hold);
-        for (int range = 0; range < holds.rangeCount(hold); range++) {
-            for (int page = holds.firstPage(hold, range); page < holds.endPage(hold, range); page++) {
-                weights[page]++;
-            }
-        }
+        weigh(hold);
         if (holds.kind(hold) == HoldLayout.BATCH) {
             ConsumerState consumer = consumers.get(holds.consumer(hold));
             boolean isShared = consumer.selector.sharesSamples();
             liveSlotsOf(hold)
                     .filter(slot -> !(isShared && consumer.table.done().get(slot)))
                     .forEach(slot -> {
-                        check(isShared || lent[consumer.index][slot] == 0, "two workers hold one sample", slot);
-                        lent[consumer.index][slot]++;
+                        boolean hasReplicas = consumer.spec.replicas() > 1;
+                        check(
+                                isShared || hasReplicas || lent[consumer.index][slot] == 0,
+                                "two workers hold one sample",
+                                slot);
+                        lent[consumer.index][slot] = hasReplicas ? 1 : lent[consumer.index][slot] + 1;
                     });
+        }
+    }
+
+    private void weigh(int hold) {
+        for (int range = 0; range < holds.rangeCount(hold); range++) {
+            for (int page = holds.firstPage(hold, range); page < holds.endPage(hold, range); page++) {
+                weights[page]++;
+            }
         }
     }
 
@@ -167,8 +190,16 @@ public final class Audit {
                     share);
         } else if (holds.kind(share) == HoldLayout.SHARE) {
             liveSlotsOf(share).filter(slot -> !consumer.table.done().get(slot)).forEach(slot -> {
-                check(!dealt.get(consumer.index).get(slot), "two shares have one sample", slot);
-                dealt.get(consumer.index).set(slot);
+                check(
+                        consumer.spec.replicas() > 1
+                                || !dealt.get(consumer.index).get(slot),
+                        "two shares have one sample",
+                        slot);
+                if (consumer.shares.isUnderWay(share)) {
+                    lent[consumer.index][slot] = 1;
+                } else {
+                    dealt.get(consumer.index).set(slot);
+                }
             });
         }
     }
@@ -193,6 +224,7 @@ public final class Audit {
                     && unit.stream()
                             .allMatch(slot -> isWanted(consumer, slot)
                                     && hasPassedItsStages(consumer, slot)
+                                    && !states.isDelayed(slot)
                                     && !lentSlots.get(slot)
                                     && !dealtSlots.get(slot))) {
                 unit.forEach(ready::set);
@@ -216,7 +248,9 @@ public final class Audit {
                                 == backlogs.stream()
                                         .mapToInt(Backlog::remaining)
                                         .sum()
-                        && remaining - consumer.ready() - lentSlots.cardinality() == consumer.lacking()
+                        && Arrays.stream(liveSlots).filter(states::isDelayed).count() == consumer.delayed()
+                        && remaining - consumer.ready() - lentSlots.cardinality() - consumer.delayed()
+                                == consumer.lacking()
                         && IntStream.of(lentDraws).sum() == consumer.lent(),
                 "a consumer has the wrong counts",
                 consumer.index);
@@ -291,9 +325,7 @@ public final class Audit {
     }
 
     private boolean hasPassedItsStages(ConsumerState consumer, int slot) {
-        return consumer.spec.inputs().stream()
-                .flatMapToInt(input -> IntStream.of(Dependencies.stagesAwaited(tables.spec(), consumer.index, input)))
-                .mapToObj(tables::consumer)
+        return Dependencies.stagesAwaited(tables, consumer.table).stream()
                 .allMatch(stage -> stage.done().get(slot) || stage.draws().get(slot) > 0);
     }
 

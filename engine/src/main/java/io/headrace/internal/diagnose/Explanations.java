@@ -21,8 +21,11 @@ import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.ByteSize;
 import io.headrace.spec.ConsumerSpec;
+import io.headrace.spec.Names;
 import io.headrace.spec.WhenFull;
+import java.util.Arrays;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Locale;
 import java.util.StringJoiner;
 import java.util.stream.Stream;
@@ -74,6 +77,9 @@ public final class Explanations {
         int incomplete = consumer.incompleteGroups();
         if (incomplete > 0) {
             text.add(incomplete + (incomplete == 1 ? " group is" : " groups are") + " incomplete" + example(consumer));
+        }
+        if (consumer.delayed() > 0) {
+            text.add(consumer.delayed() + " wait to be retried");
         }
         if (consumer.lent() > 0) {
             text.add(consumer.lent() + " lent");
@@ -155,7 +161,14 @@ public final class Explanations {
                 return ", which " + stage.spec.name() + " outputs";
             }
         }
-        return "";
+        List<String> written = Arrays.stream(fields.tables())
+                .map(table -> fields.name(table.id()))
+                .toList();
+        return fields.table(field) != null
+                ? ""
+                : Names.nearest(fields.name(field), written)
+                        .map(nearest -> ", which nobody has written (but `" + nearest + "` has been)")
+                        .orElse("");
     }
 
     /** Such as " while it held the samples `a`, 17 and 30 more", by key or else by id; or empty. */
@@ -183,7 +196,7 @@ public final class Explanations {
     /** The progress of each consumer that keeps samples alive. */
     public String backlog() {
         StringJoiner text = new StringJoiner(". ").setEmptyValue("No consumer has samples left");
-        for (ConsumerState consumer : consumers.all()) {
+        for (ConsumerState consumer : consumers.essential()) {
             if (consumer.remaining() > 0) {
                 text.add(progressOf(consumer));
             }
@@ -206,7 +219,9 @@ public final class Explanations {
         long viewed = 0;
         for (int place = 0; place <= CatalogLayout.HOST_PLACE; place++) {
             for (int hold = holds.first(place); hold != NO_HOLD; hold = holds.next(hold)) {
-                boolean isView = holds.kind(hold) == HoldLayout.VIEW || holds.kind(hold) == HoldLayout.EXPIRED;
+                boolean isView = holds.kind(hold) == HoldLayout.VIEW
+                        || holds.kind(hold) == HoldLayout.EXPIRED
+                        || holds.kind(hold) == HoldLayout.DISOWNED;
                 for (int range = 0; isView && range < holds.rangeCount(hold); range++) {
                     viewed += holds.endPage(hold, range) - holds.firstPage(hold, range);
                 }

@@ -25,4 +25,7 @@ public interface Environment {
 
     /** Slow: called in the background. It replaces the file only if it is still wanted by then. */
     void writeSnapshot(TableImage image, Path path, byte[] meta, BooleanSupplier isWanted) throws IOException;
+
+    /** Slow: called in the background. */
+    OpenSnapshot openSnapshot(Path path);
 }

@@ -4,6 +4,7 @@ import static io.headrace.internal.layout.CommandLayout.NO_HOLD;
 
 import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.samples.ConsumerState;
+import io.headrace.internal.samples.Consumers;
 import io.headrace.internal.session.Outcome;
 import io.headrace.internal.session.Session;
 import io.headrace.internal.session.Sessions;
@@ -24,10 +25,12 @@ public final class Activity {
     }
 
     private final Holds holds;
+    private final Consumers consumers;
     private final Sessions sessions;
     private final Turns turns;
 
-    public Activity(Holds holds, Sessions sessions, Turns turns) {
+    public Activity(Holds holds, Consumers consumers, Sessions sessions, Turns turns) {
+        this.consumers = consumers;
         this.holds = holds;
         this.sessions = sessions;
         this.turns = turns;
@@ -50,7 +53,8 @@ public final class Activity {
             // One that takes ahead may keep its batch until the next has come.
             boolean goesOn = isActive(session, aboutToWait) && (aboutToWait == null || session.waiting() == null);
             for (int hold = holds.first(session.place); goesOn && hold != NO_HOLD; hold = holds.next(hold)) {
-                if (holds.kind(hold) == HoldLayout.BATCH) {
+                if (holds.kind(hold) == HoldLayout.BATCH
+                        && !consumers.get(holds.consumer(hold)).spec.lossy()) {
                     return true;
                 }
             }

@@ -34,7 +34,7 @@ public final class Drain {
             return true;
         }
         long unfinished = 0;
-        for (ConsumerState consumer : consumers.all()) {
+        for (ConsumerState consumer : consumers.essential()) {
             if (consumer.hasWorkLeft()) {
                 if (!hasWorkerElsewhere(consumer)) {
                     return true;
@@ -42,7 +42,7 @@ public final class Drain {
                 unfinished += consumer.remaining();
             }
         }
-        if (unfinished < fewest) {
+        if (unfinished < fewest || consumers.anyEssential(consumer -> consumer.delayed() > 0)) {
             fewest = unfinished;
             fewestSinceNs = clock.nowNs();
         }

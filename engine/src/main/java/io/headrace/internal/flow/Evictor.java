@@ -6,6 +6,7 @@ import io.headrace.internal.samples.Consumers;
 import io.headrace.internal.samples.Ledger;
 import io.headrace.internal.samples.LiveRuns;
 import io.headrace.internal.samples.Occupancy;
+import io.headrace.internal.select.Partitions;
 import io.headrace.internal.select.ReadyQueue;
 import io.headrace.internal.slab.Bitset;
 import io.headrace.internal.slab.FreeSet;
@@ -42,7 +43,8 @@ public final class Evictor {
     private final EvictionTrial trial;
     private final Neighbours neighbours;
     private final Bitset amended;
-    private final int mostAtOnce;
+    private final Partitions partitions;
+    private int mostAtOnce;
     private final IdRuns oldest = new IdRuns();
     private final IdRuns dequeued = new IdRuns();
     private final PageRanges pieces = new PageRanges();
@@ -50,12 +52,19 @@ public final class Evictor {
     private boolean spares = true;
 
     public Evictor(
-            Tables tables, ReadyQueue byAge, Consumers consumers, Occupancy occupancy, Ledger ledger, HeldPages held) {
+            Tables tables,
+            ReadyQueue byAge,
+            Partitions partitions,
+            Consumers consumers,
+            Occupancy occupancy,
+            Ledger ledger,
+            HeldPages held) {
         this.consumers = consumers;
         this.occupancy = occupancy;
         this.ledger = ledger;
         this.byAge = byAge;
         this.held = held;
+        this.partitions = partitions;
         slots = tables.slots();
         journal = tables.journal();
         pages = tables.pages();
@@ -63,11 +72,16 @@ public final class Evictor {
         trial = new EvictionTrial(tables);
         neighbours = new Neighbours(tables, occupancy, held, this::isSpared);
         // Each sample takes its group with it, which may be room enough.
-        mostAtOnce = Tables.samplesInGroupsOf(1, tables.spec()) > 1 ? 1 : MOST_ROWS_PER_COMMIT;
+        consumers.onChange(
+                () -> mostAtOnce = Tables.samplesInGroupsOf(1, tables.spec()) > 1 ? 1 : MOST_ROWS_PER_COMMIT);
         live = new LiveRuns(slots);
     }
 
-    /** No more than the capacity. */
+    public boolean canFreeSlots(int count) {
+        return count <= slots.capacity() - ledger.retained().samples();
+    }
+
+    /** No more than it {@linkplain #canFreeSlots can}. */
     public void freeSlots(int count) {
         int mostLive = slots.capacity() - count;
         while (occupancy.size() > mostLive) {
@@ -99,7 +113,7 @@ public final class Evictor {
         }
         requeue();
         // Values of uneven size may be laid out otherwise than planned, now that more is free.
-        while (occupancy.size() > 0 && !hasGapFor(column) && !hasPiecesFor(column)) {
+        while (occupancy.size() > ledger.retained().samples() && !hasGapFor(column) && !hasPiecesFor(column)) {
             evict(1);
         }
         for (int run = 0; run < targets.runs(); run++) {
@@ -173,7 +187,7 @@ public final class Evictor {
         for (int slot = slots.live().nextSet(0, end);
                 slot < end;
                 slot = slots.live().nextSet(slot + 1, end)) {
-            if (neighbours.isInTheWay(slot) && !isSpared(slot)) {
+            if (neighbours.isInTheWay(slot) && !isSpared(slot) && !partitions.of(slot).isRetained) {
                 ledger.evict(slot, slot + 1);
                 journal.commit();
             }
@@ -215,7 +229,7 @@ public final class Evictor {
 
     private int firstSpared(int from, int to) {
         int first = spares ? amended.nextSet(from, to) : to;
-        for (ConsumerState consumer : consumers.all()) {
+        for (ConsumerState consumer : consumers.essential()) {
             if (spares && consumer.lent() > 0 && !consumer.selector.sharesSamples()) {
                 first = consumer.selector.states().nextLent(from, first);
             }

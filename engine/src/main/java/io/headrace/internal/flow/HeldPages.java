@@ -2,6 +2,9 @@ package io.headrace.internal.flow;
 
 import static io.headrace.internal.layout.CommandLayout.NO_HOLD;
 
+import io.headrace.internal.layout.CatalogLayout;
+import io.headrace.internal.layout.HoldLayout;
+import io.headrace.internal.samples.Retained;
 import io.headrace.internal.slab.FreeSet;
 import io.headrace.internal.slab.PageRanges;
 import io.headrace.internal.slab.Pages;
@@ -9,17 +12,18 @@ import io.headrace.internal.slab.Pieces;
 import io.headrace.internal.slab.ValueSizes;
 import io.headrace.internal.table.Holds;
 import io.headrace.internal.table.Tables;
-import io.headrace.spec.Limits;
 import java.util.List;
 
-/** The slab as it would be with every sample evicted: only holds keep pages then. */
+/** The slab as it would be with every sample evicted: only holds and retained samples keep pages then. */
 public final class HeldPages {
     private final Pages pages;
     private final Holds holds;
+    private final Retained retained;
     private final FreeSet unheld;
     private final PageRanges pieces = new PageRanges();
 
-    public HeldPages(Tables tables) {
+    public HeldPages(Tables tables, Retained retained) {
+        this.retained = retained;
         pages = tables.pages();
         holds = tables.holds();
         unheld = new FreeSet(pages.count(), tables.storage()::zeroes);
@@ -54,7 +58,11 @@ public final class HeldPages {
     /** Starts afresh from the holds. The caller may claim more. */
     FreeSet mark() {
         unheld.release(0, pages.count());
-        for (int place = 0; place < Limits.CLIENTS; place++) {
+        PageRanges kept = retained.ranges();
+        for (int range = 0; range < kept.size(); range++) {
+            unheld.claim(kept.from(range), kept.to(range));
+        }
+        for (int place = HoldLayout.PUBLICATION_OWNER; place <= CatalogLayout.HOST_PLACE; place++) {
             for (int hold = holds.first(place); hold != NO_HOLD; hold = holds.next(hold)) {
                 for (int range = 0; range < holds.rangeCount(hold); range++) {
                     unheld.claim(holds.firstPage(hold, range), holds.endPage(hold, range));
@@ -74,6 +82,7 @@ public final class HeldPages {
     }
 
     private boolean mustLeaveAGap(long length) {
-        return pages.count() - pages.heldPages() >= (pages.heldRanges() + 1) * length;
+        return pages.count() - pages.heldPages() - retained.pageCount()
+                >= (pages.heldRanges() + retained.ranges().size() + 1) * length;
     }
 }

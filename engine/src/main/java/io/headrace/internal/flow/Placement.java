@@ -14,6 +14,7 @@ import io.headrace.internal.table.Catalog;
 import io.headrace.internal.table.FieldTable;
 import io.headrace.internal.table.Fields;
 import io.headrace.internal.table.Holds;
+import io.headrace.internal.table.Publications;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.ByteSize;
@@ -31,6 +32,7 @@ public final class Placement {
     private final Slots slots;
     private final Fields fields;
     private final Catalog catalog;
+    private final Publications published;
     private final Consumers consumers;
     private final StallWatch stall;
     private final Bands bands;
@@ -48,6 +50,7 @@ public final class Placement {
         slots = tables.slots();
         fields = tables.fields();
         catalog = tables.catalog();
+        published = tables.publications();
         bands = new Bands(pages.count());
         evicts = tables.spec().whenFull() == WhenFull.EVICT;
         runLength = Math.max(1, Math.min(LONGEST_RUN_BYTES >> pages.shift(), pages.count() / RUNS_PER_SLAB));
@@ -55,7 +58,33 @@ public final class Placement {
 
     /** The pages that puts may use. A store that evicts can always make room, and so keeps none back. */
     public int putLimit() {
-        return bands.putLimit(!evicts && (consumers.declareOutputs() || catalog.hasLaterStages()));
+        return bands.putLimit(hasBands() && hasLaterStages());
+    }
+
+    /** Published values lie wherever there was room, so with any the shares of the memory are amounts: see {@link #isOverShare}. */
+    private boolean hasBands() {
+        return !evicts && published.pages() == 0;
+    }
+
+    private boolean hasLaterStages() {
+        return consumers.declareOutputs() || (catalog.hasLaterStages() && consumers.essential().length > 0);
+    }
+
+    /** Whether the pages last found, if a put had them, would leave too few for later stages and the next published values. */
+    public boolean isOverShare() {
+        if (evicts || published.pages() == 0) {
+            return false;
+        }
+        int wanted = 0;
+        for (int piece = 0; piece < found.size(); piece++) {
+            wanted += found.to(piece) - found.from(piece);
+        }
+        return pages.usedCount() - published.pages() + wanted > putShare();
+    }
+
+    public int putShare() {
+        int kept = 2 * published.pages() < pages.count() ? 2 * published.pages() : published.pages();
+        return (pages.count() - kept) / (hasLaterStages() ? 2 : 1);
     }
 
     /** Refuses a write that is larger than all that it may use. */
@@ -82,10 +111,12 @@ public final class Placement {
     /** For a later stage, the sample is one of those that it writes to. */
     public boolean findExactly(Session writer, ValueSizes values, long sample) {
         int length = pages.lengthOf(values.totalBytes());
-        boolean hasOwnBand = writer.room.writesLater() && !evicts;
+        boolean hasOwnBand = writer.room.writesLater() && hasBands() && sample != CommandLayout.TO_PUBLISH;
         int lacking = hasOwnBand ? lackingAfter(writer, sample) : 0;
         int start = hasOwnBand ? bands.laterStart(lacking) : 0;
-        limit = hasOwnBand ? bands.laterLimit(lacking) : putLimit();
+        limit = hasOwnBand
+                ? bands.laterLimit(lacking)
+                : sample == CommandLayout.TO_PUBLISH ? pages.count() : putLimit();
         // Even a full store lets a client pack a single page, or each tiny value would cost a whole one.
         int wanted = length == 1 && writer.has(CommandLayout.WANTS_RUN) ? HoldLayout.RUN : HoldLayout.GRANT;
         return find(wanted, length, start, limit)

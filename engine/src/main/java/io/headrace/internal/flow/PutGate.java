@@ -11,6 +11,7 @@ import io.headrace.internal.select.Limiter;
 import io.headrace.internal.select.Partition;
 import io.headrace.internal.session.RefusalException;
 import io.headrace.internal.session.Session;
+import io.headrace.internal.session.Sessions;
 import io.headrace.internal.session.Turns;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +27,7 @@ public final class PutGate {
 
     private final Consumers consumers;
     private final Turns turns;
+    private final Sessions sessions;
     private final Activity activity;
     private final Drafts drafts;
     private final StallWatch stall;
@@ -36,6 +38,7 @@ public final class PutGate {
 
     public PutGate(
             Consumers consumers,
+            Sessions sessions,
             Turns turns,
             Activity activity,
             Drafts drafts,
@@ -49,12 +52,13 @@ public final class PutGate {
         this.stall = stall;
         this.changes = changes;
         this.clock = clock;
-        refresh();
+        this.sessions = sessions;
+        consumers.onChange(this::refresh);
     }
 
     /** Call when a plan has been applied. */
     public void refresh() {
-        limited = Arrays.stream(consumers.all())
+        limited = Arrays.stream(consumers.essential())
                 .filter(consumer -> consumer.spec.maxPending().isPresent() || paces(consumer))
                 .toArray(ConsumerState[]::new);
     }
@@ -108,7 +112,7 @@ public final class PutGate {
         boolean isWorker = false;
         boolean anyWillTake = false;
         long patienceNs = 0;
-        for (ConsumerState consumer : consumers.all()) {
+        for (ConsumerState consumer : consumers.essential()) {
             isWorker |= session.row.worksFor(consumer.index);
             if (consumer.hasBatch()) {
                 Activity.Workers workers = activity.workersOf(consumer, session);
@@ -118,7 +122,7 @@ public final class PutGate {
             }
         }
         if (patienceNs == 0) {
-            for (ConsumerState consumer : consumers.all()) {
+            for (ConsumerState consumer : consumers.essential()) {
                 patienceNs = isStarved(consumer) ? patienceNs : stall.graceNs();
             }
         }
@@ -159,11 +163,11 @@ public final class PutGate {
 
     /** Whether it has no batch, and too few samples on their way to be sure of moving an earlier stage. */
     public boolean isStarved(ConsumerState consumer) {
-        if (consumer.hasBatch()) {
+        if (consumer.hasBatch() || consumer.delayed() > 0) {
             return false;
         }
         long mayBeStuck = 0;
-        for (ConsumerState stage : consumers.all()) {
+        for (ConsumerState stage : consumers.essential()) {
             mayBeStuck += (long) stage.incompleteGroups() * stage.spec.groupSize();
             if (stage.index != consumer.index) {
                 mayBeStuck += Math.max(stage.spec.batch(), stage.spec.minSize()) - 1;
@@ -190,9 +194,9 @@ public final class PutGate {
             return true;
         }
         boolean anyIsShort = false;
-        for (ConsumerState stage : consumers.all()) {
+        for (ConsumerState stage : consumers.essential()) {
             if (stage.index != consumer.index && mayWriteFields(stage)) {
-                if (isBusy(stage)) {
+                if (isBusy(stage) || wouldGoShort(stage)) {
                     return false;
                 }
                 anyIsShort |= stage.ready() > 0;
@@ -211,8 +215,16 @@ public final class PutGate {
         return stage.table.words().get(ConsumerLayout.ACKED) == 0;
     }
 
-    private static boolean isBusy(ConsumerState consumer) {
-        return consumer.lent() > 0 || consumer.hasBatch();
+    /** Whether a put that waited would get one of its workers a short batch: see {@link ShortBatches}. */
+    private boolean wouldGoShort(ConsumerState stage) {
+        return stage.mayGoShort()
+                && stage.spec.minSize() == 1
+                && stage.ready() > 0
+                && !sessions.takers(stage.index).isEmpty();
+    }
+
+    static boolean isBusy(ConsumerState consumer) {
+        return consumer.lent() + consumer.delayed() > 0 || consumer.hasBatch();
     }
 
     private static boolean paces(ConsumerState consumer) {

@@ -10,6 +10,7 @@ import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.samples.Changes;
 import io.headrace.internal.samples.ConsumerState;
 import io.headrace.internal.samples.Consumers;
+import io.headrace.internal.samples.Retained;
 import io.headrace.internal.session.Outcome;
 import io.headrace.internal.session.RefusalException;
 import io.headrace.internal.session.Session;
@@ -43,6 +44,8 @@ public final class StallWatch {
     private final Consumers consumers;
     private final Changes changes;
     private final Holds holds;
+    private final Retained retained;
+    private final boolean samplesAge;
     private final Sessions sessions;
     private final Turns turns;
     private final Activity activity;
@@ -56,6 +59,7 @@ public final class StallWatch {
     public StallWatch(
             Tables tables,
             Consumers consumers,
+            Retained retained,
             Sessions sessions,
             Turns turns,
             Activity activity,
@@ -70,6 +74,8 @@ public final class StallWatch {
         this.clock = clock;
         this.explanations = explanations;
         holds = tables.holds();
+        this.retained = retained;
+        samplesAge = tables.spec().maxAge().isPresent();
         graceNs = Math.max(tables.spec().grace().toNanos(), SOME_IDLE_NS);
     }
 
@@ -122,14 +128,19 @@ public final class StallWatch {
         String opening = mode == Mode.FAIL ? "the store is full and cannot drain: " : usualOpening;
         return new RefusalException(
                 CommandLayout.STORE_FULL,
-                opening + shortage + ". " + explanations.backlog() + ". Raise `" + setting + "`"
+                opening + shortage + ". " + explanations.backlog()
+                        + (retained.samples() == 0
+                                ? ""
+                                : ". " + retained.samples() + " samples are retained until they are dropped or cleared")
+                        + ". Raise `" + setting + "`"
                         + (mode == Mode.FAIL ? " or use smaller batches" : " or let the consumers catch up"));
     }
 
     /** Call at every tick. */
     public boolean hasLostHope() {
-        boolean isStalled = turns.size() > 0 && isStalled(null);
-        if (!isStalled && (turns.size() == 0 || !isStuck())) {
+        boolean mayBeLost = turns.size() > 0 && !timeWillHelp();
+        boolean isStalled = mayBeLost && isStalled(null);
+        if (!isStalled && !(mayBeLost && isStuck())) {
             stalledSinceNs = NEVER;
             return false;
         }
@@ -138,6 +149,15 @@ public final class StallWatch {
             changesWhenStalled = changes.count();
         }
         return clock.hasPassed(isStalled ? patienceNs() : graceNs, stalledSinceNs);
+    }
+
+    private boolean timeWillHelp() {
+        return consumers.anyEssential(consumer -> consumer.delayed() > 0
+                        || (consumer.ready() > 0
+                                && consumer.spec.maxWait().isPresent()
+                                && consumer.spec.minSize() == 1
+                                && !consumer.hasBatch()))
+                || (samplesAge && consumers.unfinished() > 0);
     }
 
     /** A consumer with no worker may yet get one. A put waits for that, and so does any write while a client is idle. */
@@ -150,7 +170,7 @@ public final class StallWatch {
         if ((anyIsActive && !laterWriteWaits) || activity.isBatchUnderWay(null)) {
             return false;
         }
-        for (ConsumerState consumer : consumers.all()) {
+        for (ConsumerState consumer : consumers.essential()) {
             boolean mayBeTaken = consumer.hasBatch()
                     && switch (activity.workersOf(consumer, null)) {
                         case NONE -> anyIsActive || !laterWriteWaits;
@@ -179,13 +199,14 @@ public final class StallWatch {
             return everyoneBlocked ? graceNs : NEVER;
         }
         if (!awaitsAmend(null) || (everyoneBlocked && laterWriteWaits)) {
-            return everyoneBlocked ? EVERYONE_BLOCKED_NS : SOME_IDLE_NS;
+            // An idle client may be about to drop or clear samples that are retained.
+            return everyoneBlocked ? EVERYONE_BLOCKED_NS : retained.samples() > 0 ? graceNs : SOME_IDLE_NS;
         }
         return everyoneBlocked || laterWriteWaits ? graceNs : NEVER;
     }
 
     private boolean isStalled(@Nullable Session aboutToWait) {
-        for (ConsumerState consumer : consumers.all()) {
+        for (ConsumerState consumer : consumers.essential()) {
             if (consumer.hasBatch() && !isHeldUp(consumer, aboutToWait)) {
                 return false;
             }
@@ -226,7 +247,7 @@ public final class StallWatch {
 
     /** Whether samples lack a field that no consumer is known to output and no waiting write would bring. */
     private boolean awaitsAmend(@Nullable Session aboutToWait) {
-        for (ConsumerState consumer : consumers.all()) {
+        for (ConsumerState consumer : consumers.essential()) {
             for (int input : consumer.inputs) {
                 if (!isSpokenFor(input)
                         && !(aboutToWait != null && aboutToWait.room.writes(input))

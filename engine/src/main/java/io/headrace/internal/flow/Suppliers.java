@@ -23,7 +23,7 @@ final class Suppliers {
     static final int PUTS = KEY_FIELD;
 
     /** The fields that some consumer needs, and {@link #PUTS}. Read only. */
-    final int[] needed;
+    int[] needed = {};
 
     private final Fields fields;
     private final Consumers consumers;
@@ -40,8 +40,8 @@ final class Suppliers {
         this.sessions = sessions;
         this.crews = crews;
         this.takers = takers;
-        needed = IntStream.concat(IntStream.of(consumers.neededFields()), IntStream.of(PUTS))
-                .toArray();
+        consumers.onChange(() -> needed = IntStream.concat(IntStream.of(consumers.awaitedFields()), IntStream.of(PUTS))
+                .toArray());
     }
 
     /** As of the last {@link #survey}. */
@@ -124,7 +124,7 @@ final class Suppliers {
             for (int input : consumer.inputs) {
                 mayGetAll &= areSealed ? mayCome[input] || !consumer.anyLacks(input) : !isLost(input);
             }
-            hopeful |= mayGetAll || consumer.hasBatch() ? 1L << consumer.index : 0;
+            hopeful |= mayGetAll || consumer.hasBatch() || consumer.delayed() > 0 ? 1L << consumer.index : 0;
         }
         return hopeful;
     }

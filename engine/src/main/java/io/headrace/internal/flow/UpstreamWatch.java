@@ -81,7 +81,7 @@ public final class UpstreamWatch {
             fields.setLostWriter(field, 0);
         }
         writers.set(field, false);
-        if (stage != null) {
+        if (stage != null && !stage.spec.lossy()) {
             stage.table.noteOutput(field);
         }
     }
@@ -119,11 +119,11 @@ public final class UpstreamWatch {
 
     /** Starts and stops the grace periods. */
     public void review() {
-        if (lastChanges != changes.count() || consumers.anyHasLent()) {
+        if (lastChanges != changes.count() || isAnyAtWork()) {
             lastChanges = changes.count();
             lastBusyNs = clock.nowNs();
         }
-        boolean needsSurvey = !consumers.anyHasLent() && consumers.any(consumer -> consumer.lacking() > 0);
+        boolean needsSurvey = !isAnyAtWork() && consumers.any(consumer -> consumer.lacking() > 0);
         for (int field : suppliers.needed) {
             needsSurvey |= fields.lostWriter(field) != 0;
         }
@@ -152,7 +152,7 @@ public final class UpstreamWatch {
             }
             missesAWriter |= fields.lostWriter(input) != 0 && writers.isAbsent(input);
         }
-        if (!isStill() || consumers.any(ConsumerState::hasBatch)) {
+        if (!isStill() || consumers.anyEssential(ConsumerState::hasBatch)) {
             return;
         }
         if (!sealed && !missesAWriter && fields.lostWriter(PUTS) != 0 && writers.isOverdue(PUTS)) {
@@ -180,7 +180,7 @@ public final class UpstreamWatch {
 
     /** The same, for a write that waits for any of the consumers: only once none of them gets anywhere. */
     public void requireWorkers() {
-        for (ConsumerState consumer : consumers.all()) {
+        for (ConsumerState consumer : consumers.essential()) {
             if (workers.isOverdue(consumer.index) && isStill()) {
                 requireWorker(consumer);
             }
@@ -198,7 +198,11 @@ public final class UpstreamWatch {
 
     /** Whether nothing has been written or lent for the grace period. */
     private boolean isStill() {
-        return lastChanges == changes.count() && clock.hasPassed(graceNs, lastBusyNs) && !consumers.anyHasLent();
+        return lastChanges == changes.count() && clock.hasPassed(graceNs, lastBusyNs) && !isAnyAtWork();
+    }
+
+    private boolean isAnyAtWork() {
+        return consumers.anyEssential(ConsumerState::isAtWork);
     }
 
     private static long lostWorker(ConsumerState consumer) {

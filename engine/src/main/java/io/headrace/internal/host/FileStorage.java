@@ -3,12 +3,14 @@ package io.headrace.internal.host;
 import io.headrace.internal.os.LockFile;
 import io.headrace.internal.os.Mapping;
 import io.headrace.internal.os.Region;
-import io.headrace.internal.os.Resources;
 import io.headrace.internal.table.Storage;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +21,7 @@ public final class FileStorage implements Storage, AutoCloseable {
     private final @Nullable LockFile lock;
     private final Map<String, Mapping> files = new ConcurrentHashMap<>();
     private final Set<String> madeAhead = new HashSet<>();
-    private final Resources memory = new Resources();
+    private final Map<Region, Mapping> memory = Collections.synchronizedMap(new IdentityHashMap<>());
 
     public FileStorage(Path directory) {
         this(directory, null);
@@ -75,12 +77,19 @@ public final class FileStorage implements Storage, AutoCloseable {
 
     @Override
     public Region zeroes(long sizeBytes) {
-        return memory.memory(sizeBytes);
+        Mapping mapping = Mapping.anonymous(sizeBytes);
+        memory.put(mapping.region(), mapping);
+        return mapping.region();
+    }
+
+    @Override
+    public void free(Region region) {
+        Objects.requireNonNull(memory.remove(region)).close();
     }
 
     @Override
     public void close() {
         files.values().forEach(Mapping::close);
-        memory.close();
+        memory.values().forEach(Mapping::close);
     }
 }

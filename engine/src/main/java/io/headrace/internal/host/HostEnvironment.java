@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.headrace.error.BadInputException;
 import io.headrace.internal.env.Environment;
 import io.headrace.internal.env.KeyIndex;
+import io.headrace.internal.env.OpenSnapshot;
 import io.headrace.internal.os.IoErrors;
 import io.headrace.internal.os.JvmFlags;
 import io.headrace.internal.os.LockFile;
@@ -82,6 +83,11 @@ final class HostEnvironment implements Environment, AutoCloseable {
     @Override
     public void warn(String message) {
         log.execute(() -> LOG.log(warnings, () -> directory.getFileName() + ": " + message));
+    }
+
+    @Override
+    public OpenSnapshot openSnapshot(Path path) {
+        return Snapshots.open(path);
     }
 
     @Override

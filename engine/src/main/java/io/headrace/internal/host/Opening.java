@@ -3,11 +3,9 @@ package io.headrace.internal.host;
 import io.headrace.internal.host.Predecessor.Fate;
 import io.headrace.internal.layout.CatalogCodec;
 import io.headrace.internal.layout.CatalogLayout;
-import io.headrace.internal.layout.MetaLayout;
 import io.headrace.internal.layout.StoreDirectory;
 import io.headrace.internal.migrate.OldStore;
 import io.headrace.internal.os.LockFile;
-import io.headrace.internal.os.Region;
 import io.headrace.internal.snapshot.Restorer;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.BatchRoom;
@@ -52,14 +50,10 @@ public record Opening(StoreSpec spec, @Nullable Restorer restorer, boolean repla
 
     Tables newTables(FileStorage storage) throws IOException {
         BatchRoom.require(spec);
-        Tables tables = Tables.create(storage, spec);
+        Tables tables = Tables.create(storage, spec, restorer == null ? spec : restorer.spec());
         if (restorer != null) {
             restorer.fill(tables);
-            byte[] meta = restorer.meta();
-            Region file = storage.create(MetaLayout.NAME, (long) MetaLayout.DATA + meta.length, 0)
-                    .region();
-            file.putBytes(MetaLayout.DATA, meta);
-            MetaLayout.STAMP.write(file);
+            restorer.writeMeta(storage);
         }
         return tables;
     }

@@ -6,6 +6,10 @@ import io.headrace.error.BadInputException;
 import io.headrace.internal.os.Region;
 import io.headrace.spec.Limits;
 import io.headrace.spec.Names;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * Reads the arguments that clients pass on from their users unchecked. A wrong one is the user's mistake and not the
@@ -64,11 +68,25 @@ public final class Arguments {
         return new String(kept, 0, kept.length);
     }
 
-    public static String path(Decoder in) {
+    public static Path path(Decoder in) {
         if (in.peekInt() > CommandLayout.MAX_PATH_BYTES) {
             throw new BadInputException("a path can have at most " + CommandLayout.MAX_PATH_BYTES + " bytes");
         }
-        return in.getText(CommandLayout.MAX_PATH_BYTES);
+        String path = in.getText(CommandLayout.MAX_PATH_BYTES);
+        if (!path.startsWith("/") || path.indexOf(0) >= 0) {
+            throw new MalformedException("something that is not an absolute path");
+        }
+        try {
+            return Path.of(path);
+        } catch (InvalidPathException e) {
+            throw new BadInputException("the host cannot use this path: " + e.getReason());
+        }
+    }
+
+    public static List<String> fieldNames(Decoder in) {
+        return Stream.generate(() -> name("a field's name", in))
+                .limit(in.getCount(Limits.FIELDS))
+                .toList();
     }
 
     public static byte[] meta(Decoder in) {

@@ -23,7 +23,19 @@ public enum BatchFact {
     /** For chunks. */
     START(517, INT64, 0),
     /** A text for each row, which is empty unless its group was given as one. Only if some row's was. */
-    GROUP_TEXT(518, TEXT, 0);
+    GROUP_TEXT(518, TEXT, 0),
+    /** In place of {@link #PARTITION}, for a page of a scan whose rows are of several: a text for each. */
+    ROW_PARTITION(519, TEXT, 0),
+    /** Of a page of a scan: how many of the ids that were asked for it has dealt with. */
+    PASSED(520, INT64, 0),
+    /** Of a share: the most rows that any share of its step has. */
+    MOST_ROWS(521, INT64, 0),
+    /** Of a share, with a length field: so many lengths. The nth is the greatest that any share's nth longest row has. */
+    STEP_LENGTHS(522, INT64, 0),
+    /** Of a published value: its version. */
+    PUBLISHED_VERSION(523, INT64, 0),
+    /** Of a published value: how many times the store had been rewound by the time of the reply. */
+    REWINDS(524, INT64, 0);
 
     private static final BatchFact[] ALL = values();
 

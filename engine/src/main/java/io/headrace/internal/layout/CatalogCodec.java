@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.headrace.internal.os.Mapping;
 import io.headrace.internal.os.Region;
+import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.Field;
 import io.headrace.spec.SpecText;
 import io.headrace.spec.StoreSpec;
@@ -35,11 +36,17 @@ public final class CatalogCodec {
         for (int id = 0; id < names.size(); id++) {
             writeFieldName(catalog, id, names.get(id));
         }
-        for (int index = 0; index < spec.consumers().size(); index++) {
-            catalog.putLong(
-                    CatalogLayout.consumer(index) + ConsumerLayout.RANDOM_SEED,
-                    spec.consumers().get(index).seed().orElseGet(ThreadLocalRandom.current()::nextLong));
+        for (int row = 0; row < spec.consumers().size(); row++) {
+            formatConsumer(catalog, row, spec.consumers().get(row));
         }
+    }
+
+    /** For a row that no consumer has. */
+    public static void formatConsumer(Region catalog, int row, ConsumerSpec consumer) {
+        catalog.zero(CatalogLayout.consumer(row), ConsumerLayout.BYTES);
+        catalog.putLong(
+                CatalogLayout.consumer(row) + ConsumerLayout.RANDOM_SEED,
+                consumer.seed().orElseGet(ThreadLocalRandom.current()::nextLong));
     }
 
     public static StoreSpec readSpec(Region catalog) {

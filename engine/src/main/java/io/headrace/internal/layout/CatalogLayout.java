@@ -11,11 +11,15 @@ import io.headrace.spec.Limits;
  * <pre>
  *    0  stamp
  *    8  where the spec is, fields, columns, next put's first id, samples put, sealed, failed, has later stages,
- *       version, first share, highest priority seen: f64 with its bits inverted, or 0; rows of group texts
- *  512  gauges: size, used bytes, clients, puts that wait
+ *       version, first share, highest priority seen: f64 with its bits inverted, or 0; rows of group texts,
+ *       the serial of the {@link Lineup}, first published value, ns that it has had a host (kept only for max_age),
+ *       rewinds, the versions that the last of those has made void: above this, up to this; whether its sweep is due
+ *  512  gauges: size, used bytes, clients, puts that wait, samples that consumers which are not lossy have yet to finish
  * 1024  the reason for failing: text
+ * 3072  the producers that have finished: 8192 bits
  * 4096    64 × consumer:  see {@link ConsumerLayout}
- *       1025 × client:    connected, pid, last call, first hold, consumers it works for: 64 bits, has put, -, -,
+ *       1025 × client:    connected, pid, last call, first hold, consumers it works for: 64 bits, has put,
+ *                         one more than the version that LATEST last gave it, negated once that is void, -,
  *                         fields it wrote: 256 bits. The last row is the host's, whose snapshots had holds in version 2
  *        257 × field:     type code (0 for no file), what its offsets may carry, rank, pid of a lost writer,
  *                         8 × i32 shape, name: text.
@@ -46,6 +50,13 @@ public final class CatalogLayout {
     public static final int FIRST_SHARE = 80;
     public static final int HIGHEST_PRIORITY = 88;
     public static final int GROUP_TEXT_ROWS = 96;
+    public static final int LINEUP = 104;
+    public static final int FIRST_PUBLICATION = 112;
+    public static final int UPTIME_NS = 120;
+    public static final int REWINDS = 128;
+    public static final int VOID_ABOVE = 136;
+    public static final int VOID_UP_TO = 144;
+    public static final int REWIND_IS_DUE = 152;
 
     /** A value of {@link #FAILED} that lasts only until another creator resumes the store. Any other but 0 is for good. */
     public static final int CREATOR_FAILED = 2;
@@ -54,9 +65,11 @@ public final class CatalogLayout {
     public static final int USED_BYTES = 520;
     public static final int CLIENT_COUNT = 528;
     public static final int WAITING_PUTS = 536;
+    public static final int UNFINISHED = 544;
 
     public static final int FAILURE = 1024;
     public static final int FAILURE_SPACE = 1792;
+    public static final int FINISHED_PRODUCERS = 3072;
 
     public static final int CONSUMERS = 4096;
 
@@ -68,6 +81,7 @@ public final class CatalogLayout {
     public static final int CLIENT_FIRST_HOLD = 24;
     public static final int CLIENT_CONSUMERS = 32;
     public static final int CLIENT_HAS_PUT = 40;
+    public static final int CLIENT_VERSION_HAD = 48;
     public static final int CLIENT_WRITTEN = 64;
 
     public static final int FIELDS = CLIENTS + (HOST_PLACE + 1) * CLIENT_BYTES;

@@ -9,17 +9,18 @@ package io.headrace.internal.layout;
  * DEFINE     list of (name: text, type)                         an i32 field for each. The empty name is the keys.
  *                                                               It refuses a type that a write could not have, and fixes none
  * RESERVE    bytes i64, the draft's other bytes i64, one of     hold i32, whether it is a run i32, then to the end of
- *            the samples to be written i64 (-1 for a put),      the reply its pieces: offset i64, bytes i64.
- *            fields that the draft gives them: 256 bits,        Or the status ENDED: it would have to evict
+ *            the samples to be written i64 (-1 for a put, -2    the reply its pieces: offset i64, bytes i64.
+ *            to publish), fields that the draft gives them: 256 bits,        Or the status ENDED: it would have to evict
  *            rows i32, sizes: list of i32
  * PUT        rows i32, [births: i64 × rows], [groups: i64 ×     ids
  *            rows], [priorities: f64 × rows],
  *            [partition: text], write
  * AMEND      ids, write
- * TAKE       consumer i32, [rank i32], [partition: text]        manifest, or the status ENDED
+ * TAKE       consumer i32, [rank i32], [replica i32],           manifest, or the status ENDED, which is also what
+ *            [batch i32], [partition: text]                     a consumer that has been removed gets
  * ACK        hold i32, [columns to keep: 256 bits],             [manifest]
  *            [partition: text], [verdicts: u8 × rows],
- *            [priorities: f64 × rows], write
+ *            [delay in ns i64], [priorities: f64 × rows], write
  * RELEASE    hold i32, [columns to keep: 256 bits]
  * DROP       ids                                                samples dropped i32
  * SEAL       [partition: text]
@@ -27,10 +28,10 @@ package io.headrace.internal.layout;
  * ADVANCE    version i64
  * JOIN
  * DESCRIBE                                                      list of (name: text, type), in the order of the ids,
- *                                                               less the keys; then the spec: text
+ *                                                               less the keys; then the body of a {@link Lineup}
  * FAIL       reason: text
  * FIND       list of key: text                                  an i64 id for each, or -1
- * GET        ids, list of field name: text                      manifest
+ * GET        ids, list of field name: text, [lacking]           manifest
  * SNAPSHOT   absolute path: text, meta: list of u8
  * PRIORITIZE count i32, id i64 × count, priority f64 × count    ids that were live i32
  * PACE       consumer i32, budget i64, hard limit i64, rate
@@ -40,8 +41,22 @@ package io.headrace.internal.layout;
  * REFILL     consumer i32
  * RENEW      hold i32                                           whether the batch is still fit i32
  * ABORT      reason: text
+ * LIST       first slot i32, [partition: text], lacking         the next slot i32, or -1; then to the end of the reply
+ *                                                               runs of one birth: birth i64, first id i64, count i32
+ * ENLIST     a spec of just the consumer to add: text
+ * RETIRE     the name of the consumer to remove: text
+ * PUBLISH    name: text, version i64, values i32, the count 1   See {@link PublicationLayout}
+ *            i32, its FIELD i32, hold i32, offset i64, blocks:
+ *            i32 × values, list of hold i32 to release
+ * LATEST     name: text, newer than i64 or -1, the rewinds      manifest
+ *            that the client knew of when it last had it i64
+ * AWAIT      version i64                                        the store's version i64
+ * RESTORE    absolute path: text
+ * FINISH     producer i32
  *
  * list       count i32, then the items
+ * consumer   its number: see {@link Lineup}
+ * lacking    list of field name: text. If it has any, only the samples that lack one of them count
  * text       list of u8: UTF-8
  * type       code i32 or-ed with what is loose, list of dimension i32. DESCRIBE gives only the code 0 for no type yet
  * ids        list of (first id i64, count i32), in the order of the rows
@@ -85,6 +100,17 @@ public final class CommandLayout {
     public static final int RENEW = 22;
     /** The client's user has gone, and is lost unless the reason is empty. The client keeps only its holds. */
     public static final int ABORT = 23;
+
+    /** Begins a scan. Sorted by birth and id, the runs are the samples that it must then GET, a {@link #PAGE} at a time. */
+    public static final int LIST = 24;
+
+    public static final int ENLIST = 25;
+    public static final int RETIRE = 26;
+    public static final int PUBLISH = 27;
+    public static final int LATEST = 28;
+    public static final int AWAIT = 29;
+    public static final int RESTORE = 30;
+    public static final int FINISH = 31;
 
     /** Do not wait for data or room. */
     public static final int POLL = 1 << 8;
@@ -131,6 +157,29 @@ public final class CommandLayout {
 
     /** The call has no timeout. If it is cancelled, that is to hear why it waits, and it will be sent again. */
     public static final int UNTIMED = 1 << 27;
+    // Each opcode has its own meaning for these two bits.
+
+    /** PUT: the rows whose keys are live amend those samples. It has keys, and no births. */
+    public static final int UPSERT = 1 << 23;
+
+    /** AMEND: leave the values that are there. */
+    public static final int ONLY_MISSING = 1 << 23;
+
+    /** GET: pass over samples that are gone, let a sample lack a field, and stop at about {@link #PAGE_BYTES}. */
+    public static final int PAGE = 1 << 23;
+
+    /** ADVANCE: the version may go down. */
+    public static final int REWIND = 1 << 23;
+
+    /** ACK. */
+    public static final int HAS_DELAY = 1 << 23;
+
+    /** TAKE. */
+    public static final int HAS_REPLICA = 1 << 23;
+
+    /** TAKE. */
+    public static final int HAS_BATCH = 1 << 24;
+
     /**
      * PUT, AMEND and ACK: wait and refuse as the call would, but change nothing, and reply with nothing. A column that
      * has no pages yet has no hold, the keys' sizes are followed by their bytes, and no hold is released.
@@ -142,6 +191,12 @@ public final class CommandLayout {
     public static final byte VERDICT_DONE = 0;
     public static final byte VERDICT_RETRY = 1;
     public static final byte VERDICT_DROP = 2;
+    public static final byte VERDICT_AGAIN = 3;
+
+    /** How many ids a scan asks for at a time. */
+    public static final int PAGE_ROWS = 4096;
+
+    public static final int PAGE_BYTES = 16 << 20;
 
     /** In a written column's field. */
     public static final int HAS_NULLS = 1 << 16;
@@ -156,6 +211,7 @@ public final class CommandLayout {
     public static final int MAX_PATH_BYTES = 4096;
     public static final int NO_HOLD = 0;
     public static final long NO_SAMPLE = -1;
+    public static final long TO_PUBLISH = -2;
     public static final long NO_STEP = -1;
     public static final int NO_RANK = -1;
 

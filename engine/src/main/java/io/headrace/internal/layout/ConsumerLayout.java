@@ -12,8 +12,9 @@ package io.headrace.internal.layout;
  *  96  the plan in force, or zeroes: quota, rate cap f64, most samples held, refill threshold
  * 128  the fields that its acks have written: 256 bits
  * 160  the pid of a lost worker that has had no successor, or 0
+ * 168  the other totals of {@link DropCause}. Releases that did not keep them have left drops with no cause
  * 384  gauges: ready, lent, remaining, lacking an input, incomplete groups, workers, workers that wait, ns that its
- *      workers have waited
+ *      workers have waited, retried samples that wait out their delay
  * </pre>
  */
 public final class ConsumerLayout {
@@ -46,6 +47,7 @@ public final class ConsumerLayout {
     public static final int WORKERS = 424;
     public static final int WAITING_WORKERS = 432;
     public static final int WAITED_NS = 440;
+    public static final int DELAYED = 448;
 
     private ConsumerLayout() {}
 }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param fields in the order of their ids, less the keys
  */
-public record Description(List<NamedField> fields, String specText) {
+public record Description(List<NamedField> fields, Lineup lineup) {
     /** A field that the spec names has its id before it has a type. */
     public record NamedField(String name, @Nullable Field type) {}
 
@@ -20,12 +20,12 @@ public record Description(List<NamedField> fields, String specText) {
                         () -> new NamedField(in.getText(Limits.NAME_BYTES), in.getTypeIfAny()))
                 .limit(in.getCount(Limits.FIELDS))
                 .toList();
-        return new Description(fields, in.getText(Integer.MAX_VALUE));
+        return new Description(fields, Lineup.decode(in));
     }
 
     public void encode(Encoder out) {
         out.putInt(fields.size());
         fields.forEach(field -> out.putText(field.name).putTypeIfAny(field.type));
-        out.putText(specText);
+        lineup.encode(out);
     }
 }

@@ -22,12 +22,22 @@ public enum Fact {
     LEFT_GROUP(Scope.SAMPLE, 0, flag -> flag == 0 || flag == 1, _ -> false),
     /** Of a group's latest member: one more than the place of the client that put it, or -1 once that is lost. */
     PRODUCER(Scope.SAMPLE, 0, place -> place >= -1 && place <= Limits.CLIENTS, _ -> false),
-    /** The lowest of the next two. */
+    /** The lowest of the next three. */
     VERSION(Scope.SAMPLE, Fact.NONE, version -> version >= Fact.NONE, _ -> false),
     /** That of the write which gave it this field's value. */
     FIELD_VERSION(Scope.FIELD, Fact.NONE, version -> version >= Fact.NONE, _ -> false),
     /** That of its latest write with no values. */
     BARE_VERSION(Scope.SAMPLE, Fact.NONE, version -> version >= Fact.NONE, _ -> false),
+    /** That of the first ack which asked for another turn. */
+    FIRST_TURN_VERSION(Scope.SAMPLE, Fact.NONE, version -> version >= Fact.NONE, _ -> false),
+    /** The store's {@linkplain CatalogLayout#UPTIME_NS uptime} at its put. */
+    PUT_AT(Scope.SAMPLE, 0, uptime -> uptime >= 0, _ -> false),
+    /** The gravest that the replicas have given it so far, until the last has acked. */
+    VERDICT(
+            Scope.CONSUMER,
+            CommandLayout.VERDICT_DONE,
+            verdict -> verdict >= 0 && verdict <= CommandLayout.VERDICT_AGAIN,
+            _ -> false),
     /** The bits of a double that is finite and not negative. */
     PRIORITY(
             Scope.SAMPLE,
@@ -98,7 +108,7 @@ public enum Fact {
     }
 
     public boolean isVersionOfAWrite() {
-        return this == FIELD_VERSION || this == BARE_VERSION;
+        return this == FIELD_VERSION || this == BARE_VERSION || this == FIRST_TURN_VERSION;
     }
 
     /** What a sample has until it is given another value. */

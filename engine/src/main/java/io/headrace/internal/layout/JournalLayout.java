@@ -35,7 +35,7 @@ public final class JournalLayout {
             case CATALOG_TABLE -> CatalogLayout.NAME;
             case HOLDS_TABLE -> "holds";
             case SLOTS_TABLE -> "slots";
-            case PARTITIONS_TABLE -> "partitions";
+            case PARTITIONS_TABLE -> PartitionLayout.NAME;
             default -> numberedFileName(table);
         };
     }

@@ -11,11 +11,13 @@ import io.headrace.spec.Limits;
  *  16  next dropped group     i64  the row to write next; they form a ring
  *  24  partitions ever made   i64
  *  64  partitions:      state i64, how many were made before it i64, consumers with ranks that have been told its end:
- *                       64 bits, name: text. Row 0 is the default partition, which has no name and no state
+ *                       64 bits, name: text; at 288, samples put i64, and a gauge of those that are live i64.
+ *                       Row 0 is the default partition, which has no name and no state
  *      dropped groups:  group i64, partition's row i32, members put so far i32 (0 in a free row)
  * </pre>
  */
 public record PartitionLayout(int capacity) {
+    public static final String NAME = "partitions";
     public static final FileStamp STAMP = new FileStamp("HRPA", 1);
 
     public static final int NEXT_DROPPED_GROUP = 16;
@@ -26,6 +28,8 @@ public record PartitionLayout(int capacity) {
     public static final int PARTITION_SERIAL = 8;
     public static final int PARTITION_ENDED_FOR = 16;
     public static final int PARTITION_NAME = 24;
+    public static final int PARTITION_PUT = 288;
+    public static final int PARTITION_SIZE = 296;
 
     public static final int FREE = 0;
     public static final int OPEN = 1;
@@ -35,7 +39,7 @@ public record PartitionLayout(int capacity) {
 
     public static final int DROPPED_GROUP_BYTES = 16;
 
-    private static final int FIRST_PARTITION = 64;
+    public static final int FIRST_PARTITION = 64;
     private static final int SPARE_ROWS = 64;
 
     public static long partition(int row) {

@@ -1,8 +1,10 @@
 package io.headrace.internal.layout;
 
 import io.headrace.internal.os.FileStamp;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.LongPredicate;
+import java.util.stream.Stream;
 
 /**
  * A snapshot. Little-endian and unaligned; lists, texts and types are as in {@link CommandLayout}. Options, words and
@@ -21,7 +23,11 @@ import java.util.function.LongPredicate;
  *     list of partition, oldest first:      name: text, sealed i32. They are numbered from 1, and the default one is 0
  *     list of dropped group, oldest first:  partition i32, members put i32, group i64
  *     list of column:   the name of its {@link Fact}: text, the number here of its consumer or field, or -1: i32, i64 × n
- *     if any group has been a text, list of text: the rows of {@link GroupTextLayout}
+ *     list of text:     the rows of {@link GroupTextLayout}. The body may end before this list, or after it
+ *     the spec that the store was made with: text
+ *     list of i32:      the producers that have finished
+ *     samples put in each partition: i64
+ *     list of published value:  name: text, version i64, list of stretch: bytes i64, then those bytes
  *
  * words:  list of (name: text, i64)
  * </pre>
@@ -65,16 +71,16 @@ public final class SnapshotLayout {
             Word.flag("sealed", CatalogLayout.SEALED),
             Word.flag("has_later_stages", CatalogLayout.HAS_LATER_STAGES),
             Word.natural("version", CatalogLayout.VERSION),
+            Word.total("uptime_ns", CatalogLayout.UPTIME_NS),
             new Word(
                     "highest_priority",
                     CatalogLayout.HIGHEST_PRIORITY,
                     inverted -> inverted == 0 || Fact.PRIORITY.isValid(~inverted)));
 
-    public static final List<Word> CONSUMER_WORDS = List.of(
+    private static final List<Word> OWN_CONSUMER_WORDS = List.of(
             Word.total("acked", ConsumerLayout.ACKED),
             Word.total("redelivered", ConsumerLayout.REDELIVERED),
             Word.total("dropped", ConsumerLayout.DROPPED),
-            Word.total("evicted", ConsumerLayout.EVICTED),
             Word.total("unread", ConsumerLayout.UNREAD),
             Word.total("reused", ConsumerLayout.REUSED),
             Word.total("steps", ConsumerLayout.STEPS),
@@ -86,6 +92,11 @@ public final class SnapshotLayout {
             Word.real("plan_rate", ConsumerLayout.PLAN_RATE),
             Word.natural("plan_most_held", ConsumerLayout.PLAN_MOST_HELD),
             Word.natural("plan_refill", ConsumerLayout.PLAN_REFILL));
+
+    public static final List<Word> CONSUMER_WORDS = Stream.concat(
+                    OWN_CONSUMER_WORDS.stream(),
+                    Arrays.stream(DropCause.values()).map(cause -> Word.total(cause.toString(), cause.offset())))
+            .toList();
 
     private SnapshotLayout() {}
 }

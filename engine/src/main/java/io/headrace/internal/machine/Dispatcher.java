@@ -130,7 +130,7 @@ final class Dispatcher {
         journal.setLocked(true);
         try {
             Step step = command.check(session, in, reply.reset());
-            if (step == Outcome.AWAIT_ROOM || step == Outcome.AWAIT_REFILL) {
+            if (step == Outcome.AWAIT_ROOM || step == Outcome.AWAIT_REFILL || step == Outcome.AWAIT_NEWS) {
                 upstream.requireWorkers();
             }
             return step;

@@ -9,18 +9,22 @@ import io.headrace.internal.command.DefineCommand;
 import io.headrace.internal.command.DropCommand;
 import io.headrace.internal.command.GroupNumbers;
 import io.headrace.internal.command.JobCommands;
+import io.headrace.internal.command.LineupCommands;
 import io.headrace.internal.command.LookupCommands;
 import io.headrace.internal.command.MeasureCommand;
 import io.headrace.internal.command.NewSamples;
 import io.headrace.internal.command.PartitionCommands;
 import io.headrace.internal.command.PlanCommands;
 import io.headrace.internal.command.PriorityWrites;
+import io.headrace.internal.command.PublishCommands;
 import io.headrace.internal.command.PutCommand;
 import io.headrace.internal.command.PutGroups;
 import io.headrace.internal.command.Rehearsal;
 import io.headrace.internal.command.ReleaseCommand;
 import io.headrace.internal.command.RenewCommand;
 import io.headrace.internal.command.ReserveCommand;
+import io.headrace.internal.command.RestoreCommand;
+import io.headrace.internal.command.ScanCommands;
 import io.headrace.internal.command.SnapshotCommand;
 import io.headrace.internal.command.TakeCommand;
 import io.headrace.internal.command.Write;
@@ -45,12 +49,15 @@ import io.headrace.internal.flow.StallWatch;
 import io.headrace.internal.flow.UpstreamWatch;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.MalformedException;
+import io.headrace.internal.samples.Ages;
 import io.headrace.internal.samples.Changes;
+import io.headrace.internal.samples.ConsumerState;
 import io.headrace.internal.samples.Consumers;
 import io.headrace.internal.samples.Keys;
 import io.headrace.internal.samples.Ledger;
 import io.headrace.internal.samples.Occupancy;
 import io.headrace.internal.samples.OrphanGroups;
+import io.headrace.internal.samples.Retained;
 import io.headrace.internal.samples.Sweeps;
 import io.headrace.internal.select.Groups;
 import io.headrace.internal.select.Partitions;
@@ -89,6 +96,11 @@ final class Parts {
     final StallWatch stall;
     final PutGate gate;
 
+    final RestoreCommand restore;
+    private final Ages ages;
+    private final GroupNumbers groupNumbers;
+    private final PartitionCommands named;
+    private final DefineCommand define;
     private final TableRoom room;
     private final Explanations explanations;
     private final @Nullable Command[] commands = new Command[CommandLayout.OPCODE_MASK + 1];
@@ -105,27 +117,53 @@ final class Parts {
         occupancy = new Occupancy(tables);
         partitions = new Partitions(tables);
         groups = new Groups(tables, partitions);
-        consumers = new Consumers(tables, partitions, groups, occupancy);
+        consumers = new Consumers(tables, partitions, groups, occupancy, clock);
+        ages = new Ages(tables, occupancy, clock);
         keys = new Keys(tables, chores, environment);
-        ledger = new Ledger(tables, partitions, groups, consumers, occupancy, keys, changes);
-        sweeps = new Sweeps(tables, partitions, groups, consumers, occupancy, ledger, changes);
+        ledger =
+                new Ledger(tables, partitions, groups, consumers, occupancy, keys, ages, new Retained(tables), changes);
+        sweeps = new Sweeps(tables, partitions, groups, consumers, occupancy, ledger, ages, changes, clock);
         orphans = new OrphanGroups(tables, partitions, groups, ledger, clock, environment);
 
         loans = new Loans(tables, consumers, ledger, changes, clock, environment);
         missedEnds = new MissedEnds(partitions);
         ranks = new RankWorkers(tables.journal(), consumers, changes);
-        takers = new Takers(tables.partitions(), partitions, consumers, sessions, loans, missedEnds);
-        prefetcher = new DrawPrefetcher(tables.fields());
+        takers = new Takers(tables.partitions(), partitions, consumers, sessions, loans, crews, missedEnds);
+        prefetcher = new DrawPrefetcher(tables.fields(), consumers);
 
         explanations = new Explanations(tables, groups, consumers, keys, clock);
         upstream = new UpstreamWatch(tables, consumers, sessions, crews, takers, ranks, changes, clock, explanations);
         departures = new Departures(tables.journal(), upstream, ranks, orphans);
-        Activity activity = new Activity(tables.holds(), sessions, turns);
-        stall = new StallWatch(tables, consumers, sessions, turns, activity, changes, clock, explanations);
-        gate = new PutGate(consumers, turns, activity, new Drafts(tables.holds(), sessions), stall, changes, clock);
+        Activity activity = new Activity(tables.holds(), consumers, sessions, turns);
+        stall = new StallWatch(
+                tables, consumers, ledger.retained(), sessions, turns, activity, changes, clock, explanations);
+        gate = new PutGate(
+                consumers, sessions, turns, activity, new Drafts(tables.holds(), sessions), stall, changes, clock);
 
+        groupNumbers = new GroupNumbers(tables, occupancy, room);
+        named = new PartitionCommands(tables, partitions, missedEnds, sweeps, changes, environment);
+        define = new DefineCommand(tables, chores, environment);
         addWrites(tables, environment, addReads(tables));
-        addControls(tables);
+        restore = addControls(tables, environment);
+    }
+
+    /** Works out all that derives from the samples, in parts that know of none. */
+    void rebuild() {
+        for (ConsumerState consumer : consumers.all()) {
+            loans.rebuild(consumer);
+        }
+        ledger.rebuild();
+        orphans.rebuild();
+    }
+
+    private void rebuildAfterRestore() {
+        partitions.load();
+        groups.loadDropped();
+        groupNumbers.forget();
+        keys.refill();
+        consumers.follow(true);
+        rebuild();
+        sweeps.onAnyEnded();
     }
 
     /** Throws {@link MalformedException} for a number that is no opcode. */
@@ -139,36 +177,54 @@ final class Parts {
 
     private void addWrites(Tables tables, Environment environment, TakeCommand take) {
         ReadyQueue byAge = ledger.byAge();
-        HeldPages held = new HeldPages(tables);
-        Evictor evictor = byAge == null ? null : new Evictor(tables, byAge, consumers, occupancy, ledger, held);
+        HeldPages held = new HeldPages(tables, ledger.retained());
+        Evictor evictor =
+                byAge == null ? null : new Evictor(tables, byAge, partitions, consumers, occupancy, ledger, held);
         FullnessWarning warning = new FullnessWarning(environment, tables.spec().whenFull());
         Placement placement = new Placement(tables, consumers, stall);
         Write write = new Write(tables, ledger, upstream, room, new Rehearsal(tables.pages(), held, placement, stall));
         ChunkCheck chunks = new ChunkCheck(tables, partitions, consumers, write);
         PriorityWrites priorities = new PriorityWrites(tables, consumers, room);
-        PutGroups putGroups = new PutGroups(tables, groups, ledger, room, new GroupNumbers(tables, occupancy, chores));
+        PutGroups putGroups = new PutGroups(tables, groups, ledger, room, groupNumbers);
         NewSamples samples = new NewSamples(
-                tables, ledger, consumers, occupancy, keys, write, chunks, putGroups, priorities, room, clock);
-        PartitionCommands named = new PartitionCommands(tables, partitions, missedEnds, sweeps, changes);
+                tables,
+                partitions,
+                ages,
+                ledger,
+                consumers,
+                occupancy,
+                keys,
+                write,
+                chunks,
+                putGroups,
+                priorities,
+                room,
+                clock);
+
         SnapshotCommand snapshot = new SnapshotCommand(tables, ledger, occupancy, chores, environment);
         commands[CommandLayout.SNAPSHOT] = snapshot;
-        commands[CommandLayout.DEFINE] = new DefineCommand(tables, chores, environment);
+        commands[CommandLayout.DEFINE] = define;
         commands[CommandLayout.RESERVE] =
                 new ReserveCommand(tables, placement, evictor, gate, snapshot, room, stall, warning, changes);
         commands[CommandLayout.PUT] =
                 new PutCommand(tables, partitions, occupancy, samples, named, gate, evictor, stall, warning, crews);
         commands[CommandLayout.AMEND] = new AmendCommand(tables.slots(), write, chunks);
-        commands[CommandLayout.ACK] = new AckCommand(tables, ledger, loans, write, chunks, priorities, take);
+        commands[CommandLayout.ACK] =
+                new AckCommand(tables, consumers, ledger, loans, write, chunks, priorities, take, room);
         commands[CommandLayout.PRIORITIZE] = priorities;
         commands[CommandLayout.DROP] = new DropCommand(tables.slots(), ledger, occupancy, room);
         commands[CommandLayout.SEAL] = named::seal;
         commands[CommandLayout.CLEAR] = named::clear;
+        commands[CommandLayout.FINISH] = named::finish;
     }
 
     private TakeCommand addReads(Tables tables) {
-        ManifestWriter manifest = new ManifestWriter(tables, room);
+        ManifestWriter manifest = new ManifestWriter(tables, partitions, room);
+        ScanCommands scans = new ScanCommands(tables, partitions, occupancy, manifest);
+        PublishCommands published = new PublishCommands(tables, manifest, room, changes);
         LookupCommands lookup = new LookupCommands(tables, keys, manifest);
         TakeCommand take = new TakeCommand(
+                tables,
                 consumers,
                 partitions,
                 takers,
@@ -186,12 +242,16 @@ final class Parts {
         commands[CommandLayout.RENEW] = new RenewCommand(tables.holds(), loans);
         commands[CommandLayout.DESCRIBE] = lookup::describe;
         commands[CommandLayout.FIND] = lookup::find;
-        commands[CommandLayout.GET] = lookup::get;
+        commands[CommandLayout.GET] = (session, in, reply) ->
+                session.has(CommandLayout.PAGE) ? scans.page(session, in, reply) : lookup.get(session, in, reply);
+        commands[CommandLayout.LIST] = scans::list;
+        commands[CommandLayout.PUBLISH] = published::publish;
+        commands[CommandLayout.LATEST] = published::latest;
         return take;
     }
 
-    private void addControls(Tables tables) {
-        JobCommands job = new JobCommands(tables.catalog(), consumers, occupancy, upstream, explanations);
+    private RestoreCommand addControls(Tables tables, Environment environment) {
+        JobCommands job = new JobCommands(tables, changes, consumers, occupancy, upstream, explanations);
         PlanCommands plans = new PlanCommands(consumers, gate, room, changes);
         commands[CommandLayout.ADVANCE] = job::advance;
         commands[CommandLayout.JOIN] = job::join;
@@ -200,5 +260,26 @@ final class Parts {
         commands[CommandLayout.PACE] = plans::pace;
         commands[CommandLayout.REFILL] = plans::refill;
         commands[CommandLayout.MEASURE] = new MeasureCommand(tables.catalog(), consumers, sessions, crews, clock);
+        commands[CommandLayout.AWAIT] = job::awaitVersion;
+        LineupCommands lineup = new LineupCommands(
+                tables, partitions, groups, consumers, occupancy, ledger, loans, ranks, crews, room, chores);
+        commands[CommandLayout.ENLIST] = lineup::enlist;
+        commands[CommandLayout.RETIRE] = lineup::retire;
+        RestoreCommand restoring = new RestoreCommand(
+                tables,
+                occupancy,
+                consumers,
+                partitions.unnamed(),
+                groups,
+                lineup,
+                define,
+                named,
+                job,
+                room,
+                chores,
+                environment,
+                this::rebuildAfterRestore);
+        commands[CommandLayout.RESTORE] = restoring;
+        return restoring;
     }
 }

@@ -34,10 +34,9 @@ public final class StateMachine implements CallHandler {
         roster = new Roster(tables, parts, environment);
         dispatcher = new Dispatcher(tables, parts, roster);
         waker = new Waker(tables, parts, dispatcher);
-        parts.loans.rebuild();
-        parts.ledger.rebuild();
-        parts.orphans.rebuild();
-        // An earlier release's host that was killed during a snapshot has left that snapshot's hold.
+        parts.rebuild();
+        tables.journal().commit();
+        // A host's own holds are of no use to the next.
         parts.loans.releaseAll(CatalogLayout.HOST_PLACE);
         waker.settle();
     }
@@ -71,6 +70,8 @@ public final class StateMachine implements CallHandler {
         }
         parts.sweeps.run();
         parts.orphans.dropOverdue();
+        parts.sweeps.dropAged();
+        parts.restore.tidy();
         parts.sweeps.run();
         parts.upstream.review();
         parts.crews.show();
@@ -104,7 +105,7 @@ public final class StateMachine implements CallHandler {
     }
 
     public boolean hasWorkLeft() {
-        return parts.consumers.any(ConsumerState::hasWorkLeft);
+        return parts.consumers.anyEssential(ConsumerState::hasWorkLeft);
     }
 
     public Drain drainFor(long creatorPid) {

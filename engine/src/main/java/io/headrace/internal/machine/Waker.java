@@ -1,6 +1,7 @@
 package io.headrace.internal.machine;
 
 import io.headrace.internal.flow.PutGate;
+import io.headrace.internal.flow.ShortBatches;
 import io.headrace.internal.flow.StallWatch;
 import io.headrace.internal.samples.Changes;
 import io.headrace.internal.samples.ConsumerState;
@@ -37,12 +38,15 @@ final class Waker {
     private final Sweeps sweeps;
     private final PutGate gate;
     private final StallWatch stall;
+    private final ShortBatches shortBatches;
     private final Predicate<Session> canBeAnswered;
     private final Consumer<Session> attempt;
     // How things stood when the calls were last tried.
     private final long[] lastChanges = new long[Limits.CONSUMERS];
     private final long[] lastEndings = new long[Limits.CONSUMERS];
     private long lastEnds;
+    private long lastNews;
+    private boolean haveConsumersChanged;
     private long lastRoomVersion;
     private long lastGroupsBegun;
 
@@ -59,6 +63,8 @@ final class Waker {
         sweeps = parts.sweeps;
         gate = parts.gate;
         stall = parts.stall;
+        shortBatches = new ShortBatches(consumers, parts.crews);
+        consumers.onChange(() -> haveConsumersChanged = true);
         canBeAnswered = parts.takers::canAnswer;
         attempt = dispatcher::attempt;
     }
@@ -70,7 +76,8 @@ final class Waker {
             before = dispatcher.answers() + changes.count();
             sweeps.run();
             if (sessions.anyParked()) {
-                wake(catalog.hasFailed());
+                shortBatches.review();
+                wake(catalog.hasFailed() || haveConsumersChanged);
             }
         } while (before != dispatcher.answers() + changes.count());
         ledger.showGauges();
@@ -96,6 +103,17 @@ final class Waker {
 
     /** Tries the calls that may now succeed, or with {@code all} every one that waits on other clients. */
     private void wake(boolean all) {
+        if (haveConsumersChanged) {
+            haveConsumersChanged = false;
+            for (int row = 0; row < Limits.CONSUMERS; row++) {
+                retry(sessions.takers(row));
+                retry(sessions.refillers(row));
+            }
+        }
+        if (all || lastNews != changes.news()) {
+            lastNews = changes.news();
+            retry(sessions.queue(Outcome.AWAIT_NEWS));
+        }
         boolean anyHasEnded = lastEnds != changes.ends();
         lastEnds = changes.ends();
         for (ConsumerState consumer : consumers.all()) {
@@ -124,7 +142,7 @@ final class Waker {
         lastChanges[consumer.index] = consumer.selector.changes();
         if (all || (mayEnd && catalog.isSealed())) {
             retry(queue);
-        } else if (mayEnd || (hasChanged && consumer.spec.ranks() > 1)) {
+        } else if (mayEnd || (hasChanged && (consumer.seats > 1 || consumer.hasSizedTakes))) {
             retry(queue, canBeAnswered);
         } else if (hasChanged) {
             handOutBatches(consumer, queue);

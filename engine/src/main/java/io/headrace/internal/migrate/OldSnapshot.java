@@ -99,7 +99,8 @@ public final class OldSnapshot {
                 partitions,
                 dropped,
                 columns,
-                List.of());
+                List.of(),
+                Snapshot.Additions.NONE);
     }
 
     private void readConsumer() {

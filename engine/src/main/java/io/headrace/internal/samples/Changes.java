@@ -5,6 +5,16 @@ public final class Changes {
     private long all;
     private long openings;
     private long ends;
+    private long news;
+
+    /** Goes up when the store's version changes, or a value is published. */
+    public long news() {
+        return news;
+    }
+
+    public void noteNews() {
+        news++;
+    }
 
     /** Goes up whenever the job gets anywhere. */
     public long count() {

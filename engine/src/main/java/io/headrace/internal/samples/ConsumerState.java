@@ -1,5 +1,6 @@
 package io.headrace.internal.samples;
 
+import io.headrace.internal.env.Clock;
 import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.layout.FieldSet;
 import io.headrace.internal.select.Dependencies;
@@ -19,14 +20,19 @@ import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import io.headrace.internal.table.Words;
 import io.headrace.spec.ConsumerSpec;
+import io.headrace.spec.StoreSpec;
 import java.time.Duration;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.agrona.collections.Int2ObjectHashMap;
 
 /** One consumer: its spec in terms of field ids, and the selector that follows its samples. */
 public final class ConsumerState {
+    /** Its row. */
     public final int index;
+
+    /** The shares of each step: one for each replica of each rank. */
+    public final int seats;
+
     public final ConsumerSpec spec;
     public final ConsumerTable table;
     /** Read only. */
@@ -41,6 +47,9 @@ public final class ConsumerState {
     public final Selector selector;
     public final Shares shares;
     public final RateCap rateCap;
+
+    /** Whether a take has ever asked for another size, and so may have a batch when the others do not. */
+    public boolean hasSizedTakes;
 
     /** By field, for each input: the stages whose acks must bring it. */
     private final Int2ObjectHashMap<List<ConsumerTable>> awaited = new Int2ObjectHashMap<>();
@@ -57,30 +66,67 @@ public final class ConsumerState {
     private int[] columns = {};
     private int columnsAsOf = -1;
 
-    ConsumerState(int index, Tables tables, Partitions partitions, Groups groups, Occupancy occupancy) {
-        this.index = index;
+    ConsumerState(
+            ConsumerTable table,
+            Tables tables,
+            Partitions partitions,
+            Groups groups,
+            Occupancy occupancy,
+            Clock clock) {
+        this.table = table;
+        index = table.row();
         this.partitions = partitions;
         this.groups = groups;
         this.occupancy = occupancy;
-        spec = tables.spec().consumers().get(index);
-        table = tables.consumer(index);
+        spec = table.spec();
+        seats = spec.ranks() * spec.replicas();
         slots = tables.slots();
         fields = tables.fields();
         inputs = spec.inputs().stream().mapToInt(fields::idOf).toArray();
-        spec.inputs()
-                .forEach(name -> awaited.put(
-                        fields.idOf(name),
-                        IntStream.of(Dependencies.stagesAwaited(tables.spec(), index, name))
-                                .mapToObj(tables::consumer)
-                                .toList()));
+        spec.inputs().forEach(name -> awaited.put(fields.idOf(name), Dependencies.stagesAwaited(tables, table, name)));
         spec.outputs().forEach(name -> declaredOutputs.add(fields.idOf(name)));
         reads = spec.reads().stream().mapToInt(fields::idOf).toArray();
-        tables.spec().fieldNames().stream().filter(spec::supplies).forEach(name -> supplied.add(fields.idOf(name)));
+        findSupplied(tables.spec());
         ackTimeoutNs = spec.ackTimeout().orElse(Duration.ZERO).toNanos();
-        selector = Selector.of(index, inputs, tables, partitions, groups);
+        selector = Selector.of(table, inputs, tables, partitions, groups, clock::nowNs);
         shares = selector.shares();
         total = selector.total();
         rateCap = new RateCap(table);
+    }
+
+    void findSupplied(StoreSpec store) {
+        store.fieldNames().stream().filter(spec::supplies).forEach(name -> supplied.add(fields.idOf(name)));
+    }
+
+    /** Whether it waits for the same stages as a consumer would that was made from the tables now. */
+    boolean isUpToDate(Tables tables) {
+        return spec.inputs().stream()
+                .allMatch(
+                        name -> Dependencies.stagesAwaited(tables, table, name).equals(awaited.get(fields.idOf(name))));
+    }
+
+    public boolean awaits(ConsumerState stage) {
+        for (int input : inputs) {
+            if (awaited.getOrDefault(input, List.of()).contains(stage.table)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Those that wait before their retry. */
+    public int delayed() {
+        return total.delayed();
+    }
+
+    /** Whether a worker holds some of its samples, or time alone will make some ready. */
+    public boolean isAtWork() {
+        return delayed() > 0 || (spec.replicas() == 1 ? lent() > 0 : shares.anyIsLent());
+    }
+
+    /** Whether it is given a short batch when nothing else could move the job on. */
+    public boolean mayGoShort() {
+        return !spec.outputs().isEmpty() && spec.ranks() == 1 && !selector.dropsTails();
     }
 
     /** What it {@link #reads}, and then the other leaves of any that are nested. Read only. */
@@ -186,6 +232,7 @@ public final class ConsumerState {
         gauges.show(ConsumerLayout.LENT, lent());
         gauges.show(ConsumerLayout.REMAINING, remaining());
         gauges.show(ConsumerLayout.LACKING, lacking());
+        gauges.show(ConsumerLayout.DELAYED, delayed());
         gauges.show(ConsumerLayout.INCOMPLETE_GROUPS, incompleteGroups());
     }
 }

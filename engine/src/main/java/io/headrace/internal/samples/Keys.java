@@ -53,6 +53,11 @@ public final class Keys {
                 Chores.Kind.KEY_INDEX, session, () -> environment.newKeyIndex(slots.capacity()), made -> index = made);
     }
 
+    /** For a store that had no samples, and has been given some with no puts. */
+    public void refill() {
+        filledTo = 0;
+    }
+
     /** Indexes a few more of the keys that were there before the index was. Returns how much it did. */
     public int fillSome() {
         if (index == null || isReady()) {
@@ -77,12 +82,12 @@ public final class Keys {
         return id != NO_SAMPLE && slots.isLive(id) ? id : NO_SAMPLE;
     }
 
-    /** Refuses a put that repeats a key, its own or a live one. */
-    public void requireNew(byte[][] keys) {
+    /** Refuses a put that repeats a key: its own, or unless that is allowed a live one. */
+    public void requireNew(byte[][] keys, boolean mayBeLive) {
         Set<ByteBuffer> seen = new HashSet<>();
         for (byte[] key : keys) {
             boolean repeated = !seen.add(ByteBuffer.wrap(key));
-            if (repeated || find(key) != NO_SAMPLE) {
+            if (repeated || (!mayBeLive && find(key) != NO_SAMPLE)) {
                 throw RefusalException.badInput("the key `" + new String(key, UTF_8) + "` is "
                         + (repeated ? "in this put twice" : "already live"));
             }
@@ -90,11 +95,8 @@ public final class Keys {
     }
 
     /** Call before the samples are added. The index has room for a full store of the longest keys. */
-    public void add(byte[][] keys, long[] ids) {
-        KeyIndex loaded = Objects.requireNonNull(index);
-        for (int row = 0; row < keys.length; row++) {
-            loaded.put(keys[row], ids[row]);
-        }
+    public void add(byte[] key, long id) {
+        Objects.requireNonNull(index).put(key, id);
     }
 
     /** Call for slots that are being freed. */

@@ -1,6 +1,7 @@
 package io.headrace.internal.samples;
 
 import io.headrace.internal.layout.CatalogLayout;
+import io.headrace.internal.layout.DropCause;
 import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.select.Groups;
@@ -22,11 +23,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Adds samples, changes them and removes them, and keeps the tables and all that derives from them in step. */
 public final class Ledger {
-    private enum Cause {
-        DROPPED,
-        EVICTED,
-        DISCARDED
-    }
 
     private final Slots slots;
     private final Fields fields;
@@ -45,7 +41,9 @@ public final class Ledger {
     private final IdRuns memberIds = new IdRuns();
     private final LiveRuns members;
     private final PartitionMembers byPartition;
-    private final long groupRows;
+    private final Ages ages;
+    private final Retained retained;
+    private long groupRows;
 
     public Ledger(
             Tables tables,
@@ -54,7 +52,11 @@ public final class Ledger {
             Consumers consumers,
             Occupancy occupancy,
             Keys keys,
+            Ages ages,
+            Retained retained,
             Changes changes) {
+        this.ages = ages;
+        this.retained = retained;
         this.partitions = partitions;
         this.groups = groups;
         this.consumers = consumers;
@@ -70,11 +72,15 @@ public final class Ledger {
         removeValues = pages::removeValues;
         members = new LiveRuns(slots);
         byPartition = new PartitionMembers(slots, tables.partitions().rows());
-        groupRows = Tables.samplesInGroupsOf(1, tables.spec());
+        consumers.onChange(() -> groupRows = Tables.samplesInGroupsOf(1, tables.spec()));
         byAge = tables.spec().whenFull() == WhenFull.EVICT ? new ReadyQueue(slots, slots.live()) : null;
     }
 
-    /** Every live sample, oldest first, in a store that evicts. */
+    public Retained retained() {
+        return retained;
+    }
+
+    /** Every live sample that is not retained, oldest first, in a store that evicts. */
     public @Nullable ReadyQueue byAge() {
         return byAge;
     }
@@ -85,6 +91,7 @@ public final class Ledger {
 
     /** Accounts for the samples that the tables already have. Batches that are lent must be known first. */
     public void rebuild() {
+        ages.restart();
         Bitset live = slots.live();
         ExtentSink addValues = pages::addValues;
         int capacity = slots.capacity();
@@ -104,6 +111,19 @@ public final class Ledger {
         for (ConsumerState consumer : consumers.all()) {
             consumer.selector.restoreOrder();
         }
+    }
+
+    /** Tells a consumer that has just been made of every live sample. Batches that it has lent must be known first. */
+    public void introduce(ConsumerState consumer) {
+        int end = occupancy.slotsEverUsed();
+        for (int from = slots.live().nextSet(0, end), to;
+                from < end;
+                from = slots.live().nextSet(to, end)) {
+            to = slots.runEnd(from, end);
+            consumer.selector.enter(partitions.of(from), from, to);
+            consumer.selector.admit(partitions.of(from), from, to);
+        }
+        changes.note();
     }
 
     /** A group that a consumer has finished may have lost members since, and only looks incomplete. */
@@ -131,15 +151,24 @@ public final class Ledger {
             consumer.onPut(partition, from, from + count);
         }
         slots.occupy(firstId, count);
+
         enter(from, from + count);
     }
 
     private void enter(int from, int to) {
         occupancy.claim(from, to);
-        if (byAge != null) {
-            byAge.add(from, to, occupancy.size());
-        }
         Partition partition = partitions.of(from);
+        if (partition.isRetained) {
+            retained.count(to - from);
+            for (FieldTable field : fields.tables()) {
+                retained.weigh(field, from, to, true);
+            }
+        } else {
+            ages.onEnter(from, to);
+            if (byAge != null) {
+                byAge.add(from, to, occupancy.size());
+            }
+        }
         partitions.count(partition, to - from);
         byPartition.onEnter(partition, from, to);
         if (partition.hasGroups()) {
@@ -172,16 +201,33 @@ public final class Ledger {
     /** Stops the values in a range from keeping their pages. */
     public void releaseValues(FieldTable field, int from, int to) {
         field.forEachExtent(from, to, removeValues);
+        if (retained.samples() > 0 && partitions.of(from).isRetained) {
+            retained.weigh(field, from, to, false);
+        }
     }
 
-    /** Frees those of a range of live samples that every consumer is done with. */
+    /** Follows {@link #releaseValues}, for live samples that have been given new ones. */
+    public void onAmended(FieldTable field, int from, int to) {
+        if (retained.samples() > 0 && partitions.of(from).isRetained) {
+            retained.weigh(field, from, to, true);
+        }
+    }
+
+    /** Frees those of a run of live samples that every essential consumer is done with, unless they are retained. */
     public void freeFinished(int from, int to) {
-        changes.note();
-        freeFinished(consumers.all(), 0, from, to);
+        if (retained.samples() > 0 && partitions.of(from).isRetained) {
+            changes.noteOpening(); // A join may be over.
+        } else {
+            changes.note();
+            freeFinished(consumers.essential(), 0, from, to);
+        }
     }
 
     private void freeFinished(ConsumerState[] all, int next, int from, int to) {
         if (next == all.length) {
+            for (ConsumerState consumer : consumers.lossy()) {
+                consumer.selector.miss(from, to);
+            }
             free(from, to);
             return;
         }
@@ -199,25 +245,23 @@ public final class Ledger {
     }
 
     /** Removes a run for every consumer, with the rest of each group. In groups, some may have gone that way already. */
-    public void drop(int from, int to) {
-        drop(from, to, Cause.DROPPED);
+    public void drop(int from, int to, DropCause cause) {
+        drop(from, to, cause, false);
     }
 
-    /** Like {@link #drop(int, int)}, for samples that have only grown old. */
     public void evict(int from, int to) {
-        drop(from, to, Cause.EVICTED);
+        drop(from, to, DropCause.EVICTED);
     }
 
-    /** Like {@link #drop(int, int)}, for samples that are stale or past their stream's end. No later member follows. */
-    void discard(int from, int to) {
-        drop(from, to, Cause.DISCARDED);
+    /** Like {@link #drop}, for samples that are stale or past their stream's end. No later member follows. */
+    void discard(int from, int to, DropCause cause) {
+        drop(from, to, cause, true);
     }
 
-    private void drop(int from, int to, Cause cause) {
-        boolean evicts = cause == Cause.EVICTED;
+    private void drop(int from, int to, DropCause cause, boolean closesGroups) {
         Partition partition = partitions.of(from);
         if (!partition.hasGroups()) {
-            remove(from, to, evicts);
+            remove(from, to, cause);
             return;
         }
         for (int slot = slots.live().nextSet(from, to);
@@ -225,31 +269,31 @@ public final class Ledger {
                 slot = slots.live().nextSet(slot, to)) {
             long group = groupOf.get(slot);
             if (!groups.isMember(slot)) {
-                remove(slot, slot + 1, evicts);
+                remove(slot, slot + 1, cause);
                 continue;
             }
             memberIds.clear();
             groups.addMembers(partition, group, memberIds);
-            if (cause == Cause.DISCARDED) {
+            if (closesGroups) {
                 groups.close(partition, group);
             } else {
                 groups.noteDrop(partition, group);
             }
             for (members.of(memberIds); members.next(); ) {
-                remove(members.from(), members.to(), evicts);
+                remove(members.from(), members.to(), cause);
             }
         }
     }
 
     /** Drops a run for one consumer, which has finished none of it. */
-    void dropFor(ConsumerState consumer, int from, int to) {
-        consumer.selector.giveUp(from, to);
+    void dropFor(ConsumerState consumer, int from, int to, DropCause cause) {
+        consumer.selector.giveUp(from, to, cause);
         freeFinished(from, to);
     }
 
-    private void remove(int from, int to, boolean evicts) {
+    private void remove(int from, int to, DropCause cause) {
         for (ConsumerState consumer : consumers.all()) {
-            consumer.selector.drop(from, to, evicts);
+            consumer.selector.drop(from, to, cause);
         }
         free(from, to);
     }
@@ -264,6 +308,7 @@ public final class Ledger {
         for (FieldTable field : fields.tables()) {
             releaseValues(field, from, to);
         }
+        retained.count(partition.isRetained ? from - to : 0);
         slots.vacate(from, to);
         occupancy.release(from, to);
         changes.noteOpening();
@@ -278,6 +323,7 @@ public final class Ledger {
 
     public void showGauges() {
         gauges.show(CatalogLayout.SIZE, occupancy.size());
+        gauges.show(CatalogLayout.UNFINISHED, consumers.unfinished());
         gauges.show(CatalogLayout.USED_BYTES, pages.bytes(pages.usedCount()));
         for (ConsumerState consumer : consumers.all()) {
             consumer.showGauges();

@@ -2,6 +2,7 @@ package io.headrace.internal.samples;
 
 import io.headrace.internal.env.Clock;
 import io.headrace.internal.env.Environment;
+import io.headrace.internal.layout.DropCause;
 import io.headrace.internal.layout.Fact;
 import io.headrace.internal.select.Groups;
 import io.headrace.internal.select.Partitions;
@@ -76,7 +77,7 @@ public final class OrphanGroups {
             if (slots.isLive(id)
                     && groups.waitsForMembers(partitions.of(slot), slot)
                     && groups.latestMember(partitions.of(slot), groupOf.get(slot)) == id) {
-                ledger.drop(slot, slot + 1);
+                ledger.drop(slot, slot + 1, DropCause.INCOMPLETE_GROUP);
                 journal.commit();
                 dropped++;
             }

@@ -1,5 +1,8 @@
 package io.headrace.internal.samples;
 
+import io.headrace.internal.env.Clock;
+import io.headrace.internal.layout.CatalogLayout;
+import io.headrace.internal.layout.DropCause;
 import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.select.Backlog;
@@ -12,13 +15,14 @@ import io.headrace.internal.table.Journal;
 import io.headrace.internal.table.SlotColumn;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
+import io.headrace.internal.table.Versions;
+import io.headrace.internal.table.Words;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /**
- * The drops that follow from what the tables say: a cleared partition, samples that are stale or past a new quota, and
+ * The drops that follow from what the tables say: a cleared partition, samples that are stale, rewound, too old, past a new quota or left by a removed consumer, and
  * at the end of a stream its incomplete groups and a short last batch. They have no bound, so they commit in small
  * steps, between commands. A new host finds whatever is left to do.
  */
@@ -35,6 +39,11 @@ public final class Sweeps {
     private final Partitions partitions;
     private final Groups groups;
     private final SlotColumn groupOf;
+    private final Words words;
+    private final Versions versions;
+    private final Ages ages;
+    private final Clock clock;
+    private boolean mayHaveFinished;
 
     private final Queue<Partition> ended = new ArrayDeque<>();
     private final IdRuns ids = new IdRuns();
@@ -48,7 +57,13 @@ public final class Sweeps {
             Consumers consumers,
             Occupancy occupancy,
             Ledger ledger,
-            Changes changes) {
+            Ages ages,
+            Changes changes,
+            Clock clock) {
+        this.ages = ages;
+        this.clock = clock;
+        words = tables.catalog().words();
+        versions = tables.versions();
         this.partitions = partitions;
         this.groups = groups;
         this.consumers = consumers;
@@ -60,6 +75,7 @@ public final class Sweeps {
         journal = tables.journal();
 
         live = new LiveRuns(slots);
+        consumers.onChange(() -> mayHaveFinished = tables.lineupSerial() > 0);
         onAnyEnded();
     }
 
@@ -73,12 +89,25 @@ public final class Sweeps {
     }
 
     public void onAnyEnded() {
-        Stream.concat(Stream.of(partitions.unnamed()), partitions.named().stream())
-                .filter(partitions::isSealed)
-                .forEach(this::onEnded);
+        partitions.all().stream().filter(partitions::isSealed).forEach(this::onEnded);
+    }
+
+    /** Call at every tick. */
+    public void dropAged() {
+        while (ages.next(ids)) {
+            for (live.of(ids); live.next(); ) {
+                drop(live.from(), live.to(), DropCause.AGED);
+            }
+        }
     }
 
     public void run() {
+        if (words.get(CatalogLayout.REWIND_IS_DUE) != 0) {
+            dropRewound();
+        }
+        if (mayHaveFinished) {
+            freeFinished();
+        }
         for (Partition partition = ended.poll(); partition != null; partition = ended.poll()) {
             if (partitions.isCleared(partition)) {
                 clear(partition);
@@ -92,6 +121,10 @@ public final class Sweeps {
         for (ConsumerState consumer : consumers.all()) {
             if (consumer.selector.takeNeedForReview()) {
                 retireSpent(consumer);
+            }
+            long dueNs = consumer.selector.keepTime();
+            if (dueNs != Selector.NEVER) {
+                clock.ringIn(dueNs - clock.nowNs());
             }
         }
         // One consumer's drop can leave another with its last batch.
@@ -107,11 +140,37 @@ public final class Sweeps {
         }
     }
 
+    private void dropRewound() {
+        int end = occupancy.slotsEverUsed();
+        long version = words.get(CatalogLayout.VERSION);
+        for (int slot = slots.live().nextSet(0, end);
+                slot < end;
+                slot = slots.live().nextSet(slot + 1, end)) {
+            if (versions.hasAnyAbove(slot, version)) {
+                drop(slot, slot + 1, DropCause.REWOUND);
+            }
+        }
+        words.set(CatalogLayout.REWIND_IS_DUE, 0);
+        journal.commit();
+    }
+
+    private void freeFinished() {
+        mayHaveFinished = false;
+        int end = occupancy.slotsEverUsed();
+        for (int from = slots.live().nextSet(0, end), to;
+                from < end;
+                from = slots.live().nextSet(to, end)) {
+            to = slots.runEnd(from, Math.min(end, from + MOST_ROWS_PER_COMMIT));
+            ledger.freeFinished(from, to);
+            journal.commit();
+        }
+    }
+
     private void clear(Partition partition) {
         while (partition.size() > 0) {
             ledger.byPartition().take(partition, Math.min(partition.size(), MOST_ROWS_PER_COMMIT), ids);
             for (live.of(ids); live.next(); ) {
-                drop(live.from(), live.to());
+                drop(live.from(), live.to(), DropCause.CLEARED);
             }
         }
         closeGroups(partition);
@@ -122,7 +181,7 @@ public final class Sweeps {
     private void removeSteps(Partition cleared) {
         boolean isAnyLeft = false;
         for (ConsumerState consumer : consumers.all()) {
-            Set<Long> held = consumer.spec.ranks() > 1 ? consumer.shares.stepsHeld() : Set.of();
+            Set<Long> held = consumer.seats > 1 ? consumer.shares.stepsHeld() : Set.of();
             for (int share : consumer.shares.all().toArray()) {
                 if (!consumer.shares.partitionOf(share).equals(cleared)) {
                     continue;
@@ -149,7 +208,7 @@ public final class Sweeps {
             journal.commit();
             for (ConsumerState consumer : consumers.all()) {
                 if (consumer.spec.groupSize() > 1) {
-                    discard(consumer);
+                    discard(consumer, DropCause.INCOMPLETE_GROUP);
                 }
             }
         }
@@ -176,7 +235,7 @@ public final class Sweeps {
     private void dropStale(ConsumerState consumer) {
         Staleness staleness = consumer.selector.staleness();
         while (staleness != null && staleness.next(ids, MOST_ROWS_PER_COMMIT, staleMembers)) {
-            discard(consumer);
+            discard(consumer, DropCause.STALE);
         }
     }
 
@@ -202,9 +261,9 @@ public final class Sweeps {
         for (ConsumerState consumer : consumers.all()) {
             for (live.of(ids); consumer.spec.groupSize() > 1 && partition.isReadBy(consumer.index) && live.next(); ) {
                 if (consumers.dependOn(consumer, partition)) {
-                    ledger.discard(live.from(), live.to());
+                    ledger.discard(live.from(), live.to(), DropCause.STALE);
                 } else {
-                    ledger.dropFor(consumer, live.from(), live.to());
+                    ledger.dropFor(consumer, live.from(), live.to(), DropCause.STALE);
                 }
             }
         }
@@ -214,9 +273,11 @@ public final class Sweeps {
     private void dropTails(ConsumerState consumer) {
         Selector selector = consumer.selector;
         for (Backlog backlog = selector.nextSpent(); backlog != null; backlog = selector.nextSpent()) {
-            if (backlog.ready() > 0 && backlog.lent() + backlog.dealt() == 0 && selector.dropsTails()) {
+            if (backlog.ready() > 0
+                    && backlog.lent() + backlog.dealt() + backlog.delayed() == 0
+                    && selector.dropsTails()) {
                 selector.listTail(backlog, ids);
-                discard(consumer);
+                discard(consumer, DropCause.SHORT_BATCH);
             }
         }
     }
@@ -225,25 +286,29 @@ public final class Sweeps {
      * Drops the listed samples for one consumer; or for all, if it is a stage without which another could not finish
      * them. A group that it takes whole goes in one commit.
      */
-    private void discard(ConsumerState consumer) {
+    private void discard(ConsumerState consumer, DropCause cause) {
         for (live.of(ids); live.next(); ) {
             if (consumer.table.done().get(live.from())) {
                 continue;
             }
             if (consumers.dependOn(consumer, partitions.of(live.from()))) {
-                drop(live.from(), live.to());
+                drop(live.from(), live.to(), cause);
             } else {
-                ledger.dropFor(consumer, live.from(), live.to());
+                ledger.dropFor(consumer, live.from(), live.to(), cause);
             }
         }
         journal.commit();
     }
 
     /** Drops a run for every consumer, and commits. */
-    private void drop(int from, int to) {
+    private void drop(int from, int to, DropCause cause) {
         int step = partitions.of(from).hasGroups() ? 1 : MOST_ROWS_PER_COMMIT;
         for (int slot = from; slot < to; slot += step) {
-            ledger.discard(slot, Math.min(to, slot + step));
+            if (cause == DropCause.AGED || cause == DropCause.REWOUND) {
+                ledger.drop(slot, Math.min(to, slot + step), cause);
+            } else {
+                ledger.discard(slot, Math.min(to, slot + step), cause);
+            }
             journal.commit();
         }
     }

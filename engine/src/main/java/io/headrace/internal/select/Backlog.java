@@ -26,6 +26,13 @@ public final class Backlog extends Tally {
 
     long oldestBirth;
 
+    /** Whether its next batch may be short. */
+    boolean isDue;
+
+    // Written by ShortBatchTimer.
+    long lastReadyNs;
+    long dueNs;
+
     // Written by Backlogs.
     int index;
     /** Its partition's, as of when it was last ranked. */

@@ -17,7 +17,18 @@ final class BacklogLottery implements Ranking {
 
     @Override
     public void put(Backlog backlog) {
-        int place = backlog.place;
+        put(backlog, backlog.place);
+    }
+
+    void clear() {
+        for (int place = 0; place < byPlace.length; place++) {
+            byPlace[place] = null;
+            byCount.set(place, 0);
+            byWeight.set(place, 0);
+        }
+    }
+
+    void put(Backlog backlog, int place) {
         if (place >= byPlace.length) {
             byPlace = Arrays.copyOf(byPlace, 2 * place + 1);
         }
@@ -47,7 +58,7 @@ final class BacklogLottery implements Ranking {
     }
 
     double chanceOf(Backlog backlog) {
-        return tickets().weight(backlog.place) / tickets().total();
+        return tickets().weight(backlog.partition.place) / tickets().total();
     }
 
     private SumTree tickets() {

@@ -95,6 +95,17 @@ final class Backlogs {
         }
     }
 
+    void clearDue(Backlog backlog) {
+        backlog.isDue = false;
+    }
+
+    void markDue(Backlog backlog) {
+        if (backlog.ready > 0 && !backlog.isDue) {
+            backlog.isDue = true;
+            onChange(backlog);
+        }
+    }
+
     void onSealed(Partition partition) {
         Backlog backlog = find(partition);
         if (backlog != null) {

@@ -1,5 +1,7 @@
 package io.headrace.internal.select;
 
+import io.headrace.internal.table.ConsumerTable;
+import io.headrace.internal.table.Tables;
 import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.StoreSpec;
 import java.util.BitSet;
@@ -21,6 +23,21 @@ public final class Dependencies {
                 .filter(stage -> !all.get(stage).select().isRandom())
                 .filter(stage -> !reaches(all, consumer, stage, new BitSet()))
                 .toArray();
+    }
+
+    /** The same, for a consumer that the tables have. */
+    public static List<ConsumerTable> stagesAwaited(Tables tables, ConsumerTable consumer, String input) {
+        return IntStream.of(stagesAwaited(tables.spec(), tables.consumers().indexOf(consumer), input))
+                .mapToObj(tables.consumers()::get)
+                .toList();
+    }
+
+    /** For all of its inputs. */
+    public static List<ConsumerTable> stagesAwaited(Tables tables, ConsumerTable consumer) {
+        return consumer.spec().inputs().stream()
+                .flatMap(input -> stagesAwaited(tables, consumer, input).stream())
+                .distinct()
+                .toList();
     }
 
     private static boolean reaches(List<ConsumerSpec> all, int from, int target, BitSet seen) {

@@ -41,6 +41,11 @@ public final class Groups {
         groupOf = tables.columns().of(Fact.GROUP);
         leftGroup = tables.columns().of(Fact.LEFT_GROUP);
         dropped = tables.droppedGroups();
+        loadDropped();
+    }
+
+    /** Enters the table's dropped groups, of which it must know none. */
+    public void loadDropped() {
         for (int row : dropped.usedRows()) {
             Partition partition = partitions.atRow(dropped.partitionRow(row));
             long entry = index.findOrAdd(partition.row, dropped.group(row));
@@ -48,6 +53,34 @@ public final class Groups {
             index.set(entry, DROPPED_ROW, row + 1);
             partition.droppedGroups++;
         }
+    }
+
+    /** For a partition that is no longer read in groups, and has no dropped ones. */
+    public void forget(Partition partition) {
+        long[] known = index.all()
+                .filter(entry -> index.partitionRow(entry) == partition.row)
+                .map(index::group)
+                .toArray();
+        for (long group : known) {
+            long entry = index.find(partition.row, group);
+            runs.free(index.get(entry, FIRST_RUN), index.get(entry, LAST_RUN));
+            index.remove(entry);
+        }
+        partition.incompleteGroups = 0;
+    }
+
+    /** Call when the partitions have other readers. */
+    public void recount() {
+        Arrays.fill(incompleteByConsumer, 0);
+        partitions.all().forEach(partition -> tellReaders(partition, partition.incompleteGroups));
+    }
+
+    /** Whether a live sample's group is whole, or may yet be. */
+    public boolean mayBeTaken(Partition partition, int slot) {
+        return isMember(slot)
+                && (waitsForMembers(partition, slot)
+                        || index.get(index.find(partition.row, groupOf.get(slot)), MEMBERS_LIVE)
+                                == partition.groupSize);
     }
 
     /** 0 for a group that is not live. */
@@ -242,9 +275,13 @@ public final class Groups {
     private void tally(Partition partition, long entry, int sign) {
         if (isIncomplete(partition, entry)) {
             partition.incompleteGroups += sign;
-            for (long readers = partition.readers(); readers != 0; readers &= readers - 1) {
-                incompleteByConsumer[Long.numberOfTrailingZeros(readers)] += sign;
-            }
+            tellReaders(partition, sign);
+        }
+    }
+
+    private void tellReaders(Partition partition, int incomplete) {
+        for (long readers = partition.readers(); readers != 0; readers &= readers - 1) {
+            incompleteByConsumer[Long.numberOfTrailingZeros(readers)] += incomplete;
         }
     }
 

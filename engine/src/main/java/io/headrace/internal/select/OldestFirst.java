@@ -2,7 +2,7 @@ package io.headrace.internal.select;
 
 import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.layout.IdRuns;
-import io.headrace.internal.table.Tables;
+import io.headrace.spec.Limits;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -14,25 +14,59 @@ final class OldestFirst extends Selector implements Dealer {
     private final Shape shape;
     private final RankSplit rankSplit;
 
-    OldestFirst(
-            int index,
-            int[] inputs,
-            Tables tables,
-            Partitions partitions,
-            Groups groups,
-            @Nullable Lengths lengths,
-            @Nullable ReadyTokens tokens) {
-        super(index, inputs, tables, partitions, groups, tokens);
+    private final Delays delays;
+    private final @Nullable ShortBatchTimer timer;
+
+    OldestFirst(Setting setting, @Nullable Lengths lengths, @Nullable ReadyTokens tokens) {
+        super(setting, tokens);
         shape = tokens == null
-                ? new FixedCount(spec.batch(), spec.groupSize(), admission)
+                ? new FixedCount(spec.groupSize(), admission)
                 : new TokenBudget(
                         slots,
                         admission,
                         tokens,
-                        // At max_pending no more samples can come, so the batch must close.
-                        Math.min(spec.batch(), spec.maxPending().orElse(spec.batch())),
+                        spec.maxPending().orElse(Limits.BATCH),
                         spec.maxTokens().orElseThrow());
         rankSplit = new RankSplit(slots, spec.ranks() == 1 ? null : lengths, spec.ranks(), spec.groupSize());
+        delays = new Delays(slots, states);
+        timer = spec.maxWait()
+                .map(wait -> new ShortBatchTimer(backlogs, wait.toNanos()))
+                .orElse(null);
+    }
+
+    @Override
+    public long keepTime() {
+        long dueNs = states.total.delayed == 0 ? NEVER : delays.endDue(clock.getAsLong(), this);
+        return timer == null ? dueNs : Math.min(dueNs, timer.markDue(clock.getAsLong()));
+    }
+
+    @Override
+    public void hurry() {
+        for (int i = 0; i < backlogs.all().size(); i++) {
+            backlogs.markDue(backlogs.all().get(i));
+        }
+    }
+
+    @Override
+    boolean goesBefore(Backlog backlog, Backlog other) {
+        long id = backlog.nextQueue().oldestId();
+        long otherId = other.nextQueue().oldestId();
+        return RunQueue.precedes(slots.birth(slots.slotOf(id)), id, slots.birth(slots.slotOf(otherId)), otherId);
+    }
+
+    @Override
+    public void takeBackLater(int from, int to, long delayNs) {
+        Backlog backlog = backlogOf(from);
+        states.setLent(backlog, from, to, false);
+        for (int start = from, end; start < to; start = end) {
+            end = start + 1;
+            while (end < to && table.returns(end) == table.returns(start)) {
+                end++;
+            }
+            long waitNs = delayNs < 0 ? Delays.usualNs(table.returns(start)) : delayNs;
+            delays.add(backlog, start, end, after(clock.getAsLong(), waitNs));
+        }
+        onTakenBack(backlog, from, to);
     }
 
     @Override
@@ -80,25 +114,30 @@ final class OldestFirst extends Selector implements Dealer {
     }
 
     @Override
-    boolean canFill(Backlog backlog) {
+    boolean canFill(Backlog backlog, int batch) {
         return backlog.suspects > 0
-                || shape.hasFullBatch(backlog)
+                || shape.hasFullBatch(backlog, batch)
+                || backlog.isDue
                 || (!spec.dropLast() && hasAllItWillGet(backlog) && !willComeAgain(backlog));
     }
 
     @Override
-    public int mostRows(Backlog backlog) {
-        return Math.min(spec.batch(), backlog.ready);
+    public int mostRows(Backlog backlog, int batch) {
+        return Math.min(batch, backlog.ready);
     }
 
     @Override
-    public Partition dequeue(Backlog backlog, boolean mayChoose, IdRuns ids) {
+    public Partition dequeue(Backlog backlog, int batch, boolean mayChoose, IdRuns ids) {
         ids.clear();
+        backlogs.clearDue(backlog);
+        if (timer != null) {
+            timer.restart(backlog);
+        }
         if (backlog.suspects > 0) {
             int units = Math.min(spec.ranks(), backlog.suspects / spec.groupSize());
             admission.take(backlog, backlog.suspectQueue, units, ids);
         } else {
-            shape.take(backlog, ids);
+            shape.take(backlog, batch, ids);
         }
         for (int run = 0; run < ids.runs(); run++) {
             int from = slots.slotOf(ids.firstId(run));
@@ -109,7 +148,7 @@ final class OldestFirst extends Selector implements Dealer {
 
     @Override
     public void listTail(Backlog backlog, IdRuns ids) {
-        dequeue(backlog, false, ids);
+        dequeue(backlog, spec.batch(), false, ids);
     }
 
     @Override
@@ -118,8 +157,11 @@ final class OldestFirst extends Selector implements Dealer {
     }
 
     @Override
-    public void dealStep(Backlog backlog, IdRuns step) {
-        shares.add(dequeue(backlog, false, step), rankSplit.split(step));
+    public void dealStep(Backlog backlog, int batch, IdRuns step) {
+        Partition partition = dequeue(backlog, batch, false, step);
+        IdRuns[] byRank = rankSplit.split(step);
+        rankSplit.describe(step.rows());
+        shares.add(partition, byRank, rankSplit.note(), rankSplit.noteLength());
         for (int run = 0; run < step.runs(); run++) {
             int from = slots.slotOf(step.firstId(run));
             deal(from, from + step.count(run));
@@ -194,7 +236,14 @@ final class OldestFirst extends Selector implements Dealer {
 
     @Override
     void offer(Backlog backlog, int from, int to) {
+        int before = backlog.ready;
+        if (before == 0) {
+            backlogs.clearDue(backlog);
+        }
         admission.offer(backlog, from, to);
+        if (timer != null && backlog.ready > before) {
+            timer.onReady(backlog, before == 0, clock.getAsLong());
+        }
     }
 
     @Override
@@ -206,6 +255,7 @@ final class OldestFirst extends Selector implements Dealer {
     void withdraw(Backlog backlog, int from, int to) {
         states.clearReady(backlog, from, to);
         states.setDealt(backlog, from, to, false);
+        states.setDelayed(backlog, from, to, false);
         states.setLent(backlog, from, to, false);
     }
 }

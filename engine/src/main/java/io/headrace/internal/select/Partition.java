@@ -1,5 +1,7 @@
 package io.headrace.internal.select;
 
+import io.headrace.internal.table.ConsumerTable;
+import io.headrace.internal.table.Tables;
 import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.StoreSpec;
 import java.nio.charset.StandardCharsets;
@@ -15,10 +17,14 @@ public final class Partition {
     public final String name;
 
     public final byte[] utf8Name;
-    /** 1 if none of its readers takes groups. */
-    public final int groupSize;
+    /** Whether its samples stay once they are finished. */
+    public final boolean isRetained;
 
-    private final long readers;
+    /** 1 if none of its readers takes groups. Read only. */
+    public int groupSize;
+
+    private long readers;
+    private boolean keepsSamples;
     /** Higher for one that was made later, and less than twice the rows of the table. */
     int place;
 
@@ -27,21 +33,39 @@ public final class Partition {
     int incompleteGroups;
     int droppedGroups;
 
-    Partition(int row, String name, StoreSpec spec) {
+    Partition(int row, String name, Tables tables) {
         this.row = row;
         this.name = name;
         utf8Name = name.getBytes(StandardCharsets.UTF_8);
-        long readerBits = 0;
-        int agreedSize = 1;
-        for (int index = 0; index < spec.consumers().size(); index++) {
-            ConsumerSpec consumer = spec.consumers().get(index);
-            if (reads(consumer.partitions(), name)) {
-                readerBits |= 1L << index;
-                agreedSize = agreedGroupSize(agreedSize, consumer.groupSize());
-            }
+        isRetained = isRetained(tables.spec(), name);
+        findReaders(tables);
+    }
+
+    void findReaders(Tables tables) {
+        readers = 0;
+        for (ConsumerTable consumer : tables.consumers()) {
+            readers |= reads(consumer.spec().partitions(), name) ? 1L << consumer.row() : 0;
         }
-        readers = readerBits;
-        groupSize = agreedSize;
+        groupSize = groupSizeIn(tables.spec(), name);
+        keepsSamples = keepsSamples(tables.spec(), name);
+    }
+
+    public static int groupSizeIn(StoreSpec spec, String name) {
+        return spec.consumers().stream()
+                .filter(consumer -> reads(consumer.partitions(), name))
+                .mapToInt(ConsumerSpec::groupSize)
+                .reduce(1, Partition::agreedGroupSize);
+    }
+
+    public static boolean isRetained(StoreSpec spec, String name) {
+        return !spec.retain().isEmpty() && reads(spec.retain(), name);
+    }
+
+    /** Whether a sample that was put there would outlive its put. */
+    public static boolean keepsSamples(StoreSpec spec, String name) {
+        return isRetained(spec, name)
+                || spec.consumers().stream()
+                        .anyMatch(consumer -> !consumer.lossy() && reads(consumer.partitions(), name));
     }
 
     /** Whether a consumer with these patterns reads the partition. */
@@ -68,8 +92,8 @@ public final class Partition {
         return readers;
     }
 
-    public boolean hasReaders() {
-        return readers != 0;
+    public boolean keepsSamples() {
+        return keepsSamples;
     }
 
     public boolean hasGroups() {

@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,12 +41,32 @@ public final class Partitions {
         rowOf = tables.columns().of(Fact.PARTITION);
         table = tables.partitions();
         byRow = new Partition[table.rows()];
-        unnamed = new Partition(0, "", tables.spec());
+        unnamed = new Partition(0, "", tables);
         byRow[0] = unnamed;
         usedRows.set(0);
+        table.showSize(0, 0);
+        load();
+    }
+
+    /** Enters the table's named partitions, of which it must know none. */
+    public void load() {
         for (int row : table.usedRows()) {
-            enter(new Partition(row, table.name(row), tables.spec()));
+            enter(new Partition(row, table.name(row), tables));
         }
+    }
+
+    /** The default one, and then the named ones. */
+    public List<Partition> all() {
+        return Stream.concat(Stream.of(unnamed), named().stream()).toList();
+    }
+
+    /** Call when a consumer has been added or removed. */
+    public void findReaders() {
+        all().forEach(partition -> partition.findReaders(tables));
+    }
+
+    public void countPut(Partition partition, int samples) {
+        table.setPutCount(partition.row, table.putCount(partition.row) + samples);
     }
 
     public Partition unnamed() {
@@ -66,7 +87,7 @@ public final class Partitions {
     public boolean isReadBy(int consumer, String name) {
         Partition known = find(name);
         return known == null
-                ? Partition.reads(tables.spec().consumers().get(consumer).partitions(), name)
+                ? Partition.reads(tables.consumer(consumer).spec().partitions(), name)
                 : known.isReadBy(consumer);
     }
 
@@ -81,6 +102,7 @@ public final class Partitions {
 
     public void count(Partition partition, int samples) {
         partition.size += samples;
+        table.showSize(partition.row, partition.size);
     }
 
     /** Whether it takes no more puts, by its own seal or the store's. */
@@ -120,7 +142,7 @@ public final class Partitions {
 
     /** A new partition, which nothing knows of until it is opened. The table must not be full. */
     public Partition draft(String name) {
-        return new Partition(usedRows.nextClearBit(0), name, tables.spec());
+        return new Partition(usedRows.nextClearBit(0), name, tables);
     }
 
     /** One that is known already stays as it is. */
@@ -185,5 +207,6 @@ public final class Partitions {
         }
         byRow[partition.row] = partition;
         usedRows.set(partition.row);
+        table.showSize(partition.row, 0);
     }
 }

@@ -26,21 +26,34 @@ final class RandomDraws extends Selector {
     private final Region placeBySlot;
     private final SlotColumn savedPlaces;
     private final @Nullable Weights weights;
-    private final int[] candidates;
-    private final double[] candidateWeights;
-    private final long[] drawnIds;
-    private final double[] probabilities;
+    private final BacklogLottery sizedLottery = new BacklogLottery();
+    private int[] candidates = {};
+    private double[] candidateWeights = {};
+    private long[] drawnIds = {};
+    private double[] probabilities = {};
 
-    RandomDraws(int index, int[] inputs, Tables tables, Partitions partitions, Groups groups) {
-        super(index, inputs, tables, partitions, groups, null);
-        lentDraws = tables.storage().zeroes((long) slots.capacity() * Integer.BYTES);
-        placeBySlot = tables.storage().scratch((long) slots.capacity() * Integer.BYTES);
+    RandomDraws(Setting setting) {
+        super(setting, null);
+        Tables tables = setting.tables();
+        lentDraws = setting.memory().zeroedInts();
+        placeBySlot = setting.memory().ints();
         weights = spec.select() == Select.PRIORITY ? new Weights(tables.priorities(), spec.alpha()) : null;
-        savedPlaces = tables.columns().named(ColumnName.of(Fact.POOL_PLACE, index));
-        candidates = new int[spec.batch()];
-        candidateWeights = new double[spec.batch()];
-        drawnIds = new long[spec.batch()];
-        probabilities = new double[spec.batch()];
+        savedPlaces = tables.columns().named(ColumnName.of(Fact.POOL_PLACE, table.row()));
+        makeRoom(spec.batch());
+    }
+
+    private void makeRoom(int rows) {
+        if (candidates.length < rows) {
+            candidates = new int[rows];
+            candidateWeights = new double[rows];
+            drawnIds = new long[rows];
+            probabilities = new double[rows];
+        }
+    }
+
+    @Override
+    boolean goesBefore(Backlog backlog, Backlog other) {
+        return backlog.partition.place < other.partition.place;
     }
 
     @Override
@@ -81,45 +94,59 @@ final class RandomDraws extends Selector {
     }
 
     @Override
-    boolean canFill(Backlog backlog) {
-        return drawsReady(backlog) >= spec.batch();
+    boolean canFill(Backlog backlog, int batch) {
+        // Only what is too little for a usual batch is dropped at the end, so a larger one must come short.
+        return drawsReady(backlog) >= (batch > spec.batch() && hasAllItWillGet(backlog) ? spec.batch() : batch);
     }
 
     @Override
-    public int mostRows(Backlog backlog) {
-        return spec.batch();
+    public int mostRows(Backlog backlog, int batch) {
+        return batch;
     }
 
     /** No batch mixes partitions, so one is drawn first, by the weight that it holds. */
     @Override
-    public Partition dequeue(Backlog first, boolean mayChoose, IdRuns ids) {
+    public Partition dequeue(Backlog first, int batch, boolean mayChoose, IdRuns ids) {
         Backlog chosen = first;
         double chance = 1;
         if (mayChoose && backlogs.all().size() > 1) {
-            BacklogLottery lottery = (BacklogLottery) withBatch();
+            BacklogLottery lottery = batch == spec.batch() ? (BacklogLottery) withBatch() : lotteryFor(batch, first);
             chosen = lottery.draw(random);
             chance = lottery.chanceOf(chosen);
         }
-        draw(chosen, chance);
+        int rows = (int) Math.min(batch, drawsReady(chosen));
+        makeRoom(rows);
+        draw(chosen, rows, chance);
         random.save();
-        ids.set(drawnIds, spec.batch());
+        ids.set(drawnIds, rows);
         return chosen.partition;
+    }
+
+    private BacklogLottery lotteryFor(int batch, Backlog first) {
+
+        sizedLottery.clear();
+        for (Backlog backlog : backlogs.all()) {
+            if (backlog.equals(first) || hasBatch(backlog, batch)) {
+                sizedLottery.put(backlog, backlog.partition.place);
+            }
+        }
+        return sizedLottery;
     }
 
     /**
      * Draws all the missing rows at once, and passes over those whose sample has run out on the way. That gives the same
      * distribution as drawing them one by one.
      */
-    private void draw(Backlog backlog, double chance) {
+    private void draw(Backlog backlog, int batch, double chance) {
         Pool pool = poolOf(backlog);
         double total = pool.totalWeight();
         boolean isUniform = false;
-        for (int rows = 0; rows < spec.batch(); ) {
+        for (int rows = 0; rows < batch; ) {
             if (!isUniform && pool.totalWeight() == 0) {
                 isUniform = true;
                 total = pool.size();
             }
-            int count = spec.batch() - rows;
+            int count = batch - rows;
             pool.draw(random, candidates, candidateWeights, count);
             prefetchCandidates(count);
             rows = accept(backlog, rows, count, chance, total);
@@ -226,6 +253,7 @@ final class RandomDraws extends Selector {
     /** A draw has been of use even if its sample has gone since. */
     @Override
     public void beginAck(IdRuns batch, int draws) {
+        makeRoom(batch.runs());
         for (int run = 0; run < batch.runs(); run++) {
             candidates[run] = slots.slotOf(batch.firstId(run));
         }

@@ -30,6 +30,8 @@ public final class RankSplit {
 
     private long[] round = {};
     private int[] rankOfUnit = {};
+    private int[] note = new int[1];
+    private int[] sorted = {};
 
     RankSplit(Slots slots, @Nullable Lengths lengths, int ranks, int groupSize) {
         this.slots = slots;
@@ -38,6 +40,43 @@ public final class RankSplit {
         this.groupSize = groupSize;
         shares = Stream.generate(IdRuns::new).limit(ranks).toArray(IdRuns[]::new);
         loads = new long[ranks];
+    }
+
+    /** What every share of the last step is told: see {@link HoldLayout}. Read only. */
+    int[] note() {
+        return note;
+    }
+
+    int noteLength() {
+        return lengths == null ? 1 : 1 + note[0];
+    }
+
+    /** A rank that packs its rows as it would pack these lengths gets as many parts as every other. */
+    void describe(int stepRows) {
+        int mostRows = Math.ceilDiv(stepRows / groupSize, ranks) * groupSize;
+        if (lengths != null) {
+            if (note.length <= mostRows) {
+                note = new int[1 + mostRows];
+                sorted = new int[mostRows];
+            }
+            Arrays.fill(note, 0, 1 + mostRows, 0);
+            for (IdRuns share : shares) {
+                addLengths(lengths, share);
+            }
+        }
+        note[0] = mostRows;
+    }
+
+    private void addLengths(Lengths measure, IdRuns share) {
+        for (int run = 0, row = 0; run < share.runs(); run++) {
+            for (int i = 0; i < share.count(run); i++) {
+                sorted[row++] = measure.of(slots.slotOf(share.firstId(run)) + i);
+            }
+        }
+        Arrays.sort(sorted, 0, share.rows());
+        for (int place = 1; place <= share.rows(); place++) {
+            note[place] = Math.max(note[place], sorted[share.rows() - place]);
+        }
     }
 
     /** The shares, by rank, each in the step's order. They are valid until the next call. */

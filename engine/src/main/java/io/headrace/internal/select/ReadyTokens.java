@@ -12,10 +12,10 @@ final class ReadyTokens {
     private final Lengths lengths;
     private final Region noted;
 
-    ReadyTokens(Tables tables, Lengths lengths) {
+    ReadyTokens(Tables tables, Lengths lengths, PrivateMemory memory) {
         this.lengths = lengths;
         slots = tables.slots();
-        noted = tables.storage().scratch((long) slots.capacity() * Integer.BYTES);
+        noted = memory.ints();
     }
 
     /** Adds the lengths of a range's ready samples. */

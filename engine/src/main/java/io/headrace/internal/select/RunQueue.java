@@ -7,14 +7,14 @@ import io.headrace.internal.os.Region;
  * A priority queue of id runs, by the birth and then the id of each run's first sample. Runs that arrive in order, as
  * nearly all do, pass through a ring at a constant cost; the others go through a binary heap.
  */
-final class RunQueue {
+public final class RunQueue {
     private static final int BIRTH = 0;
     private static final int FIRST_ID = 8;
     private static final int COUNT = 16;
     private static final int ENTRY_BYTES = 24;
 
     /** Says which runs to keep. */
-    interface RunFilter {
+    public interface RunFilter {
         boolean keeps(long firstId, int count);
     }
 
@@ -32,23 +32,23 @@ final class RunQueue {
         return birth < otherBirth || (birth == otherBirth && id < otherId);
     }
 
-    long size() {
+    public long size() {
         return ringSize + heapSize;
     }
 
-    long headBirth() {
+    public long headBirth() {
         return head(BIRTH);
     }
 
-    long headId() {
+    public long headId() {
         return head(FIRST_ID);
     }
 
-    int headCount() {
+    public int headCount() {
         return (int) head(COUNT);
     }
 
-    void push(long birth, long firstId, int count) {
+    public void push(long birth, long firstId, int count) {
         if (ringSize == 0 || !precedes(birth, firstId, ring, ringAt(ringSize - 1))) {
             makeRoomInRing();
             write(ring, ringAt(ringSize++), birth, firstId, count);
@@ -63,7 +63,7 @@ final class RunQueue {
         findHead();
     }
 
-    void removeHead() {
+    public void removeHead() {
         if (headIsInRing) {
             ringStart = --ringSize == 0 ? 0 : (ringStart + 1) & ringMask;
         } else {
@@ -78,7 +78,7 @@ final class RunQueue {
         heapSize = 0;
     }
 
-    void retain(RunFilter filter) {
+    public void retain(RunFilter filter) {
         long oldRingSize = ringSize;
         ringSize = 0;
         for (long i = 0; i < oldRingSize; i++) {

@@ -8,11 +8,10 @@ import io.headrace.internal.table.PartitionTable;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.ConsumerSpec;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where each live sample stands with one consumer: lacking, ready, dealt to a rank, lent or done. Only the last is in
+ * Where each live sample stands with one consumer: lacking, ready, dealt to a rank, lent, delayed or done. Only the last is in
  * the tables. Every range here is a run of consecutive ids, and so lies in the one backlog that is passed with it.
  */
 public final class SampleStates {
@@ -29,29 +28,49 @@ public final class SampleStates {
     private final Bitset suspect;
     private final Bitset dealt;
     private final Bitset lent;
+    private final Bitset delayed;
     private final @Nullable ReadyTokens tokens;
 
-    SampleStates(Tables tables, Partitions known, int consumer, int[] inputs, @Nullable ReadyTokens tokens) {
+    SampleStates(Setting setting, @Nullable ReadyTokens tokens) {
+        Tables tables = setting.tables();
         this.tokens = tokens;
-        this.consumer = consumer;
-        this.inputs = inputs;
-        table = tables.consumer(consumer);
+        table = setting.table();
+        consumer = table.row();
+        inputs = setting.inputs();
         partitions = tables.partitions();
         fields = tables.fields();
-        awaited = tables.spec().consumers().get(consumer).inputs().stream()
-                .flatMapToInt(input -> IntStream.of(Dependencies.stagesAwaited(tables.spec(), consumer, input)))
-                .distinct()
-                .mapToObj(tables::consumer)
-                .toArray(ConsumerTable[]::new);
-        ready = newBitset(tables);
-        suspect = newBitset(tables);
-        dealt = newBitset(tables);
-        lent = newBitset(tables);
-        ConsumerSpec spec = tables.spec().consumers().get(consumer);
+        awaited = Dependencies.stagesAwaited(tables, table).toArray(ConsumerTable[]::new);
+        ready = setting.memory().bits();
+        suspect = setting.memory().bits();
+        dealt = setting.memory().bits();
+        lent = setting.memory().bits();
+        delayed = setting.memory().bits();
+        ConsumerSpec spec = table.spec();
         Supplier<Ranking> rankings =
                 spec.select().isRandom() ? BacklogLottery::new : () -> new OldestBacklog(tables.slots());
         backlogs = new Backlogs(
-                known, tables.slots(), ready, rankings, spec.samplesPerInsert().isPresent());
+                setting.partitions(),
+                tables.slots(),
+                ready,
+                rankings,
+                spec.samplesPerInsert().isPresent());
+    }
+
+    public boolean isDelayed(int slot) {
+        return delayed.get(slot);
+    }
+
+    void setDelayed(Backlog backlog, int from, int to, boolean isDelayed) {
+        if (isDelayed || backlog.delayed != 0) {
+            int change = isDelayed ? delayed.set(from, to) : -delayed.clear(from, to);
+            backlog.delayed += change;
+            total.delayed += change;
+            backlogs.onChange(backlog);
+        }
+    }
+
+    int lentAmong(int from, int to) {
+        return lent.count(from, to);
     }
 
     public boolean isReady(int slot) {
@@ -77,6 +96,9 @@ public final class SampleStates {
         long bits = wanted & ~(table.done().word(word) | lent.word(word) | ready.word(word));
         if (total.dealt != 0) {
             bits &= ~dealt.word(word);
+        }
+        if (total.delayed != 0) {
+            bits &= ~delayed.word(word);
         }
         for (int input : inputs) {
             FieldTable field = fields.table(input);
@@ -186,10 +208,5 @@ public final class SampleStates {
         backlog.suspects += suspects;
         total.ready += change;
         backlogs.onChange(backlog);
-    }
-
-    private static Bitset newBitset(Tables tables) {
-        int bits = tables.slots().capacity();
-        return new Bitset(tables.storage().zeroes(Bitset.bytesFor(bits)), 0, bits);
     }
 }

@@ -1,6 +1,7 @@
 package io.headrace.internal.select;
 
 import io.headrace.internal.layout.ConsumerLayout;
+import io.headrace.internal.layout.DropCause;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.slab.Bitset;
 import io.headrace.internal.table.ConsumerTable;
@@ -9,6 +10,7 @@ import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.ConsumerSpec;
 import java.util.List;
+import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Every range is a run of live samples with consecutive ids.
  */
 public abstract sealed class Selector permits OldestFirst, RandomDraws {
+    public static final long NEVER = Long.MAX_VALUE;
+
     final ConsumerSpec spec;
     final ConsumerTable table;
     final Slots slots;
@@ -31,6 +35,8 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
     final Admission admission;
     final Shares shares;
     final Randomness random;
+    final LongSupplier clock;
+    private final PrivateMemory memory;
 
     private final int minSize;
     private final @Nullable Staleness staleness;
@@ -40,26 +46,25 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
     private long quota;
     private boolean quotaNeedsReview;
 
-    Selector(
-            int index,
-            int[] inputs,
-            Tables tables,
-            Partitions partitions,
-            Groups groups,
-            @Nullable ReadyTokens tokens) {
-        this.partitions = partitions;
-        spec = tables.spec().consumers().get(index);
-        table = tables.consumer(index);
+    Selector(Setting setting, @Nullable ReadyTokens tokens) {
+        Tables tables = setting.tables();
+        Groups groups = setting.groups();
+        partitions = setting.partitions();
+        table = setting.table();
+        spec = table.spec();
+        clock = setting.clock();
+        memory = setting.memory();
+        int index = table.row();
         quota = table.quota().draws();
         minSize = spec.minSize();
         slots = tables.slots();
-        states = new SampleStates(tables, partitions, index, inputs, tokens);
+        states = new SampleStates(setting, tokens);
         backlogs = states.backlogs;
         lastTry = new LastTry(table, spec.maxDeliveries().orElse(0));
         admission = spec.groupSize() == 1
                 ? new EachSample(slots, states, lastTry)
                 : new WholeGroups(tables, groups, states, lastTry);
-        shares = new Shares(tables, partitions, index, spec.ranks());
+        shares = new Shares(tables, partitions, index);
         random = new Randomness(table.words());
         staleness = spec.maxStaleness().isEmpty()
                 ? null
@@ -68,15 +73,48 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
         windows = spec.chunk().isEmpty() ? null : new Windows(tables, spec, random);
     }
 
-    public static Selector of(int index, int[] inputs, Tables tables, Partitions partitions, Groups groups) {
-        ConsumerSpec spec = tables.spec().consumers().get(index);
+    public static Selector of(
+            ConsumerTable table,
+            int[] inputs,
+            Tables tables,
+            Partitions partitions,
+            Groups groups,
+            LongSupplier clock) {
+        Setting setting = new Setting(table, inputs, tables, partitions, groups, clock, new PrivateMemory(tables));
+        ConsumerSpec spec = table.spec();
         if (spec.select().isRandom()) {
-            return new RandomDraws(index, inputs, tables, partitions, groups);
+            return new RandomDraws(setting);
         }
         Lengths lengths =
                 spec.lengthField().map(name -> new Lengths(tables, name)).orElse(null);
-        ReadyTokens tokens = lengths != null && spec.maxTokens().isPresent() ? new ReadyTokens(tables, lengths) : null;
-        return new OldestFirst(index, inputs, tables, partitions, groups, lengths, tokens);
+        ReadyTokens tokens = lengths != null && spec.maxTokens().isPresent()
+                ? new ReadyTokens(tables, lengths, setting.memory())
+                : null;
+        return new OldestFirst(setting, lengths, tokens);
+    }
+
+    /** It must not be used again. */
+    public void discard() {
+        shares.discard();
+        memory.free();
+    }
+
+    /** A time too far off is {@link #NEVER}. */
+    static long after(long timeNs, long durationNs) {
+        return timeNs + Math.min(durationNs, NEVER - timeNs);
+    }
+
+    /** Does what time alone has made due, and returns when there will be more, or {@link #NEVER}. */
+    public long keepTime() {
+        return NEVER;
+    }
+
+    /** Lets the next batch of each backlog be short, if any may be. */
+    public void hurry() {}
+
+    /** Like {@link #takeBack}, for samples that are not to be ready until a delay is over. A negative one is the usual. */
+    public void takeBackLater(int from, int to, long delayNs) {
+        takeBack(from, to, false);
     }
 
     public SampleStates states() {
@@ -140,9 +178,34 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
         return hasBatchButForLimiter(backlog) && !isAheadOfPuts(backlog);
     }
 
-    private boolean hasBatchButForLimiter(Backlog backlog) {
-        return backlog.ready > 0 && canFill(backlog) && !isTooSmall(backlog);
+    /** Of another size than the usual. The limiter goes by the usual one, or it might never let the batch through. */
+    public boolean hasBatch(Backlog backlog, int batch) {
+        return hasBatchButForLimiter(backlog, batch) && !isAheadOfPuts(backlog);
     }
+
+    private boolean hasBatchButForLimiter(Backlog backlog) {
+        return hasBatchButForLimiter(backlog, spec.batch());
+    }
+
+    private boolean hasBatchButForLimiter(Backlog backlog, int batch) {
+        return backlog.ready > 0 && canFill(backlog, batch) && !isTooSmall(backlog);
+    }
+
+    /** Like {@link #anyWithBatch()}. For another size than the usual, it looks at every backlog. */
+    public @Nullable Backlog anyWithBatch(int batch) {
+        if (batch == spec.batch()) {
+            return anyWithBatch();
+        }
+        Backlog found = null;
+        for (int i = 0; i < backlogs.all().size(); i++) {
+            Backlog backlog = backlogs.all().get(i);
+            found = hasBatch(backlog, batch) && (found == null || goesBefore(backlog, found)) ? backlog : found;
+        }
+        return found;
+    }
+
+    /** Of two that can make a batch. */
+    abstract boolean goesBefore(Backlog backlog, Backlog other);
 
     /** Some backlog that can make a batch, or null: oldest first, the one with the oldest sample. Asking changes nothing. */
     public @Nullable Backlog anyWithBatch() {
@@ -232,10 +295,10 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
     public abstract boolean willComeAgain(Tally samples);
 
     /** Whether the ready samples make a batch. */
-    abstract boolean canFill(Backlog backlog);
+    abstract boolean canFill(Backlog backlog, int batch);
 
     /** The most rows that {@link #dequeue} can give. */
-    public abstract int mostRows(Backlog backlog);
+    public abstract int mostRows(Backlog backlog, int batch);
 
     /**
      * Takes the next batch, or the next step if there are ranks. Follow by lending or dealing the samples.
@@ -243,7 +306,7 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
      * @param mayChoose whether it may come from another backlog than this, which is then {@link #anyWithBatch}'s
      * @return the partition that it is from
      */
-    public abstract Partition dequeue(Backlog backlog, boolean mayChoose, IdRuns ids);
+    public abstract Partition dequeue(Backlog backlog, int batch, boolean mayChoose, IdRuns ids);
 
     /** Lists some of a backlog's ready samples, which are too few for a batch, so that they can be dropped. */
     public abstract void listTail(Backlog backlog, IdRuns ids);
@@ -321,23 +384,23 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
     }
 
     /** Gives up whichever of the samples it has not finished, in any state. They are being freed. */
-    public void drop(int from, int to, boolean areEvicted) {
-        int dropped = withdrawUnfinished(from, to, !areEvicted);
-        table.words().add(ConsumerLayout.EVICTED, areEvicted ? dropped : 0);
+    public void drop(int from, int to, DropCause cause) {
+        withdrawUnfinished(from, to, cause, !cause.isNatural(), 0);
+    }
+
+    /** The same, for a lossy consumer that the others have overtaken. The samples that it holds count as acked. */
+    public void miss(int from, int to) {
+        withdrawUnfinished(from, to, DropCause.MISSED, false, sharesSamples() ? 0 : states.lentAmong(from, to));
     }
 
     /** Gives up unfinished samples that stay live for others. In a random order that is their natural end, as eviction is. */
-    public void giveUp(int from, int to) {
-        withdrawUnfinished(from, to, !sharesSamples());
+    public void giveUp(int from, int to, DropCause cause) {
+        withdrawUnfinished(from, to, cause, !sharesSamples(), 0);
         table.markDone(from, to);
     }
 
-    /**
-     * Returns how many they were.
-     *
-     * @param refunds whether they are being taken back, and have not just grown old
-     */
-    private int withdrawUnfinished(int from, int to, boolean refunds) {
+    /** @param refunds whether they are being taken back, and have not just grown old */
+    private void withdrawUnfinished(int from, int to, DropCause cause, boolean refunds, int acked) {
         int unfinished = to - from - table.done().count(from, to);
         if (unfinished > 0) {
             Backlog backlog = backlogOf(from);
@@ -347,10 +410,11 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
                 }
             }
             withdraw(backlog, from, to);
-            table.words().add(ConsumerLayout.DROPPED, unfinished);
+            table.words().add(ConsumerLayout.ACKED, acked);
+            table.words().add(ConsumerLayout.DROPPED, unfinished - acked);
+            table.words().add(cause.offset(), unfinished - acked);
             leave(backlog, from, to, unfinished);
         }
-        return unfinished;
     }
 
     /** Call when a plan has been applied. Follow with a review. */

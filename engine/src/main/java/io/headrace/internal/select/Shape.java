@@ -4,8 +4,8 @@ import io.headrace.internal.layout.IdRuns;
 
 /** The shape step of a take: where a batch ends. */
 interface Shape {
-    boolean hasFullBatch(Backlog backlog);
+    boolean hasFullBatch(Backlog backlog, int batch);
 
     /** Moves the backlog's next batch, full or not, from its queue to an empty list. */
-    void take(Backlog backlog, IdRuns batch);
+    void take(Backlog backlog, int batch, IdRuns taken);
 }

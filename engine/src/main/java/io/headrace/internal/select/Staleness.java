@@ -49,7 +49,7 @@ public final class Staleness {
         versionOf = tables.columns().of(Fact.VERSION);
         catalog = tables.catalog();
         table = tables.consumer(consumer);
-        ConsumerSpec spec = tables.spec().consumers().get(consumer);
+        ConsumerSpec spec = table.spec();
         maxStaleness = spec.maxStaleness().orElseThrow();
         takesGroups = spec.groupSize() > 1;
     }

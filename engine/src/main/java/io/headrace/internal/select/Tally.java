@@ -20,7 +20,14 @@ public sealed class Tally permits Backlog {
     /** Those that are dealt or lent oldest first, and will be ready again after their ack. */
     int comingAgain;
 
+    /** Those that wait before their retry. */
+    int delayed;
+
     Tally() {}
+
+    public int delayed() {
+        return delayed;
+    }
 
     public int remaining() {
         return remaining;
@@ -28,7 +35,7 @@ public sealed class Tally permits Backlog {
 
     /** Those that lack an input, or whose group is not yet all there. */
     public int lacking() {
-        return remaining - ready - dealt - allLent;
+        return remaining - ready - dealt - allLent - delayed;
     }
 
     public int ready() {

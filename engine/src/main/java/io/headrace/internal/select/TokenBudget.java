@@ -8,27 +8,28 @@ final class TokenBudget implements Shape {
     private final Slots slots;
     private final Admission admission;
     private final ReadyTokens tokens;
-    private final int batch;
+    private final int mostPending;
     private final long budget;
     private final IdRuns unit = new IdRuns();
 
-    TokenBudget(Slots slots, Admission admission, ReadyTokens tokens, int batch, long budget) {
+    TokenBudget(Slots slots, Admission admission, ReadyTokens tokens, int mostPending, long budget) {
         this.slots = slots;
         this.admission = admission;
         this.tokens = tokens;
-        this.batch = batch;
+        this.mostPending = mostPending;
         this.budget = budget;
     }
 
     @Override
-    public boolean hasFullBatch(Backlog backlog) {
-        return backlog.ready >= batch || backlog.tokens >= budget;
+    public boolean hasFullBatch(Backlog backlog, int batch) {
+        // At max_pending no more samples can come, so the batch must close.
+        return backlog.ready >= Math.min(batch, mostPending) || backlog.tokens >= budget;
     }
 
     @Override
-    public void take(Backlog backlog, IdRuns taken) {
+    public void take(Backlog backlog, int batch, IdRuns taken) {
         long spent = 0;
-        while (taken.rows() < Math.min(batch, backlog.ready)) {
+        while (taken.rows() < Math.min(Math.min(batch, mostPending), backlog.ready)) {
             unit.clear();
             admission.addUnit(backlog.partition, slots.slotOf(backlog.queue.oldestId()), unit);
             spent += tokens.sum(unit);

@@ -26,7 +26,7 @@ public final class Crew {
         return members;
     }
 
-    int waiting() {
+    public int waiting() {
         return waiting;
     }
 

@@ -3,10 +3,11 @@ package io.headrace.internal.session;
 import io.headrace.internal.env.Clock;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.ConsumerLayout;
+import io.headrace.internal.table.ConsumerTable;
 import io.headrace.internal.table.Tables;
 import io.headrace.internal.table.Words;
 import io.headrace.spec.Limits;
-import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Follows who puts and who works for each consumer, and which of them wait, and shows it in the catalog. */
 public final class Crews {
@@ -24,11 +25,16 @@ public final class Crews {
         this.tables = tables;
         this.clock = clock;
         producers = new Crew(clock, 0);
-        workers = IntStream.range(0, tables.spec().consumers().size())
-                .mapToObj(
-                        index -> new Crew(clock, tables.consumer(index).words().get(ConsumerLayout.WAITED_NS)))
+        workers = Stream.generate(() -> new Crew(clock, 0))
+                .limit(Limits.CONSUMERS)
                 .toArray(Crew[]::new);
+        tables.consumers().forEach(this::begin);
         show();
+    }
+
+    /** For a consumer that no connected client has worked for. */
+    public void begin(ConsumerTable consumer) {
+        workers[consumer.row()] = new Crew(clock, consumer.words().get(ConsumerLayout.WAITED_NS));
     }
 
     public Crew producers() {
@@ -86,14 +92,16 @@ public final class Crews {
     public void enrol(Session session, int consumer) {
         session.row.noteWorksFor(consumer);
         workers[consumer].change(1, 0);
-        show(consumer);
+        show();
     }
 
     /** With 1 for a call that has been parked, and -1 for one that is about not to be. */
     void countWait(Session session, Outcome reason, int change) {
         if (reason == Outcome.AWAIT_BATCH) {
             workers[session.take.consumer()].change(0, change);
-            show(session.take.consumer());
+            if (tables.hasConsumer(session.take.consumer())) {
+                show(session.take.consumer());
+            }
         } else if (reason == Outcome.AWAIT_REFILL || (reason == Outcome.AWAIT_ROOM && !session.room.writesLater())) {
             onPut(session);
             producers.change(0, change);
@@ -103,8 +111,8 @@ public final class Crews {
 
     /** Call at every tick, since waits grow. */
     public void show() {
-        for (int consumer = 0; consumer < workers.length; consumer++) {
-            show(consumer);
+        for (int i = 0; i < tables.consumers().size(); i++) {
+            show(tables.consumers().get(i).row());
         }
         tables.catalog().words().show(CatalogLayout.WAITING_PUTS, producers.waiting());
     }

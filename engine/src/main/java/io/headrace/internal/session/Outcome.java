@@ -16,6 +16,8 @@ public enum Outcome implements Step {
     AWAIT_ROOM,
     AWAIT_EMPTY,
     AWAIT_REFILL,
+    /** For a version, or a published value. */
+    AWAIT_NEWS,
     AWAIT_CHORE;
 
     public final boolean isReply;

@@ -22,6 +22,7 @@ public final class Sessions {
     private final List<Session> awaitingRoom = new ArrayList<>();
     private final List<Session> awaitingEmpty = new ArrayList<>();
     private final List<Session> awaitingChore = new ArrayList<>();
+    private final List<Session> awaitingNews = new ArrayList<>();
     private int parkedCount;
 
     public Sessions(Catalog catalog, Crews crews, Turns turns) {
@@ -84,6 +85,7 @@ public final class Sessions {
         return switch (reason) {
             case AWAIT_ROOM -> awaitingRoom;
             case AWAIT_EMPTY -> awaitingEmpty;
+            case AWAIT_NEWS -> awaitingNews;
             case AWAIT_CHORE -> awaitingChore;
             default -> throw new IllegalArgumentException(reason + " is not a wait");
         };

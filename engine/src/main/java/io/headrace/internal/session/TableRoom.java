@@ -2,6 +2,7 @@ package io.headrace.internal.session;
 
 import io.headrace.internal.os.Mapping;
 import io.headrace.internal.table.Fields;
+import io.headrace.internal.table.GroupTexts;
 import io.headrace.internal.table.Holds;
 import io.headrace.internal.table.Journal;
 import io.headrace.internal.table.SlotColumn;
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes room in the tables, as chores. Each method returns null if there is room now, and otherwise the wait for it. */
 public final class TableRoom {
+    private final Tables tables;
     private final Journal journal;
     private final Holds holds;
     private final SlotColumns columns;
@@ -21,6 +23,7 @@ public final class TableRoom {
 
     public TableRoom(Tables tables, Chores chores) {
         this.chores = chores;
+        this.tables = tables;
         journal = tables.journal();
         holds = tables.holds();
         columns = tables.columns();
@@ -50,6 +53,18 @@ public final class TableRoom {
                 : chores.start(Chores.Kind.FILE, session, columns::createFile, file -> {
                     if (file != null) {
                         columns.use(column, file);
+                    }
+                });
+    }
+
+    /** For so many rows of group texts. */
+    public @Nullable Outcome inGroupTexts(Session session, int rows) {
+        GroupTexts texts = tables.groupTexts();
+        return texts.rows() >= rows
+                ? null
+                : chores.start(Chores.Kind.FILE, session, () -> tables.grow(texts, rows), grown -> {
+                    if (grown != null) {
+                        tables.keep(grown);
                     }
                 });
     }

@@ -7,9 +7,11 @@ import org.jspecify.annotations.Nullable;
 public final class TakeRequest {
     private int consumer;
     private int rank;
+    private int batch;
     private @Nullable String partition;
 
-    public void ask(int consumer, int rank, @Nullable String partition) {
+    public void ask(int consumer, int rank, int batch, @Nullable String partition) {
+        this.batch = batch;
         this.consumer = consumer;
         this.rank = rank;
         this.partition = partition;
@@ -19,7 +21,11 @@ public final class TakeRequest {
         return consumer;
     }
 
-    /** Or {@link CommandLayout#NO_RANK}. */
+    public int batch() {
+        return batch;
+    }
+
+    /** Counting each replica as a rank; or {@link CommandLayout#NO_RANK}. */
     public int rank() {
         return rank;
     }

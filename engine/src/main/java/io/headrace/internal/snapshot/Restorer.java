@@ -2,175 +2,220 @@ package io.headrace.internal.snapshot;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.headrace.error.BadInputException;
-import io.headrace.error.StoreFullException;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.ColumnName;
-import io.headrace.internal.layout.CommandLayout;
+import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.Mark;
+import io.headrace.internal.layout.MetaLayout;
 import io.headrace.internal.layout.PartitionLayout;
 import io.headrace.internal.layout.SnapshotLayout;
 import io.headrace.internal.layout.Widening;
 import io.headrace.internal.os.Region;
+import io.headrace.internal.table.Catalog;
 import io.headrace.internal.table.ConsumerTable;
 import io.headrace.internal.table.FieldTable;
+import io.headrace.internal.table.Fields;
+import io.headrace.internal.table.Publications;
 import io.headrace.internal.table.SlotColumn;
 import io.headrace.internal.table.Slots;
+import io.headrace.internal.table.Storage;
 import io.headrace.internal.table.Tables;
-import io.headrace.spec.ConsumerSpec;
+import io.headrace.internal.table.Words;
 import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
 import io.headrace.spec.StoreSpec;
 import java.io.IOException;
 import java.lang.foreign.ValueLayout;
-import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.TreeSet;
+import java.util.Objects;
 import java.util.function.IntToLongFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
- * Fills the tables of an empty store from a snapshot. Each sample gets the slot of its number, each partition the row
- * of its number, and each field's values lie end to end.
+ * Fills the tables of a store that has no samples from a snapshot. Each sample gets the slot of its number, and each
+ * partition the row of its number. All but the last commit only stage what nothing refers to yet.
  */
 public final class Restorer {
-    private static final int SLOTS_PER_COMMIT = 1 << 16;
-
     private final Snapshot snapshot;
-    /** For each of the snapshot's consumers, its number in the new spec. */
-    private final int[] newIndex;
+    private final StoreSpec spec;
 
     /** Refuses a spec that cannot take the snapshot, before anything has been made or removed. */
-    public Restorer(Snapshot snapshot, StoreSpec spec) {
+    public Restorer(Snapshot snapshot, StoreSpec given) {
         this.snapshot = snapshot;
-        List<String> wanted = spec.consumers().stream().map(ConsumerSpec::name).toList();
-        List<String> saved =
-                snapshot.consumers().stream().map(Snapshot.Consumer::name).toList();
-        if (!Set.copyOf(wanted).equals(Set.copyOf(saved))) {
-            throw new BadInputException("the snapshot has the consumers " + new TreeSet<>(saved) + ", and the spec has "
-                    + new TreeSet<>(wanted));
-        }
-        newIndex = saved.stream().mapToInt(wanted::indexOf).toArray();
-        for (int i = 0; i < newIndex.length; i++) {
-            requireSameSamples(snapshot.consumers().get(i), spec.consumers().get(newIndex[i]));
-        }
-        requireSameFields(spec);
-        requireRoom(spec);
+        spec = new RestoreRules(snapshot).specFor(given);
     }
 
-    /** Any other setting may differ, but these say which samples are a consumer's, and which go together. */
-    private static void requireSameSamples(Snapshot.Consumer saved, ConsumerSpec consumer) {
-        if (saved.groupSize() != consumer.groupSize() || !saved.patterns().equals(consumer.partitions())) {
-            throw new BadInputException(
-                    "consumer `" + consumer.name() + "` was saved with group_size " + saved.groupSize()
-                            + " and partitions " + saved.patterns() + ", and must be restored with the same");
-        }
+    /** For a store that is serving, and has been {@code made} with other consumers than it may have {@code now}. */
+    public static Restorer into(Snapshot snapshot, StoreSpec made, StoreSpec now) {
+        return new Restorer(snapshot, new RestoreRules(snapshot).hasConsumersOf(now) ? now : made);
     }
 
-    private void requireSameFields(StoreSpec spec) {
-        snapshot.fields().forEach((name, values) -> {
-            Field declared = spec.fields().getOrDefault(name, values.field());
-            if (!values.field().equals(Field.NULL) && !declared.equals(Widening.join(declared, values.field(), true))) {
-                throw new BadInputException(
-                        "field `" + name + "` is " + values.field() + " in the snapshot, and declared as " + declared);
-            }
-            spec.requireUsable(name, declared);
-        });
-        Set<String> names = new HashSet<>(spec.fieldNames());
-        names.addAll(snapshot.fields().keySet());
-        names.remove(CommandLayout.KEYS);
-        if (names.size() > Limits.FIELDS) {
-            throw new BadInputException(
-                    "the snapshot and the spec have over " + Limits.FIELDS + " fields between them");
-        }
+    /** With the consumers that the store must have. */
+    public StoreSpec spec() {
+        return spec;
     }
 
-    private void requireRoom(StoreSpec spec) {
-        int partitions = snapshot.sealedByPartition().size();
-        if (partitions >= new PartitionLayout(spec.capacity()).partitionRows()) {
-            throw tooMuch(partitions + " partitions", "capacity", spec.capacity());
-        }
-        if (snapshot.samples() > spec.capacity()) {
-            throw tooMuch(snapshot.samples() + " samples", "capacity", spec.capacity());
-        }
-        long bytes = 0;
-        for (Snapshot.Values values : snapshot.fields().values()) {
-            bytes = aligned(bytes, values.field()) + values.valueBytes();
-        }
-        if (bytes > spec.memoryBytes()) {
-            throw tooMuch(bytes + " bytes of values", "memory", spec.memoryBytes());
-        }
+    public Snapshot snapshot() {
+        return snapshot;
     }
 
-    private static StoreFullException tooMuch(String contents, String option, long setting) {
-        return new StoreFullException("the snapshot has " + contents + "; raise `" + option + "` from " + setting);
+    /** Writes the caller's bytes. Any thread. */
+    public void writeMeta(Storage storage) throws IOException {
+        Region file = storage.create(
+                        MetaLayout.NAME, MetaLayout.DATA + snapshot.meta().byteSize(), 0)
+                .region();
+        file.putBytes(MetaLayout.DATA, snapshot.meta().toArray(ValueLayout.JAVA_BYTE));
+        MetaLayout.STAMP.write(file);
     }
 
-    public byte[] meta() {
-        return snapshot.meta().toArray(ValueLayout.JAVA_BYTE);
-    }
-
+    /** All of a restore, for a store that is not serving yet. */
     public void fill(Tables tables) throws IOException {
-        snapshot.words().forEach(tables.catalog().words()::set);
-        long offset = 0;
-        for (Map.Entry<String, Snapshot.Values> saved : snapshot.fields().entrySet()) {
-            offset = aligned(offset, saved.getValue().field());
-            fillField(tables, saved.getKey(), saved.getValue(), offset);
-            offset += saved.getValue().valueBytes();
+        for (Map.Entry<String, Field> field : types().entrySet()) {
+            tables.fields().require(field.getKey(), field.getValue());
         }
-        for (int i = 0; i < newIndex.length; i++) {
-            fillConsumer(tables, newIndex[i], snapshot.consumers().get(i));
+        for (ColumnName column : columnsIn(tables)) {
+            tables.columns().require(column);
         }
-        for (Map.Entry<ColumnName, IntToLongFunction> saved : snapshot.columns().entrySet()) {
-            fillColumn(tables, saved.getKey(), saved.getValue());
+        if (!snapshot.groupTexts().isEmpty()) {
+            tables.keep(tables.grow(tables.groupTexts(), snapshot.groupTexts().size()));
+        }
+        tables.makeRoom(journalWords(), holdRuns());
+        ValuePlaces places = Objects.requireNonNull(ValuePlaces.find(snapshot, tables.pages()));
+        places.copyTo(tables.slab());
+        stage(tables, places);
+        bringToLife(tables, places).forEach(tables.publications()::remove);
+        tables.catalog().words().show(CatalogLayout.SIZE, snapshot.samples());
+        tables.journal().commit();
+    }
+
+    /** Of the fields, which must have tables that can take them. */
+    public Map<String, Field> types() {
+        Map<String, Field> types = new LinkedHashMap<>();
+        snapshot.fields().forEach((name, values) -> types.put(name, values.field()));
+        return types;
+    }
+
+    /** Those that must be in use. Every column comes back, whether or not the spec needs it: a later restore may. */
+    public List<ColumnName> columnsIn(Tables tables) {
+        Stream<ColumnName> ofPlans = snapshot.consumers().stream()
+                .filter(saved -> saved.word(ConsumerLayout.PLAN_QUOTA) != 0)
+                .map(saved -> tableOf(saved, tables).draws().name());
+        return Stream.concat(snapshot.columns().keySet().stream().map(saved -> nameIn(tables, saved)), ofPlans)
+                .toList();
+    }
+
+    /** The most that the last commit logs, beyond the journal's spare words. */
+    public long journalWords() {
+        IntToLongFunction partitionOf = snapshot.column(Fact.PARTITION);
+        long stretches = IntStream.range(1, snapshot.samples())
+                .filter(sample -> partitionOf.applyAsLong(sample) != partitionOf.applyAsLong(sample - 1))
+                .count();
+        return 2 * stretches
+                + snapshot.samples() / Long.SIZE
+                + 3L * snapshot.droppedGroups().size()
+                + Limits.PRODUCERS
+                + 8L * Limits.PUBLICATIONS;
+    }
+
+    /** The id runs that take as much room among the holds as the published values. */
+    public long holdRuns() {
+        return snapshot.additions().published().stream()
+                .mapToLong(value -> Publications.runsFor(value.stretches().size()))
+                .sum();
+    }
+
+    /** The store must have no named partition and no dropped group. It commits as it goes. */
+    public void stage(Tables tables, ValuePlaces places) {
+        int samples = snapshot.samples();
+        for (FieldTable field : tables.fields().tables()) {
+            field.stageAbsent(0, samples);
+        }
+        snapshot.fields().forEach((name, values) -> stageField(tables, name, values, places.ofField(name)));
+        tables.columns().clear(0, samples);
+        snapshot.columns().forEach((saved, values) -> {
+            SlotColumn column = tables.columns().named(nameIn(tables, saved));
+            for (int slot = 0; slot < samples; slot++) {
+                column.stage(slot, slot + 1, values.applyAsLong(slot));
+            }
+        });
+        snapshot.consumers().forEach(saved -> stageStates(tableOf(saved, tables), saved));
+        for (int row = 0; row < snapshot.groupTexts().size(); row++) {
+            tables.groupTexts().set(row, snapshot.groupTexts().get(row).getBytes(UTF_8));
+        }
+        stagePartitions(tables);
+    }
+
+    /** Follows {@link #stage}, and leaves its commit to the caller. Returns the published values that it has replaced. */
+    public List<Publications.Value> bringToLife(Tables tables, ValuePlaces places) {
+        Catalog catalog = tables.catalog();
+        long nextId = Math.max(catalog.nextId(), snapshot.word(CatalogLayout.NEXT_ID));
+        SnapshotLayout.STORE_WORDS.forEach(word -> catalog.words().set(word.offset(), snapshot.word(word.offset())));
+        catalog.forgetFinished();
+        snapshot.additions().finishedProducers().forEach(catalog::noteFinished);
+        for (Snapshot.Consumer saved : snapshot.consumers()) {
+            Words words = tableOf(saved, tables).words();
+            SnapshotLayout.CONSUMER_WORDS.forEach(word -> words.set(word.offset(), saved.word(word.offset())));
+            tables.partitions().forgetEndedFor(0, tableOf(saved, tables).row());
         }
         if (tables.priorities().areKept() && snapshot.samples() > 0) {
             // Samples that were saved with no priority have the default, which then counts as seen.
             tables.priorities().noteSeen(tables.priorities().highest());
         }
-        fillGroupTexts(tables);
-        fillPartitions(tables);
-        fillSlots(tables);
-        tables.catalog().words().show(CatalogLayout.SIZE, snapshot.samples());
-        tables.journal().commit();
+        tables.partitions().setPutCount(0, putIn(0));
+        snapshot.droppedGroups()
+                .forEach(group -> tables.droppedGroups().add(group.partition(), group.group(), group.membersPut()));
+        occupySlots(tables, nextId);
+        return snapshot.additions().published().stream()
+                .flatMap(value -> Stream.ofNullable(
+                        tables.publications().add(value.name(), value.version(), places.ofPublished(value.name()))))
+                .toList();
     }
 
-    private void fillField(Tables tables, String name, Snapshot.Values values, long firstOffset) throws IOException {
-        FieldTable table = tables.fields().require(name, values.field());
+    private void stageField(Tables tables, String name, Snapshot.Values values, List<ValuePlaces.Stretch> stretches) {
+        Fields fields = tables.fields();
+        FieldTable table = Objects.requireNonNull(fields.table(fields.idOf(name)));
+        fields.admit(
+                table,
+                Objects.requireNonNull(Widening.join(
+                        table.type(), values.field(), spec.fields().containsKey(name))),
+                false);
         Region file = snapshot.file();
-        tables.slab().copyFrom(firstOffset, file, values.valuesAt(), values.valueBytes());
-        boolean isOfNulls = values.field().type() == DataType.NULL;
-        long offset = firstOffset;
+        boolean isOfItsType =
+                values.field().type() == table.field().type() && values.field().type() != DataType.NULL;
+        long fileAt = values.valuesAt();
         long sizesAt = values.sizesAt();
-        for (int slot = 0; slot < snapshot.samples(); slot++) {
+        for (int slot = 0, next = 0; slot < snapshot.samples(); slot++) {
             byte mark = file.getByte(values.marksAt() + slot);
             if (mark != Mark.ABSENT) {
-                boolean isPlain = mark == Mark.VALUE
-                        && values.field().type() == table.field().type()
-                        && !isOfNulls;
-                tables.fields().admit(table, table.type(), !isPlain);
+                next += next + 1 < stretches.size()
+                                && fileAt >= stretches.get(next + 1).fileAt()
+                        ? 1
+                        : 0;
+                long offset = stretches.isEmpty()
+                        ? 0
+                        : stretches.get(next).slabAt()
+                                + fileAt
+                                - stretches.get(next).fileAt();
+                fields.admit(table, table.type(), mark != Mark.VALUE || !isOfItsType);
                 table.writeOne(slot, mark, values.field(), offset, file, sizesAt);
-                offset += table.valueBytes(slot);
+                fileAt += table.valueBytes(slot);
                 sizesAt += Mark.hasBytes(mark) ? (long) values.field().sizesPerValue() * Integer.BYTES : 0;
             }
         }
-        for (int i = 0; i < newIndex.length; i++) {
+        for (int i = 0; i < snapshot.consumers().size(); i++) {
             if ((values.writers() & 1L << i) != 0) {
-                tables.consumer(newIndex[i]).noteOutput(table.id());
+                tableOf(snapshot.consumers().get(i), tables).noteOutput(table.id());
             }
         }
         tables.journal().commit();
     }
 
-    private void fillConsumer(Tables tables, int index, Snapshot.Consumer saved) throws IOException {
-        ConsumerTable table = tables.consumer(index);
-        saved.words().forEach(table.words()::set);
-        if (table.quota().isPlanned()) {
-            tables.columns().require(table.draws().name());
-        }
+    private void stageStates(ConsumerTable table, Snapshot.Consumer saved) {
         for (int slot = 0; slot < snapshot.samples(); slot++) {
             int state = saved.states().applyAsInt(slot);
             table.stage(slot, slot + 1, state == SnapshotLayout.DONE);
@@ -180,63 +225,50 @@ public final class Restorer {
         }
     }
 
-    /** Every column comes back, whether or not the new spec needs it: a later restore may. */
-    private void fillColumn(Tables tables, ColumnName saved, IntToLongFunction values) throws IOException {
-        int owner = switch (saved.fact().scope()) {
-            case SAMPLE -> Fact.SHARED;
-            case CONSUMER -> newIndex[saved.owner()];
-            case FIELD ->
-                tables.fields().idOf(List.copyOf(snapshot.fields().keySet()).get(saved.owner()));
-        };
-        SlotColumn column = tables.columns().require(new ColumnName(saved.fact(), owner));
-        for (int slot = 0; slot < snapshot.samples(); slot++) {
-            column.stage(slot, slot + 1, values.applyAsLong(slot));
-        }
-    }
-
-    private void fillGroupTexts(Tables tables) throws IOException {
-        List<String> saved = snapshot.groupTexts();
-        if (!saved.isEmpty()) {
-            tables.keep(tables.grow(tables.groupTexts(), saved.size()));
-        }
-        for (int row = 0; row < saved.size(); row++) {
-            tables.groupTexts().set(row, saved.get(row).getBytes(UTF_8));
-        }
-    }
-
-    private void fillPartitions(Tables tables) {
+    private void stagePartitions(Tables tables) {
         int row = 0;
         for (Map.Entry<String, Boolean> partition : snapshot.sealedByPartition().entrySet()) {
             tables.partitions().open(++row, partition.getKey());
             tables.partitions().setState(row, partition.getValue() ? PartitionLayout.SEALED : PartitionLayout.OPEN);
-            tables.journal().commit();
-        }
-        for (Snapshot.DroppedGroup group : snapshot.droppedGroups()) {
-            tables.droppedGroups().add(group.partition(), group.group(), group.membersPut());
+            tables.partitions().setPutCount(row, putIn(row));
             tables.journal().commit();
         }
     }
 
-    /** The ids begin above all of the old store's, so that an id kept from before is gone and not another sample's. */
-    private void fillSlots(Tables tables) {
+    private long putIn(int partition) {
+        List<Long> totals = snapshot.additions().putByPartition();
+        return totals.isEmpty() ? 0 : totals.get(partition);
+    }
+
+    /** The ids begin above all of both stores', so that an id kept from before is gone and not another sample's. */
+    private void occupySlots(Tables tables, long nextId) {
         Slots slots = tables.slots();
         SlotColumn partitions = tables.columns().of(Fact.PARTITION);
-        long firstId = Math.ceilDiv(tables.catalog().nextId(), slots.idsPerPut()) * slots.idsPerPut();
-        long[] births = new long[Math.min(SLOTS_PER_COMMIT, snapshot.samples())];
+        long firstId = Math.ceilDiv(nextId, slots.idsPerPut()) * slots.idsPerPut();
+        for (int slot = 0; slot < snapshot.samples(); slot++) {
+            slots.stageBirth(slot, 1, snapshot.birth(slot));
+        }
         for (int from = 0, to; from < snapshot.samples(); from = to) {
-            to = partitions.stretchEnd(from, Math.min(from + SLOTS_PER_COMMIT, snapshot.samples()));
-            snapshot.file().getLongs(snapshot.birthsAt() + (long) from * Long.BYTES, births, to - from);
-            slots.stageBirths(from, to - from, births, 0);
+            to = partitions.stretchEnd(from, snapshot.samples());
             slots.occupy(firstId + from, to - from);
-            tables.journal().commit();
             // As if by another put, since consecutive ids must share a partition.
             firstId += slots.idsPerPut();
         }
         tables.catalog().setNextId(firstId);
     }
 
-    private static long aligned(long offset, Field field) {
-        int alignment = field.type().elementBytes();
-        return Math.ceilDiv(offset, alignment) * alignment;
+    private ColumnName nameIn(Tables tables, ColumnName saved) {
+        int owner = switch (saved.fact().scope()) {
+            case SAMPLE -> Fact.SHARED;
+            case CONSUMER ->
+                tableOf(snapshot.consumers().get(saved.owner()), tables).row();
+            case FIELD ->
+                tables.fields().idOf(List.copyOf(snapshot.fields().keySet()).get(saved.owner()));
+        };
+        return new ColumnName(saved.fact(), owner);
+    }
+
+    private static ConsumerTable tableOf(Snapshot.Consumer saved, Tables tables) {
+        return tables.consumers().get(tables.lineup().placeOf(saved.name()));
     }
 }

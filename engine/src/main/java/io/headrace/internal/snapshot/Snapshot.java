@@ -6,12 +6,15 @@ import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.SnapshotLayout;
 import io.headrace.internal.os.Region;
+import io.headrace.internal.table.Publications;
 import io.headrace.spec.Field;
+import io.headrace.spec.StoreSpec;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntToLongFunction;
 import java.util.function.IntUnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a snapshot holds, whichever version of the format it was read from. Samples go by their number, oldest first,
@@ -31,7 +34,26 @@ public record Snapshot(
         Map<String, Boolean> sealedByPartition,
         List<Snapshot.DroppedGroup> droppedGroups,
         Map<ColumnName, IntToLongFunction> columns,
-        List<String> groupTexts) {
+        List<String> groupTexts,
+        Snapshot.Additions additions) {
+    /**
+     * What the snapshots of earlier releases lack.
+     *
+     * @param spec with the consumers that the store had at the time
+     * @param made with those that it was made with
+     * @param putByPartition in the order of their numbers, from the default one on
+     */
+    public record Additions(
+            @Nullable StoreSpec spec,
+            @Nullable StoreSpec made,
+            List<Integer> finishedProducers,
+            List<Long> putByPartition,
+            List<Published> published) {
+        public static final Additions NONE = new Additions(null, null, List.of(), List.of(), List.of());
+    }
+
+    /** The stretches lie in the file. */
+    public record Published(String name, long version, List<Publications.Stretch> stretches) {}
 
     /**
      * One consumer, and how far it had got.

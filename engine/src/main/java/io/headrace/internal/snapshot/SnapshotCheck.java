@@ -6,12 +6,14 @@ import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.ColumnName;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.ConsumerLayout;
+import io.headrace.internal.layout.DropCause;
 import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.MalformedException;
 import io.headrace.internal.layout.SnapshotLayout;
 import io.headrace.internal.select.Partition;
 import io.headrace.internal.table.Quota;
 import io.headrace.internal.table.Versions;
+import io.headrace.spec.StoreSpec;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -87,6 +89,10 @@ final class SnapshotCheck {
     }
 
     private void checkSamples() {
+        StoreSpec spec = snapshot.additions().spec();
+        List<Boolean> areRetained = partitions.stream()
+                .map(name -> spec != null && Partition.isRetained(spec, name))
+                .toList();
         IntToLongFunction priorityOf = snapshot.column(Fact.PRIORITY);
         boolean hasPriorities = snapshot.columns().containsKey(ColumnName.of(Fact.PRIORITY));
         // Doubles that are not negative are in the same order as their bits.
@@ -95,7 +101,7 @@ final class SnapshotCheck {
             require(sample == 0 || snapshot.birth(sample - 1) <= snapshot.birth(sample), "samples out of order");
             require(partitionOf.applyAsLong(sample) < partitions.size(), "a wrong partition");
             require(priorityOf.applyAsLong(sample) <= highestPriority, "a wrong priority");
-            boolean isWanted = false;
+            boolean isWanted = areRetained.get((int) partitionOf.applyAsLong(sample));
             for (Snapshot.Consumer consumer : snapshot.consumers()) {
                 isWanted |= consumer.states().applyAsInt(sample) != SnapshotLayout.DONE;
             }
@@ -139,6 +145,10 @@ final class SnapshotCheck {
             require(draws >= 0 && draws < SnapshotLayout.MAX_TOTAL, "a wrong count of draws");
         }
         long finished = consumer.word(ConsumerLayout.ACKED) - consumer.word(ConsumerLayout.REUSED);
+        long withCause = Arrays.stream(DropCause.values())
+                .mapToLong(cause -> Math.min(consumer.word(cause.offset()), SnapshotLayout.MAX_TOTAL / 16))
+                .sum();
+        require(withCause <= consumer.word(ConsumerLayout.DROPPED), "more causes than drops");
         long passedOver = consumer.word(ConsumerLayout.DROPPED) + consumer.word(ConsumerLayout.UNREAD);
         require(
                 finished >= 0 && finished + passedOver + remaining == snapshot.word(CatalogLayout.PUT),
@@ -205,7 +215,7 @@ final class SnapshotCheck {
         List<Snapshot.Consumer> readers = snapshot.consumers().stream()
                 .filter(consumer -> Partition.reads(consumer.patterns(), partition))
                 .toList();
-        require(partition.isEmpty() || !readers.isEmpty(), "a partition that nobody reads");
+
         return readers.stream().mapToInt(Snapshot.Consumer::groupSize).reduce(1, Partition::agreedGroupSize);
     }
 

@@ -11,9 +11,11 @@ import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.GroupTextLayout;
 import io.headrace.internal.layout.MalformedException;
 import io.headrace.internal.layout.Mark;
+import io.headrace.internal.layout.PublicationLayout;
 import io.headrace.internal.layout.SnapshotLayout;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.table.FieldTable;
+import io.headrace.internal.table.Publications;
 import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
@@ -27,6 +29,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntToLongFunction;
+import java.util.stream.Stream;
 
 /** Finds the parts of a snapshot's body. Throws {@link MalformedException} at anything out of bounds. */
 public final class SnapshotReader {
@@ -62,6 +65,8 @@ public final class SnapshotReader {
                     row,
                     sample -> file.getByte(statesAt + sample)));
         }
+        Map<String, Snapshot.Values> fields = fields();
+        Map<String, Boolean> partitions = partitions();
         return new Snapshot(
                 file,
                 samples,
@@ -69,11 +74,50 @@ public final class SnapshotReader {
                 words,
                 birthsAt,
                 consumers,
-                fields(),
-                partitions(),
+                fields,
+                partitions,
                 droppedGroups(),
                 columns(),
-                groupTexts());
+                groupTexts(),
+                additions(spec, partitions.size()));
+    }
+
+    private Snapshot.Additions additions(StoreSpec spec, int partitions) {
+        if (in.isAtEnd()) {
+            return Snapshot.Additions.NONE;
+        }
+        StoreSpec made = spec();
+        List<Integer> finished = Stream.generate(() -> in.getCount(Limits.PRODUCERS - 1))
+                .limit(in.getCount(Limits.PRODUCERS))
+                .toList();
+        List<Long> put = Stream.generate(in::getLong).limit(partitions + 1L).toList();
+        require(
+                put.stream().allMatch(total -> total >= 0 && total < SnapshotLayout.MAX_TOTAL),
+                "a wrong count of puts");
+        List<Snapshot.Published> published = Stream.generate(this::published)
+                .limit(in.getCount(Limits.PUBLICATIONS))
+                .toList();
+        require(
+                published.stream().map(Snapshot.Published::name).distinct().count() == published.size(),
+                "a published value twice");
+        return new Snapshot.Additions(spec, made, finished, put, published);
+    }
+
+    private Snapshot.Published published() {
+        String name = in.getText(Limits.NAME_BYTES);
+        long version = in.getLong();
+        List<Publications.Stretch> stretches = new ArrayList<>();
+        for (int count = in.getCount(Limits.BATCH); count > 0; count--) {
+            long bytes = in.getLong();
+            require(
+                    bytes > 0
+                            && bytes % PublicationLayout.BLOCK_BYTES == 0
+                            && bytes / PublicationLayout.BLOCK_BYTES <= Integer.MAX_VALUE,
+                    "a wrong size");
+            stretches.add(new Publications.Stretch(in.skip(bytes), bytes));
+        }
+        require(version >= 0 && !stretches.isEmpty(), "a wrong published value");
+        return new Snapshot.Published(name, version, stretches);
     }
 
     public int samples() {

@@ -17,6 +17,7 @@ import io.headrace.internal.table.DroppedGroups;
 import io.headrace.internal.table.FieldTable;
 import io.headrace.internal.table.GroupTexts;
 import io.headrace.internal.table.PartitionTable;
+import io.headrace.internal.table.Publications;
 import io.headrace.internal.table.SlotColumn;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.TableImage;
@@ -36,6 +37,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntToLongFunction;
+import java.util.stream.IntStream;
 
 /** Writes the live samples of a frozen store, as {@link SnapshotLayout} lays them out. */
 public final class SnapshotWriter {
@@ -114,12 +116,43 @@ public final class SnapshotWriter {
             out.putLong(stagesThatWrote(field.getValue().id()));
             writeValues(field.getValue());
         }
-        image.slab().close();
+        if (image.published().isEmpty()) {
+            image.slab().close();
+        }
         int[] numberOfRow = writePartitions();
         writeDroppedGroups(numberOfRow);
         writeColumns(numberOfRow);
         writeGroupTexts(image.groupTexts());
+        writeAdditions(numberOfRow);
         out.finish();
+    }
+
+    private void writeAdditions(int[] numberOfRow) throws IOException {
+        out.putText(SpecText.write(image.made()));
+        int[] finished = IntStream.range(0, Limits.PRODUCERS)
+                .filter(image.catalog()::hasFinished)
+                .toArray();
+        out.putInt(finished.length);
+        for (int producer : finished) {
+            out.putInt(producer);
+        }
+        out.putLong(image.partitions().putCount(0));
+        for (int row : image.partitions().usedRows()) {
+            if (numberOfRow[row] != 0) {
+                out.putLong(image.partitions().putCount(row));
+            }
+        }
+        out.putInt(image.published().size());
+        for (Publications.Value value : image.published()) {
+            out.putText(value.name());
+            out.putLong(value.version());
+            out.putInt(value.stretches().size());
+            for (Publications.Stretch stretch : value.stretches()) {
+                out.putLong(stretch.bytes());
+                out.copy(image.slab()::read, stretch.offset(), stretch.bytes());
+            }
+        }
+        image.slab().close();
     }
 
     private void writeWords(List<SnapshotLayout.Word> saved, Words words) throws IOException {
@@ -177,21 +210,26 @@ public final class SnapshotWriter {
         for (SlotColumn column : image.columns()) {
             out.putText(column.name().fact().toString());
             int owner = column.name().owner();
-            out.putInt(column.name().fact().scope() == Fact.Scope.FIELD ? fieldIds.indexOf(owner) : owner);
+            out.putInt(
+                    switch (column.name().fact().scope()) {
+                        case SAMPLE -> owner;
+                        case CONSUMER -> image.placeOf(owner);
+                        case FIELD -> fieldIds.indexOf(owner);
+                    });
             writeLongs(
                     switch (column.name().fact()) {
                         case PARTITION -> slot -> numberOfRow[(int) column.get(slot)];
                         // A restored store gives the places to other clients, so only a producer's loss is kept.
                         case PRODUCER -> slot -> Math.min(column.get(slot), Fact.PRODUCER.absent());
+                        // Every replica will be given the share again.
+                        case VERDICT -> _ -> Fact.VERDICT.absent();
                         default -> column::get;
                     });
         }
     }
 
     private void writeGroupTexts(GroupTexts texts) throws IOException {
-        if (texts.rows() > 0) {
-            out.putInt(texts.rows());
-        }
+        out.putInt(texts.rows());
         for (int row = 0; row < texts.rows(); row++) {
             out.putBytes(texts.memory().getBytes(texts.textAt(row), texts.length(row)));
         }

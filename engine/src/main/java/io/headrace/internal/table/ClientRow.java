@@ -55,6 +55,26 @@ public final class ClientRow {
         catalog.setBit(row + CLIENT_CONSUMERS, consumer);
     }
 
+    public void forgetWorksFor(int consumer) {
+        catalog.clearBit(row + CLIENT_CONSUMERS, consumer);
+    }
+
+    public void noteVersionHad(long version) {
+        catalog.set(row + CatalogLayout.CLIENT_VERSION_HAD, version + 1);
+    }
+
+    /** If the published value that it last had is above this version, what it writes under that one's is void. */
+    public void onRewind(long version) {
+        long had = catalog.get(row + CatalogLayout.CLIENT_VERSION_HAD);
+        if (had > 0 && had - 1 > version) {
+            catalog.set(row + CatalogLayout.CLIENT_VERSION_HAD, -had);
+        }
+    }
+
+    public boolean isVoid(long version) {
+        return catalog.get(row + CatalogLayout.CLIENT_VERSION_HAD) == -1 - version;
+    }
+
     /** Forgets the consumers that it has worked for, its puts, and the fields that it has written. */
     public void forgetWork() {
         for (int word = CLIENT_CONSUMERS; word < CatalogLayout.CLIENT_BYTES; word += Long.BYTES) {

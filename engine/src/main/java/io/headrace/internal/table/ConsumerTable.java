@@ -4,12 +4,15 @@ import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.ColumnName;
 import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.layout.Fact;
+import io.headrace.internal.layout.Lineup;
 import io.headrace.internal.layout.SlotLayout;
 import io.headrace.internal.slab.Bitset;
 import io.headrace.spec.ConsumerSpec;
 
 /** How far one consumer has got with each sample, and its row of the catalog. What is lent is told by the holds. */
 public final class ConsumerTable {
+    private final int number;
+    private final ConsumerSpec spec;
     private final Table table;
     private final Table catalog;
     private final long seenOutputs;
@@ -20,8 +23,12 @@ public final class ConsumerTable {
     private final long cameBackArray;
     private final SlotColumn draws;
     private final SlotColumn returns;
+    private final SlotColumn verdicts;
 
-    ConsumerTable(int index, ConsumerSpec spec, Table table, Table catalog, SlotColumns columns, SlotLayout layout) {
+    ConsumerTable(int number, ConsumerSpec spec, Table table, Table catalog, SlotColumns columns, SlotLayout layout) {
+        int index = Lineup.rowOf(number);
+        this.number = number;
+        this.spec = spec;
         this.table = table;
         this.catalog = catalog;
         seenOutputs = (long) CatalogLayout.consumer(index) + ConsumerLayout.SEEN_OUTPUTS;
@@ -32,6 +39,29 @@ public final class ConsumerTable {
         cameBack = new Bitset(table.memory(), cameBackArray, layout.capacity());
         draws = columns.named(ColumnName.of(Fact.DRAWS, index));
         returns = columns.named(ColumnName.of(Fact.RETURNS, index));
+        verdicts = columns.named(ColumnName.of(Fact.VERDICT, index));
+    }
+
+    /** As commands name it. */
+    public int number() {
+        return number;
+    }
+
+    /** In the catalog, and in every set of consumers. */
+    public int row() {
+        return Lineup.rowOf(number);
+    }
+
+    public ConsumerSpec spec() {
+        return spec;
+    }
+
+    public SlotColumn returns() {
+        return returns;
+    }
+
+    public SlotColumn verdicts() {
+        return verdicts;
     }
 
     /** By their offsets in {@link ConsumerLayout}. */

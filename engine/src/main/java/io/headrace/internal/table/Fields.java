@@ -88,13 +88,23 @@ public final class Fields {
         return Objects.requireNonNull(byId[id]);
     }
 
+    /** Gives a name the next id, unless it has one. */
+    public void reserve(String name) {
+        if (idOf(name) == UNKNOWN) {
+            CatalogCodec.writeFieldName(catalog.memory(), names.size(), name);
+            names.add(name);
+            catalog.set(CatalogLayout.FIELD_COUNT, names.size());
+        }
+    }
+
+    /** In the order of their ids. Read only. */
+    public List<String> names() {
+        return names;
+    }
+
     /** Gives a field its table. A name that is new must take the next id. */
     public FieldTable define(int id, String name, Mapping file) {
-        if (id == names.size() && !name.equals(KEYS)) {
-            CatalogCodec.writeFieldName(catalog.memory(), id, name);
-            catalog.set(CatalogLayout.FIELD_COUNT, id + 1);
-            names.add(name);
-        }
+        reserve(name);
         Field type = id == KEY_FIELD ? Field.TEXT : Field.NULL;
         record(id, type);
         return add(id, type, file);

@@ -31,6 +31,8 @@ public final class Holds {
     private final Pages pages;
     private final FreeSet cells;
     private final Bitset firstCells;
+    private final IdRuns copiedIds = new IdRuns();
+    private final PageRanges copiedRanges = new PageRanges();
     private int runPages;
 
     Holds(Table table, Table catalog, Mapping mapping, long maxBytes, Pages pages, Storage storage) {
@@ -42,7 +44,7 @@ public final class Holds {
         cells = new FreeSet(cellCount, storage::zeroes);
         firstCells = new Bitset(storage.zeroes(Bitset.bytesFor(cellCount)), 0, cellCount);
         cells.claim(0, 1);
-        for (int place = HoldLayout.SHARE_OWNER; place <= CatalogLayout.HOST_PLACE; place++) {
+        for (int place = HoldLayout.PUBLICATION_OWNER; place <= CatalogLayout.HOST_PLACE; place++) {
             for (int hold = first(place); hold != NO_HOLD; hold = next(hold)) {
                 enter(hold);
             }
@@ -71,13 +73,35 @@ public final class Holds {
 
     /** Call {@link #fits} first. */
     public int add(int owner, int kind, int consumer, IdRuns ids, PageRanges ranges) {
-        int hold = find(HoldLayout.cells(ids.runs(), ranges.size()));
+        return add(owner, kind, consumer, ids, ranges, 0);
+    }
+
+    /** A hold on the same samples and pages as a batch, or as a view that has kept all its columns. */
+    public int addCopy(int owner, int kind, int original) {
+        readIds(original, copiedIds);
+        copiedRanges.clear();
+        for (int range = 0; range < rangeCount(original); range++) {
+            copiedRanges.setTag(columnOf(original, range) + 1);
+            copiedRanges.add(firstPage(original, range), wholeEndPage(original, range));
+        }
+        return add(owner, kind, consumer(original), copiedIds, copiedRanges);
+    }
+
+    /** The id runs that take as much room as a copy of this one. */
+    public long runsLike(int hold) {
+        return runCount(hold) + HoldLayout.runsFor((long) rangeCount(hold) * RANGE_BYTES);
+    }
+
+    /** The caller fills in its {@link #note}. */
+    int add(int owner, int kind, int consumer, IdRuns ids, PageRanges ranges, int noteBytes) {
+        int hold = find(HoldLayout.cells(ids.runs() + HoldLayout.runsFor(noteBytes), ranges.size()));
         int next = first(owner);
         Region memory = table.memory();
         long start = at(hold);
         memory.putLong(start + NEXT, next);
         memory.putLong(start + PREVIOUS, NO_HOLD);
-        memory.putLong(start + HoldLayout.KIND, kind);
+        memory.putInt(start + HoldLayout.KIND, kind);
+        memory.putInt(start + HoldLayout.NOTE_BYTES, noteBytes);
         memory.putInt(start + HoldLayout.OWNER, owner);
         memory.putInt(start + HoldLayout.CONSUMER, consumer);
         memory.putInt(start + HoldLayout.RUN_COUNT, ids.runs());
@@ -100,14 +124,34 @@ public final class Holds {
     }
 
     /** Call {@link #fits} first. */
-    public int addShare(int consumer, int rank, int partitionRow, long step, IdRuns ids) {
-        int share = add(HoldLayout.SHARE_OWNER, HoldLayout.SHARE, consumer, ids, NO_PAGES);
+    public int addShare(int consumer, int rank, int partitionRow, long step, IdRuns ids, int[] note, int noteLength) {
+        int share = add(HoldLayout.SHARE_OWNER, HoldLayout.SHARE, consumer, ids, NO_PAGES, noteLength * Integer.BYTES);
         Region memory = table.memory();
+        memory.putInts(noteAt(share), note, noteLength);
+        memory.putLong(at(share) + HoldLayout.IS_PART_ACKED, 0);
         memory.putInt(at(share) + HoldLayout.RANK, rank);
         memory.putInt(at(share) + HoldLayout.PARTITION, partitionRow);
         memory.putLong(at(share) + HoldLayout.STEP, step);
         memory.putLong(at(share) + HoldLayout.LENT_AS, NO_HOLD);
         return share;
+    }
+
+    /** In numbers. 0 for a share that an earlier release has dealt. */
+    public int shareNoteLength(int share) {
+        return noteBytes(share) / Integer.BYTES;
+    }
+
+    public int shareNote(int share, int index) {
+        return table.memory().getInt(noteAt(share) + (long) index * Integer.BYTES);
+    }
+
+    /** Of a share that has replicas. */
+    public boolean isPartAcked(int share) {
+        return word(share, HoldLayout.IS_PART_ACKED) != 0;
+    }
+
+    public void notePartAcked(int share) {
+        table.set(at(share) + HoldLayout.IS_PART_ACKED, 1);
     }
 
     public int shareRank(int share) {
@@ -133,7 +177,7 @@ public final class Holds {
 
     /** From now on the share has no samples, although it keeps its cells. */
     public void emptyShare(int share) {
-        table.set(at(share) + HoldLayout.KIND, HoldLayout.EMPTIED_SHARE);
+        setKind(share, HoldLayout.EMPTIED_SHARE);
     }
 
     /** Its cells are free at once, so a command must not add a hold after removing one: it could not be undone. */
@@ -180,9 +224,20 @@ public final class Holds {
 
     /** Throws {@link MalformedException} unless the number is a batch of this client's, expired or not. */
     public void requireBatchOf(int hold, int place) {
-        if (!isOwnedBy(hold, place) || (kind(hold) != HoldLayout.BATCH && kind(hold) != HoldLayout.EXPIRED)) {
+        if (!isOwnedBy(hold, place)
+                || (kind(hold) != HoldLayout.BATCH
+                        && kind(hold) != HoldLayout.EXPIRED
+                        && kind(hold) != HoldLayout.DISOWNED)) {
             throw new MalformedException("a call about hold " + hold + ", which is not one of its batches");
         }
+    }
+
+    /** The same, for a grant or a run. Returns the number. */
+    public int requireGrantOf(int hold, int place) {
+        if (!isOwnedBy(hold, place) || (kind(hold) != HoldLayout.GRANT && kind(hold) != HoldLayout.RUN)) {
+            throw new MalformedException("hold " + hold + ", which is not one of its grants");
+        }
+        return hold;
     }
 
     public int first(int owner) {
@@ -197,8 +252,9 @@ public final class Holds {
         return (int) table.get(at(hold) + HoldLayout.KIND);
     }
 
-    public void expire(int batch) {
-        table.set(at(batch) + HoldLayout.KIND, HoldLayout.EXPIRED);
+    /** Only a batch's may change, and only to one that holds the same pages. */
+    public void setKind(int hold, int kind) {
+        table.set(at(hold) + HoldLayout.KIND, (long) noteBytes(hold) << Integer.SIZE | kind);
     }
 
     /** Leaves a batch or a view as a view of those of its columns that are among these. With none, removes any hold. */
@@ -218,7 +274,7 @@ public final class Holds {
             long kept = wasView ? table.get(keptWord(hold, word)) : -1;
             table.set(keptWord(hold, word), kept & columns.word(word));
         }
-        table.set(at(hold) + HoldLayout.KIND, HoldLayout.VIEW);
+        setKind(hold, HoldLayout.VIEW);
     }
 
     public int consumer(int hold) {
@@ -302,7 +358,29 @@ public final class Holds {
     }
 
     private int cellCount(int hold) {
-        return HoldLayout.cells(runCount(hold), rangeCount(hold));
+        return HoldLayout.cells(runCount(hold) + HoldLayout.runsFor(noteBytes(hold)), rangeCount(hold));
+    }
+
+    /** Valid until the next hold is added. */
+    Region note(int hold) {
+        return table.memory().slice(noteAt(hold), noteBytes(hold));
+    }
+
+    long word(int hold, int offset) {
+        return table.get(at(hold) + offset);
+    }
+
+    /** For a hold that the same command has made. */
+    void initWord(int hold, int offset, long value) {
+        table.memory().putLong(at(hold) + offset, value);
+    }
+
+    private int noteBytes(int hold) {
+        return table.memory().getInt(at(hold) + HoldLayout.NOTE_BYTES);
+    }
+
+    private long noteAt(int hold) {
+        return at(hold) + RANGES + (long) rangeCount(hold) * RANGE_BYTES + (long) runCount(hold) * HoldLayout.RUN_BYTES;
     }
 
     private int find(int length) {
@@ -314,8 +392,9 @@ public final class Holds {
     }
 
     private static long listOf(int owner) {
-        return owner == HoldLayout.SHARE_OWNER
-                ? CatalogLayout.FIRST_SHARE
-                : (long) CatalogLayout.client(owner) + CatalogLayout.CLIENT_FIRST_HOLD;
+        if (owner < 0) {
+            return owner == HoldLayout.SHARE_OWNER ? CatalogLayout.FIRST_SHARE : CatalogLayout.FIRST_PUBLICATION;
+        }
+        return (long) CatalogLayout.client(owner) + CatalogLayout.CLIENT_FIRST_HOLD;
     }
 }

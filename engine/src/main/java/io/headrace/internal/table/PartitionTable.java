@@ -46,6 +46,7 @@ public final class PartitionTable {
         table.memory().putLong(partition(row) + PARTITION_SERIAL, table.get(PartitionLayout.PARTITIONS_MADE));
         table.memory().putLong(partition(row) + PARTITION_ENDED_FOR, 0);
         table.memory().putText(partition(row) + PARTITION_NAME, CatalogLayout.NAME_SPACE, name);
+        table.memory().putLong(partition(row) + PartitionLayout.PARTITION_PUT, 0);
         table.add(PartitionLayout.PARTITIONS_MADE, 1);
         setState(row, PartitionLayout.OPEN);
     }
@@ -68,5 +69,21 @@ public final class PartitionTable {
 
     public void noteEndedFor(int row, int consumer) {
         table.setBit(partition(row) + PARTITION_ENDED_FOR, consumer);
+    }
+
+    public void forgetEndedFor(int row, int consumer) {
+        table.clearBit(partition(row) + PARTITION_ENDED_FOR, consumer);
+    }
+
+    public long putCount(int row) {
+        return table.get(partition(row) + PartitionLayout.PARTITION_PUT);
+    }
+
+    public void setPutCount(int row, long samples) {
+        table.set(partition(row) + PartitionLayout.PARTITION_PUT, samples);
+    }
+
+    public void showSize(int row, int samples) {
+        table.memory().putLong(partition(row) + PartitionLayout.PARTITION_SIZE, samples);
     }
 }

@@ -20,6 +20,9 @@ public interface Storage {
         return zeroes(sizeBytes);
     }
 
+    /** Gives back private memory that nothing will touch again. */
+    default void free(Region memory) {}
+
     /** Called at each point where a killed host would leave the tables in a new state. A simulator throws from here. */
     default void crashPoint() {}
 }

@@ -66,6 +66,10 @@ final class Table {
         return (old & (1L << bit)) == 0;
     }
 
+    void clearBit(long bitset, int bit) {
+        set(wordOf(bitset, bit), get(wordOf(bitset, bit)) & ~(1L << bit));
+    }
+
     /** Logs the words of a bitset that hold a range of bits. */
     void saveBits(long bitset, int from, int to) {
         if (from >>> 6 == (to - 1) >>> 6) {

@@ -4,6 +4,7 @@ import static io.headrace.internal.layout.CommandLayout.NO_HOLD;
 
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.ConsumerLayout;
+import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.FieldSet;
 import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.layout.PartitionLayout;
@@ -25,11 +26,13 @@ import java.util.stream.IntStream;
  */
 public final class TableImage implements AutoCloseable {
     /** One consumer's part. */
-    public record Progress(Words words, Bitset done, Bitset cameBack, FieldSet outputs) {}
+    public record Progress(int row, Words words, Bitset done, Bitset cameBack, FieldSet outputs) {}
 
     private final Resources resources = new Resources();
     private final Journal journal;
     private final StoreSpec spec;
+    private final StoreSpec made;
+    private final List<Publications.Value> published;
     private final SlabImage slab;
     private final int slotCount;
     private final Catalog catalog;
@@ -45,6 +48,8 @@ public final class TableImage implements AutoCloseable {
         this.slotCount = slotCount;
         journal = tables.journal();
         spec = tables.spec();
+        made = tables.made();
+        published = tables.publications().all();
         slab = resources.add(new SlabImage(tables.slab()));
         SlotLayout layout = new SlotLayout(spec.capacity());
         Table catalogCopy = copy(liveCatalog, CatalogLayout.CLIENTS);
@@ -68,14 +73,19 @@ public final class TableImage implements AutoCloseable {
                     new FieldTable(field.id(), field.type(), field.tags(), copy, layout, resources::memory));
         }
         for (SlotColumn column : tables.columns().inUse()) {
-            columns.add(column.copy(slotCount, blank(layout.columnFileBytes())));
+            boolean isOwned = column.name().fact().scope() != Fact.Scope.CONSUMER
+                    || tables.consumers().stream()
+                            .anyMatch(
+                                    consumer -> consumer.row() == column.name().owner());
+            if (isOwned) {
+                columns.add(column.copy(slotCount, blank(layout.columnFileBytes())));
+            }
         }
-        for (int index = 0; index < spec.consumers().size(); index++) {
-            ConsumerTable live = tables.consumer(index);
+        for (ConsumerTable live : tables.consumers()) {
             FieldSet outputs = new FieldSet();
             IntStream.range(0, tables.fields().count()).filter(live::hasOutput).forEach(outputs::add);
-            Words words = new Words(catalogCopy, CatalogLayout.consumer(index), ConsumerLayout.BYTES);
-            consumers.add(new Progress(words, copy(live.done()), copy(live.cameBack()), outputs));
+            Words words = new Words(catalogCopy, CatalogLayout.consumer(live.row()), ConsumerLayout.BYTES);
+            consumers.add(new Progress(live.row(), words, copy(live.done()), copy(live.cameBack()), outputs));
         }
         giveBackLoans(tables.holds());
     }
@@ -90,7 +100,7 @@ public final class TableImage implements AutoCloseable {
             words.show(ConsumerLayout.BALANCE, Double.doubleToLongBits(balance));
         }
         for (int share = holds.first(HoldLayout.SHARE_OWNER); share != NO_HOLD; share = holds.next(share)) {
-            Words words = consumers.get(holds.consumer(share)).words;
+            Words words = consumers.get(placeOf(holds.consumer(share))).words;
             words.show(ConsumerLayout.STEPS, Math.min(words.get(ConsumerLayout.STEPS), holds.shareStep(share)));
         }
     }
@@ -115,6 +125,19 @@ public final class TableImage implements AutoCloseable {
 
     public StoreSpec spec() {
         return spec;
+    }
+
+    public StoreSpec made() {
+        return made;
+    }
+
+    public List<Publications.Value> published() {
+        return published;
+    }
+
+    /** The place in the spec of the consumer that has this row. */
+    public int placeOf(int row) {
+        return consumers.stream().map(Progress::row).toList().indexOf(row);
     }
 
     public SlabImage slab() {

@@ -14,6 +14,7 @@ import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.GroupTextLayout;
 import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.layout.JournalLayout;
+import io.headrace.internal.layout.Lineup;
 import io.headrace.internal.layout.PartitionLayout;
 import io.headrace.internal.layout.SlabLayout;
 import io.headrace.internal.layout.SlotLayout;
@@ -26,9 +27,10 @@ import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
 import io.headrace.spec.StoreSpec;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** All of a store's tables, as of the last command that committed. */
 public final class Tables {
@@ -39,7 +41,8 @@ public final class Tables {
     private static final int JOURNAL_WORDS_PER_BATCH_ROW = 8;
 
     private final Storage storage;
-    private final StoreSpec spec;
+    private final StoreSpec made;
+    private Lineup lineup;
     private final Journal journal;
     private final Table catalogTable;
     private final Catalog catalog;
@@ -54,11 +57,18 @@ public final class Tables {
     private final Table partitionsTable;
     private final PartitionTable partitions;
     private final DroppedGroups droppedGroups;
-    private final List<ConsumerTable> consumers = new ArrayList<>();
+    private final Publications publications;
+    private final @Nullable ConsumerTable[] byRow = new ConsumerTable[Limits.CONSUMERS];
+    private List<ConsumerTable> consumers = List.of();
     private GroupTexts groupTexts;
 
     /** Makes the files of an empty store, and opens them. */
     public static Tables create(Storage storage, StoreSpec spec) throws IOException {
+        return create(storage, spec, spec);
+    }
+
+    /** The same, for a store that has other consumers than those that it is {@code made} with. */
+    public static Tables create(Storage storage, StoreSpec made, StoreSpec spec) throws IOException {
         SlotLayout layout = new SlotLayout(spec.capacity());
         format(
                 storage,
@@ -72,16 +82,24 @@ public final class Tables {
         format(storage, fileName(PARTITIONS_TABLE), PartitionLayout.STAMP, partitionsBytes, 0);
 
         for (int index = 0; index < spec.consumers().size(); index++) {
-            String name = fileName(FIRST_CONSUMER_TABLE + index);
-            format(storage, name, SlotLayout.CONSUMER_STAMP, layout.consumerFileBytes(), 0);
+            createConsumerFile(storage, layout, index);
         }
         format(storage, JournalLayout.NAME, JournalLayout.STAMP, Journal.bytesFor(0), MAX_JOURNAL_BYTES);
-        Region catalog = storage.create(CatalogLayout.NAME, CatalogCodec.bytesFor(spec), 0)
+        Region catalog = storage.create(CatalogLayout.NAME, CatalogCodec.bytesFor(made), 0)
                 .region();
-        CatalogCodec.format(catalog, spec);
+        CatalogCodec.format(catalog, made);
+        if (!made.consumers().equals(spec.consumers())) {
+            for (int row = 0; row < spec.consumers().size(); row++) {
+                CatalogCodec.formatConsumer(catalog, row, spec.consumers().get(row));
+            }
+            write(storage, Lineup.of(spec), 1);
+            catalog.putLong(CatalogLayout.LINEUP, 1);
+        }
         CatalogLayout.STAMP.write(catalog);
 
         Tables tables = new Tables(storage);
+        spec.fieldNames().forEach(tables.fields::reserve);
+        tables.journal.commit();
         for (Map.Entry<String, Field> declared : spec.fields().entrySet()) {
             tables.fields.require(declared.getKey(), declared.getValue());
         }
@@ -93,12 +111,40 @@ public final class Tables {
         stamp.write(storage.create(name, sizeBytes, maxBytes).region());
     }
 
+    private static Region createConsumerFile(Storage storage, SlotLayout layout, int row) throws IOException {
+        Region file = storage.create(fileName(FIRST_CONSUMER_TABLE + row), layout.consumerFileBytes(), 0)
+                .region();
+        SlotLayout.CONSUMER_STAMP.write(file);
+        return file;
+    }
+
+    private static void write(Storage storage, Lineup lineup, long serial) throws IOException {
+        lineup.write(
+                storage.create(Lineup.fileName(serial), lineup.fileBytes(), 0).region(), serial);
+    }
+
+    /** What the journal must always have room for, so that a batch of so many rows can be given back. */
+    public static long journalWordsToGiveBack(int rows, ConsumerSpec consumer, StoreSpec spec) {
+        long samples = consumer.groupSize() > 1 ? rows : samplesInGroupsOf(rows, spec);
+        // A group is given up for all consumers in one commit.
+        return samples * JOURNAL_WORDS_PER_BATCH_ROW
+                + (long) consumer.groupSize() * spec.consumers().size();
+    }
+
+    /** The same, for the usual batch of any consumer. */
+    public static long journalWordsToGiveBack(StoreSpec spec) {
+        return spec.consumers().stream()
+                .mapToLong(consumer -> journalWordsToGiveBack(consumer.batch(), consumer, spec))
+                .max()
+                .orElse(0);
+    }
+
     /** The most samples that dropping so many can take with them. */
     public static long samplesInGroupsOf(long samples, StoreSpec spec) {
         long groupSize = spec.consumers().stream()
                 .mapToInt(ConsumerSpec::groupSize)
                 .max()
-                .orElseThrow();
+                .orElse(1);
         return Math.min(samples * groupSize, spec.capacity());
     }
 
@@ -111,7 +157,8 @@ public final class Tables {
         this.storage = storage;
         journal = new Journal(storage, storage.open(JournalLayout.NAME, MAX_JOURNAL_BYTES));
         catalogTable = open(CATALOG_TABLE, CatalogLayout.STAMP, CatalogLayout.BYTES);
-        spec = CatalogCodec.readSpec(catalogTable.memory());
+        StoreSpec spec = CatalogCodec.readSpec(catalogTable.memory());
+        made = spec;
         SlotLayout layout = new SlotLayout(spec.capacity());
         Mapping holdsFile = storage.open(fileName(HOLDS_TABLE), maxHoldsBytes(spec));
         // A field's file may have to grow later, and is opened only once.
@@ -137,25 +184,49 @@ public final class Tables {
         groupTexts = new GroupTexts(textRows == 0 ? storage.zeroes(0) : openGroupTexts(textRows), textRows);
         Table holdsTable = open(HOLDS_TABLE, HoldLayout.STAMP, INITIAL_HOLDS_BYTES);
         holds = new Holds(holdsTable, catalogTable, holdsFile, maxHoldsBytes(spec), pages, storage);
-        for (int index = 0; index < spec.consumers().size(); index++) {
-            Table table = open(FIRST_CONSUMER_TABLE + index, SlotLayout.CONSUMER_STAMP, layout.consumerFileBytes());
-            consumers.add(new ConsumerTable(index, spec.consumers().get(index), table, catalogTable, columns, layout));
-            provideFor(index);
+        publications = new Publications(holds, pages, catalog);
+        lineup = lineupSerial() == 0 ? Lineup.of(made) : readLineup();
+        for (int place = 0; place < lineup.numbers().size(); place++) {
+            int number = lineup.numbers().get(place);
+            int row = Lineup.rowOf(number);
+            Table file = open(FIRST_CONSUMER_TABLE + row, SlotLayout.CONSUMER_STAMP, layout.consumerFileBytes());
+            byRow[row] = tableOf(number, spec().consumers().get(place), file.memory());
         }
+        listConsumers();
+        provide();
     }
 
-    /** Adds whatever the consumer needs and the files lack, as those of a new or a migrated store do. */
-    private void provideFor(int index) throws IOException {
-        ConsumerSpec consumer = spec.consumers().get(index);
-        for (Fact fact : Fact.values()) {
-            if (fact.isNeededBy(consumer)) {
-                columns.require(ColumnName.of(fact, index));
+    private Lineup readLineup() throws IOException {
+        String name = Lineup.fileName(lineupSerial());
+        Lineup saved = Lineup.read(storage.open(name, 0).region(), lineupSerial(), made);
+        if (saved == null) {
+            throw new IOException(name + " is not the list of consumers that the catalog names");
+        }
+        return saved;
+    }
+
+    private ConsumerTable tableOf(int number, ConsumerSpec spec, Region file) {
+        Table table = new Table(FIRST_CONSUMER_TABLE + Lineup.rowOf(number), file, journal);
+        return new ConsumerTable(number, spec, table, catalogTable, columns, new SlotLayout(made.capacity()));
+    }
+
+    private void listConsumers() {
+        consumers = lineup.numbers().stream()
+                .map(number -> consumer(Lineup.rowOf(number)))
+                .toList();
+    }
+
+    /** Adds whatever the spec needs and the files lack, as those of a new or a migrated store do. */
+    private void provide() throws IOException {
+        for (ConsumerTable consumer : consumers) {
+            for (ColumnName column : ColumnName.neededBy(consumer.spec(), consumer.row())) {
+                columns.require(column);
             }
         }
-        long batchRows = consumer.groupSize() > 1 ? consumer.batch() : samplesInGroupsOf(consumer.batch(), spec);
-        // A group is given up for all consumers in one commit.
-        journal.grow(batchRows * JOURNAL_WORDS_PER_BATCH_ROW
-                + (long) consumer.groupSize() * spec.consumers().size());
+        if (made.maxAge().isPresent()) {
+            columns.require(ColumnName.of(Fact.PUT_AT));
+        }
+        journal.grow(journalWordsToGiveBack(spec()));
     }
 
     private Table open(int number, FileStamp stamp, long leastBytes) throws IOException {
@@ -196,8 +267,63 @@ public final class Tables {
         return storage;
     }
 
+    /** With the consumers that it has now. */
     public StoreSpec spec() {
-        return spec;
+        return lineup.spec();
+    }
+
+    /** With those that it was made with. */
+    public StoreSpec made() {
+        return made;
+    }
+
+    public Lineup lineup() {
+        return lineup;
+    }
+
+    public long lineupSerial() {
+        return catalogTable.get(CatalogLayout.LINEUP);
+    }
+
+    /** The slow half of {@link #newConsumer}, for any thread. No consumer may have the row. */
+    public Region createConsumerFile(int row) throws IOException {
+        return createConsumerFile(storage, new SlotLayout(made.capacity()), row);
+    }
+
+    /** The slow half of {@link #adopt}, for any thread. */
+    public void write(Lineup next, long serial) throws IOException {
+        write(storage, next, serial);
+    }
+
+    /** A blank table, which counts for nothing until it is {@linkplain #adopt adopted}. */
+    public ConsumerTable newConsumer(int number, ConsumerSpec spec, Region file) {
+        CatalogCodec.formatConsumer(catalogTable.memory(), Lineup.rowOf(number), spec);
+        return tableOf(number, spec, file);
+    }
+
+    /** Makes the lineup that was written for the next serial the store's. */
+    public void adopt(Lineup next, @Nullable ConsumerTable newcomer) {
+        catalogTable.add(CatalogLayout.LINEUP, 1);
+        lineup = next;
+        consumers.stream()
+                .filter(consumer -> !next.numbers().contains(consumer.number()))
+                .forEach(consumer -> byRow[consumer.row()] = null);
+        if (newcomer != null) {
+            byRow[newcomer.row()] = newcomer;
+        }
+        listConsumers();
+    }
+
+    /** For a store that is not serving yet. */
+    public void makeRoom(long journalWords, long holdRuns) throws IOException {
+        journal.grow(journalWords);
+        if (!holds.fits(holdRuns, 0)) {
+            holds.mapping().grow(holds.bytesFor(holdRuns, 0));
+        }
+    }
+
+    public Publications publications() {
+        return publications;
     }
 
     public Journal journal() {
@@ -249,8 +375,17 @@ public final class Tables {
         return holds;
     }
 
-    public ConsumerTable consumer(int index) {
-        return consumers.get(index);
+    public ConsumerTable consumer(int row) {
+        return Objects.requireNonNull(byRow[row]);
+    }
+
+    public boolean hasConsumer(int row) {
+        return byRow[row] != null;
+    }
+
+    /** In the order of the spec. */
+    public List<ConsumerTable> consumers() {
+        return consumers;
     }
 
     public ClientRow client(int place) {

@@ -13,12 +13,14 @@ public final class Versions {
     private final SlotColumns columns;
     private final SlotColumn lowest;
     private final SlotColumn bare;
+    private final SlotColumn firstTurn;
     private final @Nullable SlotColumn[] byField = new SlotColumn[Limits.FIELDS];
 
     Versions(SlotColumns columns) {
         this.columns = columns;
         lowest = columns.of(Fact.VERSION);
         bare = columns.of(Fact.BARE_VERSION);
+        firstTurn = columns.of(Fact.FIRST_TURN_VERSION);
     }
 
     public SlotColumn lowest() {
@@ -37,6 +39,20 @@ public final class Versions {
             byField[field] = column;
         }
         return column;
+    }
+
+    public SlotColumn firstTurn() {
+        return firstTurn;
+    }
+
+    /** Whether a live sample holds a value from a write above this version. */
+    public boolean hasAnyAbove(int slot, long version) {
+        for (SlotColumn column : columns.inUse()) {
+            if (column.name().fact().isVersionOfAWrite() && column.get(slot) > version) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Works out what a live sample's version should be. */

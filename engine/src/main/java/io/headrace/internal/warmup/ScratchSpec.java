@@ -2,6 +2,7 @@ package io.headrace.internal.warmup;
 
 import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.StoreSpec;
+import io.headrace.spec.WhenFull;
 import java.time.Duration;
 import java.util.List;
 
@@ -30,7 +31,11 @@ public final class ScratchSpec {
                 .capacity(8 * BATCH)
                 .memory("4MiB")
                 .grace(Duration.ofSeconds(1))
-                .whenFull(real.whenFull())
+                .whenFull(
+                        real.consumers().stream()
+                                        .anyMatch(consumer -> consumer.reuse().isEmpty())
+                                ? WhenFull.EVICT
+                                : real.whenFull())
                 .consumer(ConsumerSpec.builder(SCORER, BATCH, INPUT)
                         .outputs(OUTPUT)
                         .build());

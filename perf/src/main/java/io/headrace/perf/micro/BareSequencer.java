@@ -5,6 +5,8 @@ import static io.headrace.internal.layout.CommandLayout.POLL;
 import io.headrace.internal.env.Clock;
 import io.headrace.internal.env.Environment;
 import io.headrace.internal.env.KeyIndex;
+import io.headrace.internal.env.OpenSnapshot;
+import io.headrace.internal.host.Snapshots;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
@@ -174,6 +176,11 @@ final class BareSequencer implements Mailbox, Environment {
     @Override
     public void warn(String message) {
         System.err.println(message);
+    }
+
+    @Override
+    public OpenSnapshot openSnapshot(Path path) {
+        return Snapshots.open(path);
     }
 
     @Override
