@@ -6,7 +6,6 @@ import io.headrace.Stores;
 import io.headrace.cli.console.Console;
 import io.headrace.cli.console.Results;
 import io.headrace.error.HeadraceException;
-import io.headrace.spec.StoreSpec;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,7 +16,7 @@ import picocli.CommandLine.Option;
 
 @Command(name = "ls", description = "List the stores that have bare names.")
 public final class ListCommand implements Callable<Integer> {
-    private record Listed(String name, StoreSpec spec, Stats stats) {}
+    private record Listed(String name, Stats stats) {}
 
     @Option(names = "--json", description = "Print a JSON list: each store's `name`, and the keys of `stats`.")
     private boolean asJson;
@@ -39,7 +38,7 @@ public final class ListCommand implements Callable<Integer> {
         List<Listed> stores = new ArrayList<>();
         for (String name : Stores.list()) {
             try (StoreMonitor monitor = StoreMonitor.open(name)) {
-                stores.add(new Listed(name, monitor.spec(), monitor.stats()));
+                stores.add(new Listed(name, monitor.stats()));
             } catch (HeadraceException e) {
                 Console.warning("cannot read the store " + name + ": " + e.getMessage());
             }
@@ -53,7 +52,7 @@ public final class ListCommand implements Callable<Integer> {
             for (Listed store : stores) {
                 json.writeStartObject();
                 json.writeStringField("name", store.name);
-                StatsCommand.writeKeys(json, store.spec, store.stats);
+                StatsCommand.writeKeys(json, store.stats);
                 json.writeEndObject();
             }
             json.writeEndArray();

@@ -2,12 +2,13 @@ package io.headrace.cli.store;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import io.headrace.ConsumerStats;
+import io.headrace.PartitionStats;
 import io.headrace.Stats;
 import io.headrace.StoreMonitor;
+import io.headrace.cli.console.Console;
 import io.headrace.cli.console.Results;
 import io.headrace.spec.ByteSize;
 import io.headrace.spec.ConsumerSpec;
-import io.headrace.spec.StoreSpec;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
@@ -34,25 +36,28 @@ public final class StatsCommand implements Callable<Integer> {
         try (StoreMonitor monitor = StoreMonitor.open(store.name)) {
             Stats stats = monitor.stats();
             if (asJson) {
-                printJson(monitor.spec(), stats);
+                printJson(stats);
             } else {
                 printSummary(stats);
-                printConsumers(monitor.spec(), stats);
+                printConsumers(stats);
+                printDropped(stats);
+                printPartitions(stats);
                 printFields(monitor);
+                stats.misspellings().forEach(Console::warning);
             }
         }
         return ExitCode.OK;
     }
 
-    public static void printJson(StoreSpec spec, Stats stats) throws IOException {
+    public static void printJson(Stats stats) throws IOException {
         Results.json(json -> {
             json.writeStartObject();
-            writeKeys(json, spec, stats);
+            writeKeys(json, stats);
             json.writeEndObject();
         });
     }
 
-    static void writeKeys(JsonGenerator json, StoreSpec spec, Stats stats) throws IOException {
+    static void writeKeys(JsonGenerator json, Stats stats) throws IOException {
         json.writeNumberField("size", stats.size());
         json.writeNumberField("capacity", stats.capacity());
         json.writeNumberField("put", stats.put());
@@ -62,15 +67,41 @@ public final class StatsCommand implements Callable<Integer> {
         json.writeBooleanField("sealed", stats.sealed());
         json.writeNumberField("host_pid", stats.hostPid());
         json.writeBooleanField("host_alive", stats.hostAlive());
-        json.writeObjectFieldStart("consumers");
-        for (ConsumerSpec consumer : spec.consumers()) {
-            json.writeObjectFieldStart(consumer.name());
-            for (Map.Entry<String, Number> counter : counters(consumer, stats).entrySet()) {
-                json.writeObjectField(counter.getKey(), counter.getValue());
-            }
+        json.writeNumberField("version", stats.version());
+        json.writeObjectFieldStart("partitions");
+        for (Map.Entry<String, PartitionStats> partition : stats.partitions().entrySet()) {
+            json.writeObjectFieldStart(partition.getKey());
+            json.writeNumberField("size", partition.getValue().size());
+            json.writeNumberField("put", partition.getValue().put());
+            json.writeBooleanField("sealed", partition.getValue().sealed());
             json.writeEndObject();
         }
         json.writeEndObject();
+        json.writeObjectFieldStart("consumers");
+        for (ConsumerSpec consumer : stats.spec().consumers()) {
+            json.writeObjectFieldStart(consumer.name());
+            writeNumbers(json, counters(consumer, stats));
+            json.writeObjectFieldStart("dropped_by");
+            writeNumbers(json, stats.consumer(consumer.name()).droppedBy());
+            json.writeEndObject();
+            json.writeEndObject();
+        }
+        json.writeEndObject();
+    }
+
+    private static void writeNumbers(JsonGenerator json, Map<String, ? extends Number> numbers) throws IOException {
+        for (Map.Entry<String, ? extends Number> number : numbers.entrySet()) {
+            json.writeObjectField(number.getKey(), number.getValue());
+        }
+    }
+
+    /** The causes that it has dropped any for, the commonest first, such as "12 stale, 3 by_caller". */
+    public static String causes(ConsumerStats stats) {
+        return stats.droppedBy().entrySet().stream()
+                .filter(cause -> cause.getValue() > 0)
+                .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
+                .map(cause -> cause.getValue() + " " + cause.getKey())
+                .collect(Collectors.joining(", "));
     }
 
     static String streamState(Stats stats) {
@@ -94,6 +125,7 @@ public final class StatsCommand implements Callable<Integer> {
         counters.put("redelivered", stats.redelivered());
         counters.put("dropped", stats.dropped());
         counters.put("evicted", stats.evicted());
+        counters.put("delayed", stats.delayed());
         counters.put("workers", stats.workers());
         counters.put("waiting_workers", stats.waitingWorkers());
         counters.put("waiting_seconds", BigDecimal.valueOf(stats.waitingTime().toMillis(), 3));
@@ -107,17 +139,18 @@ public final class StatsCommand implements Callable<Integer> {
         Results.table(List.of(
                 List.of("host", hostState(stats)),
                 List.of("stream", streamState(stats)),
+                List.of("version", stats.version()),
                 List.of("samples", stats.size() + " of " + stats.capacity() + "; " + stats.put() + " put in all"),
                 List.of("memory", memoryUse(stats) + ", and " + ByteSize.format(stats.tableBytes()) + " of tables")));
     }
 
-    private static void printConsumers(StoreSpec spec, Stats stats) throws IOException {
-        List<String> names = spec.consumers().stream()
+    private static void printConsumers(Stats stats) throws IOException {
+        List<String> names = stats.spec().consumers().stream()
                 .flatMap(consumer -> counters(consumer, stats).keySet().stream())
                 .distinct()
                 .toList();
         List<List<Object>> rows = new ArrayList<>(List.of(row("consumer", names)));
-        for (ConsumerSpec consumer : spec.consumers()) {
+        for (ConsumerSpec consumer : stats.spec().consumers()) {
             Map<String, Number> counters = counters(consumer, stats);
             rows.add(row(
                     consumer.name(),
@@ -125,13 +158,42 @@ public final class StatsCommand implements Callable<Integer> {
                             .map(name -> Objects.toString(counters.get(name), ""))
                             .toList()));
         }
-        Results.blankLine();
-        Results.table(rows);
+        printIfAny(rows);
+    }
+
+    private static void printDropped(Stats stats) throws IOException {
+        List<List<?>> rows = new ArrayList<>(List.of(List.of("consumer", "dropped")));
+        stats.consumers().forEach((name, consumer) -> {
+            if (!causes(consumer).isEmpty()) {
+                rows.add(List.of(name, causes(consumer)));
+            }
+        });
+        printIfAny(rows);
+    }
+
+    /** The default one alone would repeat the summary. */
+    private static void printPartitions(Stats stats) throws IOException {
+        if (stats.partitions().keySet().stream().allMatch(String::isEmpty)) {
+            return;
+        }
+        List<List<?>> rows = new ArrayList<>(List.of(List.of("partition", "size", "put", "stream")));
+        stats.partitions()
+                .forEach((name, partition) -> rows.add(List.of(
+                        name.isEmpty() ? "(default)" : name,
+                        partition.size(),
+                        partition.put(),
+                        partition.sealed() ? "sealed" : "open")));
+        printIfAny(rows);
     }
 
     private static void printFields(StoreMonitor monitor) throws IOException {
         List<List<?>> rows = new ArrayList<>(List.of(List.of("field", "type")));
         monitor.fields().forEach((name, field) -> rows.add(List.of(name, field)));
+        printIfAny(rows);
+    }
+
+    /** The first row has the titles. */
+    private static void printIfAny(List<? extends List<?>> rows) throws IOException {
         if (rows.size() > 1) {
             Results.blankLine();
             Results.table(rows);

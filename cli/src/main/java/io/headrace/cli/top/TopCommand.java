@@ -37,7 +37,7 @@ public final class TopCommand implements Callable<Integer> {
         Reading first = Reading.of(store.name());
         readings.add(first);
         if (asJson) {
-            StatsCommand.printJson(first.spec(), first.stats());
+            StatsCommand.printJson(first.stats());
         } else if (Screen.isAvailable()) {
             watch();
         } else {

@@ -31,9 +31,12 @@ class StoreCommandsTest extends CommandTest {
         assertThat(stats.toString().replaceAll("(used|table)_bytes\":[1-9]\\d*", "$1_bytes\":_"))
                 .isEqualTo("""
                 {"size":10,"capacity":100,"put":10,"used_bytes":_,"memory_bytes":1048576,"table_bytes":_,\
-                "sealed":false,"host_pid":%d,"host_alive":false,\
+                "sealed":false,"host_pid":%d,"host_alive":false,"version":0,\
+                "partitions":{"":{"size":10,"put":10,"sealed":false}},\
                 "consumers":{"c":{"ready":10,"lent":0,"acked":0,"redelivered":0,"dropped":0,"evicted":0,\
-                "workers":0,"waiting_workers":0,"waiting_seconds":0.0}}}\
+                "delayed":0,"workers":0,"waiting_workers":0,"waiting_seconds":0.0,\
+                "dropped_by":{"stale":0,"incomplete_group":0,"too_many_deliveries":0,"evicted":0,"aged":0,\
+                "cleared":0,"by_caller":0,"short_batch":0,"missed":0,"rewound":0}}}}\
                 """.formatted(host.process().pid()));
         call("serve", file("other.toml", specNamed(store()).replace("= 100", "= 200")))
                 .assertFailure(2, "capacity is 100, not 200");
