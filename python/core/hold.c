@@ -180,7 +180,7 @@ void update_holds(Connection *connection, Call *call) {
     bool succeeded =
         call->state == CALL_ANSWERED && call->status == COMMAND_OK && !(call_head(call) & COMMAND_REHEARSAL);
     int opcode = succeeded && call->reply != NULL ? call_opcode(call) : 0;
-    if (opcode == COMMAND_TAKE || opcode == COMMAND_GET || opcode == COMMAND_RESERVE ||
+    if (opcode == COMMAND_TAKE || opcode == COMMAND_GET || opcode == COMMAND_LATEST || opcode == COMMAND_RESERVE ||
         (opcode == COMMAND_ACK && PyBytes_Size(call->reply) > 0)) {
         call->hold = hold_new(connection, opcode, call->reply);
         if (call->hold == NULL) {

@@ -13,7 +13,9 @@ from headrace._errors import (
     UpstreamLost,
 )
 from headrace._host._planner import Plan, Throughput, plan
-from headrace._store import Store, attach, create
+from headrace._opening import attach, create
+from headrace._pages import Page
+from headrace._store import Store
 from headrace._values._ragged import Ragged
 from headrace._values._spec import Consumer, Field
 
@@ -25,6 +27,7 @@ __all__ = [
     "Error",
     "Field",
     "HostLost",
+    "Page",
     "Plan",
     "Ragged",
     "SampleGone",

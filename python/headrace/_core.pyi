@@ -127,10 +127,10 @@ class Connection:
     is_failing: bool
     def __new__(cls, directory_descriptor: int, control: mmap, slab: Slab, watch: _Watch, /) -> Connection: ...
     def call(self, command: bytes, timeout: float | None = None, /) -> Any:
-        """Returns a Hold for a take or a get, None at the end of the stream, and otherwise the reply's bytes."""
+        """Returns a Hold for a take, get or latest, None at the end of the stream, and otherwise the reply's bytes."""
 
     def write(self, opening: bytes, columns: list[Column], sample: int, timeout: float | None, /) -> bytes:
-        """Copies the columns into the slab, and sends the opening of a put or an amend followed by the write."""
+        """Copies the columns into the slab, and sends the opening of a put, amend or publish followed by the write."""
 
     def holds_batch(self, forgotten: list[bytes] | None, /) -> bool:
         """Whether any is lent, among those whose loans have this list, or among all."""

@@ -1,10 +1,9 @@
 import functools
-import math
 import os
 import struct
 from collections.abc import AsyncIterator, Coroutine, Iterable, Iterator, Mapping, Sequence
 from types import TracebackType
-from typing import Any, Literal, Self, cast
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,76 +11,27 @@ from numpy.typing import ArrayLike, NDArray
 from headrace import _batches, _core
 from headrace._batch import Batch
 from headrace._errors import BadInput, UpstreamLost
-from headrace._host import _request
-from headrace._host._child import Host
 from headrace._host._planner import Plan, Throughput
-from headrace._layout import Command
-from headrace._lifetime import ATTACH_TIMEOUT_S, Lifetime
+from headrace._layout import Catalog, Command
+from headrace._lifetime import Lifetime
+from headrace._pages import Page, pages
 from headrace._transport import _commands
 from headrace._transport._attachment import Attachment
 from headrace._transport._commands import ANY, Wanted
 from headrace._transport._files import directory_of, path_of
+from headrace._transport._scan import Cursor
 from headrace._transport._writer import Columns
-from headrace._values import _checks, _tables
+from headrace._values import _checks, _nesting, _tables
 from headrace._values._spec import Consumer, Field
 
 
-def create(
-    name: str | os.PathLike[str],
-    *,
-    consumers: Mapping[str, Consumer],
-    capacity: int = 1_000_000,
-    memory: str | int = "1GiB",
-    fields: Mapping[str, Field] | None = None,
-    grace: float = 60,
-    keep: bool = False,
-    restore: str | os.PathLike[str] | None = None,
-    replace: bool = False,
-    when_full: Literal["block", "evict"] = "block",
-    retain: Sequence[str] | None = None,
-    max_age: float | None = None,
-    producers: int | None = None,
-    metrics: int | str | None = None,
-) -> "Store":
-    """Starts a host and returns its store, which is removed when this process closes it or exits.
-
-    If this process is killed, the store serves on until `grace` after its last client has gone. If it ends with an
-    exception, the job fails.
-
-    Args:
-        name: a bare name, or a directory.
-        capacity: the most samples that can be live at once.
-        memory: the room for values.
-        fields: the types of any fields that their first write should not fix.
-        grace: the seconds to wait for a dead writer or host to be replaced.
-        keep: leave the files, so that the same call resumes the store. It also resumes one whose creator was killed.
-        restore: a snapshot to start from. It is refused while a kept store of this name has samples.
-        replace: discard any store of this name that has no living creator, whatever samples and clients it has.
-        when_full: whether a write waits for room, or makes it by removing the oldest samples.
-        retain: patterns for the partitions whose samples stay until they are dropped or cleared. They are never
-            evicted, and do not age. "*" also matches the default partition. With it, `consumers` may be empty.
-        max_age: drop samples this many seconds after their put.
-        producers: seal the store once this many producers have called `finish`.
-        metrics: where to serve Prometheus metrics: a port on loopback, or "HOST:PORT".
-    """
-    arguments, directory = dict(locals()), directory_of(name)
-    host = Host(directory, _request.start(directory, arguments), _request.every_start(arguments))
-    return _open(Lifetime(directory, host), ATTACH_TIMEOUT_S)
-
-
-def attach(name: str | os.PathLike[str], timeout: float | None = ATTACH_TIMEOUT_S) -> "Store":
-    """Returns the store of this name, waiting for it to appear."""
-    return _open(Lifetime(directory_of(name)), math.inf if timeout is None else _checks.seconds("a timeout", timeout))
-
-
-def _open(lifetime: Lifetime, timeout_s: float) -> "Store":
-    store = Store(lifetime)
-    try:
-        lifetime.attach(store, timeout_s)
-    except BaseException as error:
-        lifetime.close(error)
-        raise
-    return store
+def _field_names(role: str, fields: Iterable[str]) -> list[str]:
+    """Each once."""
+    names = _checks.items(role, fields)
+    _checks.field_count(len(names))
+    for name in names:
+        _checks.utf8("a field's name", name)
+    return list(dict.fromkeys(names))
 
 
 def _unpickle(directory: str) -> "Store":
@@ -123,34 +73,46 @@ class Store:
             version: of the policy that made the samples, for `max_staleness`.
             partition: the stream that the samples belong to.
         """
-        attachment = self._lifetime.attachment or self._attachment()
-        connection = attachment.seat().connection
-        if n is not None:
-            n = _checks.integer("n", n, 0, _checks.INT32_MAX)
-            _checks.sample_count(n)
-        if births is not None:
-            births = _checks.int64s("births", births)
-            n = _checks.one_each("births", births, n)
-        shared = None if groups is None else _checks.groups(groups)
-        if shared is not None:
-            n = _checks.one_each("groups", shared, n)
-        if priorities is not None:
-            priorities = _checks.priorities(priorities)
-            n = _checks.one_each("priorities", priorities, n)
-        stream = b"" if partition is None else _commands.partition(partition)
-        stamp = b"" if version is None else _commands.version(version)
-        rows, prepared = attachment.writer.prepare(connection, columns, n, keys)
-        opening = _commands.put(rows, births, shared, priorities, stream, stamp)
-        return _core.ids_in(connection.write(opening, prepared, Command.NO_SAMPLE, timeout), 0)
+        return self._put(columns, n, keys, births, groups, priorities, version, partition, timeout, 0)
+
+    def upsert(
+        self,
+        keys: Iterable[str],
+        columns: Columns,
+        *,
+        groups: ArrayLike | Sequence[str] | None = None,
+        priorities: ArrayLike | None = None,
+        version: int | None = None,
+        partition: str | None = None,
+        timeout: float | None = None,
+    ) -> NDArray[np.int64]:
+        """Puts the keys that are new and amends those that are live, and returns the id of each.
+
+        The other arguments are those of `put`. Only the new samples get `groups` and `priorities`.
+        """
+        if keys is None:
+            raise BadInput("an upsert needs keys")
+        return self._put(columns, None, keys, None, groups, priorities, version, partition, timeout, Command.UPSERT)
 
     def amend(
-        self, ids: ArrayLike, columns: Columns, *, version: int | None = None, timeout: float | None = None
+        self,
+        ids: ArrayLike,
+        columns: Columns,
+        *,
+        only_missing: bool = False,
+        version: int | None = None,
+        timeout: float | None = None,
     ) -> None:
-        """Adds or replaces fields. If any id is gone, raises `SampleGone` and changes nothing."""
+        """Adds or replaces fields. If any id is gone, raises `SampleGone` and changes nothing.
+
+        Args:
+            only_missing: leave the values that are there already. A null is one.
+        """
         attachment = self._attachment()
         connection = attachment.seat().connection
         samples = _checks.int64s("ids", ids)
-        opening = _commands.amend(samples, b"" if version is None else _commands.version(version))
+        stamp = b"" if version is None else _commands.version(version)
+        opening = _commands.amend(samples, stamp, only_missing=_checks.flag("only_missing", only_missing))
         rows, prepared = attachment.writer.prepare(connection, columns, len(samples))
         connection.write(opening, prepared, max(int(samples[0]), 0) if rows else 0, timeout)
 
@@ -303,6 +265,45 @@ class Store:
         """
         self._call(_commands.advance(version, rewind=_checks.flag("rewind", rewind)))
 
+    @property
+    def version(self) -> int:
+        """What `advance` has set; at first, 0."""
+        return self._attachment().files.word(Catalog.VERSION)
+
+    def wait_for_version(self, version: int, timeout: float | None = None) -> int:
+        """Waits until the store's version is at least this, and returns it."""
+        return int.from_bytes(self._call(_commands.await_version(version), timeout), "little")
+
+    def publish(self, name: str, value: Mapping[str, Any], *, version: int, timeout: float | None = None) -> None:
+        """Replaces a named dict of arrays or tensors, such as a model's `state_dict()`. It waits for room.
+
+        The store needs memory for the new value beside the old, and for any older one that a reader still refers to.
+        """
+        attachment = self._attachment()
+        attachment.publisher.publish(attachment.seat().connection, name, value, version, timeout)
+
+    def latest(
+        self, name: str, *, newer_than: int | None = None, timeout: float | None = None
+    ) -> tuple[dict[str, Any], int]:
+        """Returns the value that was last published under this name, and its version. It waits until there is one.
+
+        Its arrays or tensors are read in place, and never change: copy one before writing to it.
+
+        Args:
+            newer_than: wait for a higher version than this, or for any that is published after a rewind.
+        """
+        attachment = self._attachment()
+        return attachment.publisher.latest(attachment.seat().connection, name, newer_than, timeout)
+
+    def add_consumer(self, name: str, consumer: Consumer) -> None:
+        """It starts with the samples that are live. If the store has an equal one of this name, nothing changes."""
+        self._call(_commands.enlist(name, consumer))
+        self._attachment().consumers()
+
+    def remove_consumer(self, name: str) -> None:
+        """Frees the samples that waited only for this consumer. Its workers get the end of the stream."""
+        self._call(_commands.retire(name))
+
     def prioritize(self, ids: ArrayLike, priorities: ArrayLike) -> int:
         """Sets priorities, and returns how many of the ids were live. For a repeated id, the last wins."""
         samples, values = _checks.int64s("ids", ids), _checks.priorities(priorities)
@@ -312,19 +313,19 @@ class Store:
 
     def measure(self, consumer: str) -> Throughput:
         """The rates of puts, and of the consumer's draws, since it was last measured."""
-        rates = struct.unpack("<5d", self._call(_commands.measure(self._attachment().stage(consumer).index)))
+        rates = struct.unpack("<5d", self._call(_commands.measure(self._attachment().current_stage(consumer).index)))
         return cast("Throughput", dict(zip(Throughput.__annotations__, rates, strict=True)))
 
     def pace(self, consumer: str, plan: Plan) -> None:
         """Holds the consumer to a plan's budget and rate cap, and puts to its buffer, until the next plan."""
-        self._call(_commands.pace(self._attachment().stage(consumer).index, _checks.mapping("a plan", plan)))
+        self._call(_commands.pace(self._attachment().current_stage(consumer).index, _checks.mapping("a plan", plan)))
 
     def wait_for_refill(self, consumer: str, timeout: float | None = None) -> None:
         """Waits until the consumer's remaining draws have fallen to its plan's threshold."""
-        self._call(_commands.refill(self._attachment().stage(consumer).index), timeout)
+        self._call(_commands.refill(self._attachment().current_stage(consumer).index), timeout)
 
     def join(self, timeout: float | None = None) -> None:
-        """Waits until no sample is left."""
+        """Waits until every consumer that is not lossy has finished its samples."""
         self._call(_commands.JOIN, timeout)
 
     def fail(self, reason: str) -> None:
@@ -341,33 +342,71 @@ class Store:
 
     def get(self, ids: ArrayLike, fields: Iterable[str]) -> dict[str, Any]:
         """Reads fields without consuming the samples. Each comes as `batch[field]` would."""
-        names = _checks.items("fields", fields)
-        _checks.field_count(len(names))
-        for name in names:
-            _checks.utf8("a field's name", name)
-        asked = {name: index for index, name in enumerate(dict.fromkeys(names))}
+        asked = {name: index for index, name in enumerate(_field_names("fields", fields))}
         reader = self._attachment().reader
         hold = self._call(_commands.get(_checks.int64s("ids", ids), list(asked)))
         columns = {name: reader.field(hold, asked, name) for name in asked}
         hold.release()
         return columns
 
+    def scan(
+        self, fields: Iterable[str] | None = None, *, partition: str | None = None, lacking: Iterable[str] | None = None
+    ) -> Iterator[Page]:
+        """Iterates over the live samples, oldest first, in pages. It consumes nothing, and counts as no delivery.
+
+        A sample that stays live is seen once. One that is put meanwhile may not be.
+
+        Args:
+            fields: by default, all. A row without one reads as null.
+            partition: keep only this one's samples.
+            lacking: keep only the samples that lack any of these fields.
+        """
+        if fields is None:
+            types = self.fields
+            branches = {name for name, field in types.items() if field.dtype == "nested"}
+            fields = [name for name in types if _nesting.parent_of(name, branches) is None]
+        names = _field_names("fields", fields)
+        cursor = Cursor(self._call, names, partition, [] if lacking is None else _field_names("lacking", lacking))
+        return pages(self, self._attachment(), names, cursor)
+
     def snapshot(self, path: str | os.PathLike[str], meta: bytes = b"") -> None:
         """Saves the store to one file, with the caller's own bytes, and returns once it is on the disk."""
         if not isinstance(meta, bytes | bytearray | memoryview):
             raise BadInput(f"meta must be bytes, and is {_checks.kind_of(meta)}")
-        self._call(_commands.snapshot(bytes(path_of("a snapshot's path", path)), bytes(meta)))
+        command = _commands.snapshot(bytes(path_of("a snapshot's path", path)), bytes(meta))
+        for prepare in list(self._attachment().before_snapshot):
+            prepare()
+        self._call(command)
+
+    def restore(self, path: str | os.PathLike[str]) -> None:
+        """Fills a store that has no samples from a snapshot. Its clients stay attached."""
+        self._call(_commands.restore(bytes(path_of("a snapshot's path", path))))
 
     @property
     def meta(self) -> bytes:
         """The caller's bytes in the snapshot that this store was restored from; otherwise none."""
         return self._attachment().files.meta()
 
+    @property
+    def fields(self) -> dict[str, Field]:
+        """Each field whose type has been fixed, by a declaration or by a write."""
+        attachment = self._attachment()
+        attachment.description.refresh(attachment.seat().connection)
+        return attachment.description.fields()
+
+    @property
+    def consumers(self) -> dict[str, Consumer]:
+        """Those that the store has now."""
+        return self._attachment().consumers()
+
+    @property
+    def partitions(self) -> dict[str, dict[str, Any]]:
+        """Each one's `size`, samples `put` and whether it is `sealed`, oldest first. The default one's name is ""."""
+        return cast("dict[str, dict[str, Any]]", self.stats()["partitions"])
+
     def stats(self) -> dict[str, Any]:
         """The store's counters, as `headrace stats --json` prints them."""
-        attachment = self._attachment()
-        attachment.settle()
-        return attachment.files.stats()
+        return self._attachment().stats()
 
     def close(self, *, drain: bool = True) -> None:
         """Gives back every batch and ends any wait. The creator's close also ends the store. Arrays stay valid.
@@ -399,6 +438,39 @@ class Store:
     def _call(self, command: bytes, timeout: float | None = None) -> Any:
         return self._attachment().seat().connection.call(command, timeout)
 
+    def _put(
+        self,
+        columns: Columns,
+        n: int | None,
+        keys: Iterable[str] | None,
+        births: ArrayLike | None,
+        groups: ArrayLike | Sequence[str] | None,
+        priorities: ArrayLike | None,
+        version: int | None,
+        partition: str | None,
+        timeout: float | None,
+        flags: int,
+    ) -> NDArray[np.int64]:
+        attachment = self._lifetime.attachment or self._attachment()
+        connection = attachment.seat().connection
+        if n is not None:
+            n = _checks.integer("n", n, 0, _checks.INT32_MAX)
+            _checks.sample_count(n)
+        if births is not None:
+            births = _checks.int64s("births", births)
+            n = _checks.one_each("births", births, n)
+        shared = None if groups is None else _checks.groups(groups)
+        if shared is not None:
+            n = _checks.one_each("groups", shared, n)
+        if priorities is not None:
+            priorities = _checks.priorities(priorities)
+            n = _checks.one_each("priorities", priorities, n)
+        stream = b"" if partition is None else _commands.partition(partition)
+        stamp = b"" if version is None else _commands.version(version)
+        rows, prepared = attachment.writer.prepare(connection, columns, n, keys)
+        opening = _commands.put(rows, births, shared, priorities, stream, stamp, flags)
+        return _core.ids_in(connection.write(opening, prepared, Command.NO_SAMPLE, timeout), 0)
+
     def _check_take(self, consumer: str, wanted: Wanted) -> None:
         _commands.take(self._attachment().stage(consumer).index, wanted)
 
@@ -422,6 +494,8 @@ class Store:
             attachment.has_lost_upstream = True
             raise
         attachment.has_lost_upstream = False
+        if hold is None and attachment.has_successor(consumer, stage):
+            return self._take(consumer, wanted, timeout)
         try:
             return None if hold is None else Batch(self, attachment, stage, hold)
         except BaseException:

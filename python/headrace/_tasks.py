@@ -59,19 +59,15 @@ def running_task() -> asyncio.Task[Any] | None:
 
 def team_of(attachment: Attachment, consumer: str, rank: int | None, replica: int | None) -> "Team":
     teams = attachment.stage(consumer).teams
-    return cast(
-        Team,
-        teams.get((rank, replica))
-        or teams.setdefault((rank, replica), Team(consumer, replica if rank is None else rank)),
-    )
+    return cast(Team, teams.get((rank, replica)) or teams.setdefault((rank, replica), Team(consumer, rank, replica)))
 
 
 class Team:
-    """The tasks that take from one consumer, as one rank."""
+    """The tasks that take from one consumer, as one replica of one rank."""
 
-    def __init__(self, consumer: str, rank: int | None) -> None:
+    def __init__(self, consumer: str, rank: int | None, replica: int | None) -> None:
         self._consumer = consumer
-        self._kind = "take", consumer, rank
+        self._kind = "take", consumer, rank, replica
         self._holdings: dict[Holding, tuple[Worker, str | None]] = {}
         self._prune_at = _LEAST_TO_PRUNE
         self._waiting: set[Worker] = set()

@@ -7,18 +7,20 @@ import gc
 import threading
 import time
 import weakref
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from pathlib import Path
 from typing import Any
 
 from headrace import _core
 from headrace._errors import BadInput, Error, HostLost, StoreFull, Timeout, UpstreamLost
-from headrace._layout import Command, Limits
+from headrace._layout import Catalog, Command, Limits
 from headrace._transport import _commands, _failures
 from headrace._transport._background import Runner
 from headrace._transport._description import Description
 from headrace._transport._files import OlderFiles, StoreFiles
+from headrace._transport._published import Publisher
 from headrace._transport._reader import Reader
+from headrace._transport._stats import stats_of
 from headrace._transport._watch import Watch
 from headrace._transport._writer import Writer
 from headrace._values._cuda import Uploader
@@ -32,7 +34,8 @@ class Stage:
     """A consumer, with what its workers' calls need worked out once."""
 
     def __init__(self, index: int, consumer: Consumer, field_ids: Mapping[str, int]) -> None:
-        self.index = index
+        self.index = index  # Its number in the lineup.
+        self.consumer = consumer
         self.column_of = {name: column for column, name in enumerate((*consumer.inputs, *(consumer.optional or ())))}
         fields = {field_ids[name] for name in (*consumer.inputs, *(consumer.outputs or ()))}
         self.fields_after_ack = sum(1 << field_id for field_id in fields).to_bytes(Limits.FIELDS // 8, "little")
@@ -79,6 +82,9 @@ class Attachment:
         self.uploader = Uploader(files.slab)
         # A stage that stops because its input was lost has not finished, and its own consumers must hear of it.
         self.has_lost_upstream = False
+        self.before_snapshot: list[Callable[[], object]] = []
+        # With those that have been removed since, whose workers are still to be told the end.
+        self._stages: dict[str, Stage] = {}
         self._is_closed = False
         self._connections: list[_core.Connection] = []
         self._seats: weakref.WeakSet[Seat] = weakref.WeakSet()
@@ -92,7 +98,8 @@ class Attachment:
         is_admitted = False
         try:
             with contextlib.suppress(HostLost, Timeout, UpstreamLost):
-                self._admit(Description(self._connect().call(_commands.DESCRIBE, timeout_s)))
+                serial, rewinds = self.files.word(Catalog.LINEUP), self.files.word(Catalog.REWINDS)
+                self._admit(Description(self._connect().call(_commands.DESCRIBE, timeout_s), serial), rewinds)
                 is_admitted = True
         finally:
             if not is_admitted:
@@ -137,11 +144,34 @@ class Attachment:
                         weakref.finalize(seats[connection], _failures.end_work, connection, None).atexit = False
 
     def stage(self, consumer: str) -> Stage:
+        """It may have been removed since."""
         try:
-            return self.stages[consumer]
+            return self._stages[consumer]
         except (KeyError, TypeError):
-            known = ", ".join(self.stages)
-            raise BadInput(f"the store has no consumer `{consumer}`; it has [{known}]") from None
+            pass
+        return self.current_stage(consumer)
+
+    def current_stage(self, consumer: str) -> Stage:
+        names = list(self.consumers())
+        if consumer not in names:
+            raise BadInput(f"the store has no consumer `{consumer}`; it has [{', '.join(names)}]")
+        return self._stages[consumer]
+
+    def consumers(self) -> dict[str, Consumer]:
+        """Those that the store has now. It asks the host only if they have changed."""
+        if (serial := self.files.word(Catalog.LINEUP)) != self.description.lineup.serial:
+            self.description.refresh_lineup(self.seat().connection, serial)
+        return self._learn_stages()
+
+    def has_successor(self, consumer: str, ended: Stage) -> bool:
+        """Whether the consumer of this name is now another than the one that has just ended."""
+        with contextlib.suppress(HostLost):  # The store may have ended too.
+            self.consumers()
+        return self._stages[consumer] is not ended
+
+    def stats(self) -> dict[str, Any]:
+        self.settle()
+        return stats_of(self.files)
 
     def collect_batches(self, consumer: str) -> bool:
         """Call before a thread is told the end: a batch that it holds may be garbage. Returns whether any was."""
@@ -187,13 +217,21 @@ class Attachment:
     def _watch(self) -> Watch:
         return Watch(self.files)
 
-    def _admit(self, description: Description) -> None:
+    def _admit(self, description: Description, rewinds: int) -> None:
         _failures.watch_this_thread(self)
         self.description = description
         self.reader = Reader()
         self.writer = Writer(description)
-        consumers = description.spec["consumers"]
-        self.stages = {name: Stage(index, consumers[name], description.ids) for index, name in enumerate(consumers)}
+        self.publisher = Publisher(rewinds)
+        self._learn_stages()
+
+    def _learn_stages(self) -> dict[str, Consumer]:
+        with self._seating:
+            _, spec, numbers = self.description.lineup
+            for name, number in numbers.items():
+                if name not in self._stages or self._stages[name].index != number:
+                    self._stages[name] = Stage(number, spec["consumers"][name], self.description.ids)
+            return dict(spec["consumers"])
 
     def _find_seat(self) -> Seat:
         with self._seating:

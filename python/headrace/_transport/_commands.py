@@ -2,38 +2,39 @@
 
 import struct
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from headrace._layout import TYPES, VARIES, Command
-from headrace._values import _checks
-from headrace._values._spec import Field
+from headrace._transport._wire import encode_bytes, encode_int, encode_list, encode_long
+from headrace._values import _checks, _spec_text
+from headrace._values._spec import Consumer, Field
 
 ID_RUN = np.dtype([("first", "<i8"), ("count", "<i4")])
 
-_int = struct.Struct("<i").pack
-_long = struct.Struct("<q").pack
 _two_ints = struct.Struct("<ii").pack
 
-JOIN = _int(Command.JOIN)
-DESCRIBE = _int(Command.DESCRIBE)
+JOIN = encode_int(Command.JOIN)
+DESCRIBE = encode_int(Command.DESCRIBE)
 
 
 def define(types: Mapping[str, bytes]) -> bytes:
-    return _int(Command.DEFINE) + _list([_bytes(name.encode()) + encoded for name, encoded in types.items()])
+    return encode_int(Command.DEFINE) + encode_list(
+        [encode_bytes(name.encode()) + encoded for name, encoded in types.items()]
+    )
 
 
 def written_type(field: Field, looseness: int) -> bytes:
-    sizes = [_int(VARIES if size is None else size) for size in field.shape]
-    return _int(TYPES.index(field.dtype) + 1 | looseness) + _list(sizes)
+    sizes = [encode_int(VARIES if size is None else size) for size in field.shape]
+    return encode_int(TYPES.index(field.dtype) + 1 | looseness) + encode_list(sizes)
 
 
 def column_head(field_id: int, encoded_type: bytes, present: NDArray[np.bool_] | None) -> bytes:
     if present is None:
-        return _int(field_id) + encoded_type
-    return _int(field_id | Command.HAS_NULLS) + encoded_type + present.tobytes()
+        return encode_int(field_id) + encoded_type
+    return encode_int(field_id | Command.HAS_NULLS) + encoded_type + present.tobytes()
 
 
 def put(
@@ -43,14 +44,15 @@ def put(
     priorities: NDArray[np.float64] | None,
     partition: bytes,
     version: bytes,
+    flags: int,
 ) -> bytes:
     """The partition and the version come from the functions below, or are empty."""
-    head, tail = Command.PUT, b""
+    head, tail = Command.PUT | flags, b""
     if births is not None:
         head, tail = head | Command.HAS_BIRTHS, births.tobytes()
     if groups is not None:
         if isinstance(groups, list):
-            head, tail = head | Command.HAS_GROUP_TEXTS, tail + b"".join(map(_bytes, groups))
+            head, tail = head | Command.HAS_GROUP_TEXTS, tail + b"".join(map(encode_bytes, groups))
         else:
             head, tail = head | Command.HAS_GROUPS, tail + groups.tobytes()
     if priorities is not None:
@@ -62,8 +64,9 @@ def put(
     return _two_ints(head, rows) + tail
 
 
-def amend(ids: NDArray[np.int64], version: bytes) -> bytes:
-    return _int(Command.AMEND | Command.HAS_VERSION if version else Command.AMEND) + _ids(ids) + version
+def amend(ids: NDArray[np.int64], version: bytes, *, only_missing: bool) -> bytes:
+    head = Command.AMEND | bool(version) * Command.HAS_VERSION | only_missing * Command.ONLY_MISSING
+    return encode_int(head) + _ids(ids) + version
 
 
 class Wanted(NamedTuple):
@@ -82,11 +85,11 @@ def take(consumer: int, wanted: Wanted = ANY, flags: int = 0) -> bytes:
     rank, replica, batch, name = wanted
     head, tail = Command.TAKE | flags, b""
     if rank is not None:
-        head, tail = head | Command.HAS_RANK, _int(_checks.int32("rank", rank))
+        head, tail = head | Command.HAS_RANK, encode_int(_checks.int32("rank", rank))
     if replica is not None:
-        head, tail = head | Command.HAS_REPLICA, tail + _int(_checks.int32("replica", replica))
+        head, tail = head | Command.HAS_REPLICA, tail + encode_int(_checks.int32("replica", replica))
     if batch is not None:
-        head, tail = head | Command.HAS_BATCH, tail + _int(_checks.int32("batch", batch))
+        head, tail = head | Command.HAS_BATCH, tail + encode_int(_checks.int32("batch", batch))
     if name is not None:
         head, tail = head | Command.HAS_PARTITION, tail + partition(name)
     return _two_ints(head, consumer) + tail
@@ -101,7 +104,7 @@ def ack_options(
         flags, options = Command.HAS_VERDICTS, verdicts
     if delay is not None:
         nanoseconds = int(min(_checks.seconds("a delay", delay) * 1e9, _checks.INT64_MAX))
-        flags, options = flags | Command.HAS_DELAY, options + _long(nanoseconds)
+        flags, options = flags | Command.HAS_DELAY, options + encode_long(nanoseconds)
     if priorities is not None:
         flags, options = flags | Command.HAS_PRIORITIES, options + priorities.tobytes()
     if version_number is not None:
@@ -110,15 +113,17 @@ def ack_options(
 
 
 def seal(name: str | None) -> bytes:
-    return _int(Command.SEAL) if name is None else _int(Command.SEAL | Command.HAS_PARTITION) + partition(name)
+    return (
+        encode_int(Command.SEAL) if name is None else encode_int(Command.SEAL | Command.HAS_PARTITION) + partition(name)
+    )
 
 
 def clear(name: str) -> bytes:
-    return _int(Command.CLEAR) + partition(name)
+    return encode_int(Command.CLEAR) + partition(name)
 
 
 def advance(number: int, *, rewind: bool) -> bytes:
-    return _int(Command.ADVANCE | rewind * Command.REWIND) + version(number)
+    return encode_int(Command.ADVANCE | rewind * Command.REWIND) + version(number)
 
 
 def finish(producer: int) -> bytes:
@@ -152,47 +157,85 @@ def refill(consumer: int) -> bytes:
 
 
 def partition(name: str) -> bytes:
-    return _bytes(_checks.utf8("a partition's name", name))
+    return encode_bytes(_checks.utf8("a partition's name", name))
 
 
 def version(number: int) -> bytes:
-    return _long(_checks.int64("a version", number))
+    return encode_long(_checks.int64("a version", number))
 
 
 def drop(ids: NDArray[np.int64]) -> bytes:
-    return _int(Command.DROP) + _ids(ids)
+    return encode_int(Command.DROP) + _ids(ids)
 
 
 def renew(manifest: bytes) -> bytes:
-    return _int(Command.RENEW) + manifest[:4]
+    return encode_int(Command.RENEW) + manifest[:4]
 
 
 def abort(reason: str) -> bytes:
-    return _int(Command.ABORT) + _bytes(reason.encode())
+    return encode_int(Command.ABORT) + encode_bytes(reason.encode())
 
 
 def fail(reason: bytes) -> bytes:
-    return _int(Command.FAIL) + _bytes(reason)
+    return encode_int(Command.FAIL) + encode_bytes(reason)
 
 
 def find(keys: Sequence[bytes]) -> bytes:
-    return _int(Command.FIND) + _list([_bytes(key) for key in keys])
+    return encode_int(Command.FIND) + encode_list([encode_bytes(key) for key in keys])
 
 
 def get(ids: NDArray[np.int64], fields: Sequence[str]) -> bytes:
-    return _int(Command.GET) + _ids(ids) + _list([_bytes(name.encode()) for name in fields])
+    return encode_int(Command.GET) + _ids(ids) + _texts(fields)
 
 
 def snapshot(path: bytes, meta: bytes) -> bytes:
-    return _int(Command.SNAPSHOT) + _bytes(path) + _bytes(meta)
+    return encode_int(Command.SNAPSHOT) + encode_bytes(path) + encode_bytes(meta)
 
 
-def _list(items: Sequence[bytes]) -> bytes:
-    return _int(len(items)) + b"".join(items)
+def restore(path: bytes) -> bytes:
+    return encode_int(Command.RESTORE) + encode_bytes(path)
 
 
-def _bytes(data: bytes) -> bytes:
-    return _int(len(data)) + data
+def listing(first_slot: int, name: str | None, lacking: Sequence[str]) -> bytes:
+    if name is None:
+        return _two_ints(Command.LIST, first_slot) + _texts(lacking)
+    return _two_ints(Command.LIST | Command.HAS_PARTITION, first_slot) + partition(name) + _texts(lacking)
+
+
+def page(runs: NDArray[Any], fields: Sequence[str], lacking: Sequence[str]) -> bytes:
+    return _two_ints(Command.GET | Command.PAGE, len(runs)) + runs.tobytes() + _texts(fields) + _texts(lacking)
+
+
+def enlist(name: str, consumer: Consumer) -> bytes:
+    return encode_int(Command.ENLIST) + encode_bytes(_spec_text.encode_consumer(name, consumer))
+
+
+def retire(name: str) -> bytes:
+    return encode_int(Command.RETIRE) + encode_bytes(_checks.utf8("a consumer's name", name))
+
+
+def publish(name: str, number: int, values: int) -> bytes:
+    """The version is checked here too, since the host would see it only after the value had been copied."""
+    stamp = encode_long(_checks.integer("a version", number, 0, _checks.INT64_MAX))
+    return (
+        encode_int(Command.PUBLISH)
+        + encode_bytes(_checks.name("a published value's name", name))
+        + stamp
+        + encode_int(values)
+    )
+
+
+def latest(name: str, newer_than: int | None, rewinds: int) -> bytes:
+    least = -1 if newer_than is None else _checks.int64("newer_than", newer_than)
+    return encode_int(Command.LATEST) + encode_bytes(name.encode()) + encode_long(least) + encode_long(rewinds)
+
+
+def await_version(number: int) -> bytes:
+    return encode_int(Command.AWAIT) + version(number)
+
+
+def _texts(texts: Sequence[str]) -> bytes:
+    return encode_list([encode_bytes(text.encode()) for text in texts])
 
 
 def _ids(ids: NDArray[np.int64]) -> bytes:
@@ -202,4 +245,4 @@ def _ids(ids: NDArray[np.int64]) -> bytes:
     runs = np.empty(len(starts), ID_RUN)
     runs["first"] = ids[starts]
     runs["count"] = np.diff(starts, append=len(ids))
-    return _int(len(runs)) + runs.tobytes()
+    return encode_int(len(runs)) + runs.tobytes()

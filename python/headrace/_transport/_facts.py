@@ -1,6 +1,7 @@
 """What a reply says of its samples, other than their fields."""
 
 import struct
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -36,13 +37,26 @@ def groups_of(hold: _core.Hold) -> NDArray[Any]:
     numbers, texts = fact_of_each_row(hold, Fact.GROUP), _body_of(hold.manifest, Fact.GROUP_TEXT)
     if texts is None:
         return numbers
-    groups, at = numbers.astype(object), 0
-    for row in range(hold.rows):
-        (length,) = _read_int(texts, at)
-        at += 4 + length
-        if length > 0:
-            groups[row] = str(texts[at - length : at], "utf-8")
+    groups = numbers.astype(object)
+    for row, text in enumerate(_texts_in(texts, hold.rows)):
+        if text:
+            groups[row] = text
     return groups
+
+
+def partitions_of(hold: _core.Hold) -> list[str | None]:
+    texts = _body_of(hold.manifest, Fact.ROW_PARTITION)
+    if texts is None:
+        return [fact_in(hold.manifest, Fact.PARTITION)] * hold.rows
+    return [text or None for text in _texts_in(texts, hold.rows)]
+
+
+def _texts_in(body: memoryview, rows: int) -> Iterator[str]:
+    at = 0
+    for _ in range(rows):
+        (length,) = _read_int(body, at)
+        at += 4 + length
+        yield str(body[at - length : at], "utf-8")
 
 
 def _body_of(manifest: bytes, fact: _Fact) -> memoryview | None:

@@ -8,24 +8,19 @@ import struct
 import weakref
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from headrace import _core
 from headrace._errors import BadInput, Error
-from headrace._layout import Catalog, Consumer, Control, Meta, Slab
+from headrace._layout import Catalog, Consumer, Control, Limits, Meta, Slab
+from headrace._layout import Lineup as LineupFile
+from headrace._transport._lineup import Lineup
+from headrace._transport._wire import Decoder, encode_long
 from headrace._values import _checks, _spec_text
 
 _FLOCK = struct.Struct("hhqqi4x")
 _STAMP_BYTES = 8
 _MAGIC_BYTES = 4
-_COUNTERS = {
-    "ready": Consumer.READY,
-    "lent": Consumer.LENT,
-    "acked": Consumer.ACKED,
-    "redelivered": Consumer.REDELIVERED,
-    "dropped": Consumer.DROPPED,
-    "evicted": Consumer.EVICTED,
-}
 
 
 class OlderFiles(Error):
@@ -47,6 +42,12 @@ def directory_of(name: str | os.PathLike[str]) -> Path:
         _checks.name("a store's name", name)
         name = Path(os.environ.get("HEADRACE_HOME") or f"/dev/shm/headrace-{os.geteuid()}", name)
     return Path(os.path.normpath(path_of("a store's name", name)))
+
+
+def text_at(file: bytes | mmap.mmap, offset: int) -> str:
+    """The host may be writing it."""
+    (length,) = struct.unpack_from("<i", file, offset)
+    return file[offset + 4 : offset + 4 + length].decode(errors="replace")
 
 
 class LockFile:
@@ -97,7 +98,8 @@ class StoreFiles:
         with self._open(Catalog.NAME, Catalog.STAMP, Catalog.BYTES) as file:
             self._catalog = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         self._words = memoryview(self._catalog)[: Catalog.BYTES].cast("q")
-        self.spec = _spec_text.decode(self._text(self.word(Catalog.SPEC_AT)))
+        self.spec = _spec_text.decode(text_at(self._catalog, self.word(Catalog.SPEC_AT)))
+        self._lineup = Lineup.as_made(self.spec)
         with self._open(Slab.NAME, Slab.STAMP, Slab.DATA + self.spec["memory"]) as file:
             self.slab = _core.Slab(file.fileno(), os.fstat(file.fileno()).st_size)
         self._meta: mmap.mmap | None = None
@@ -129,10 +131,10 @@ class StoreFiles:
         return self._words[offset // 8]
 
     def counter(self, consumer: int, offset: int) -> int:
-        return self.word(Catalog.CONSUMERS + consumer * Consumer.BYTES + offset)
+        return self.word(Catalog.CONSUMERS + consumer % Limits.CONSUMERS * Consumer.BYTES + offset)
 
     def failure(self) -> str | None:
-        return self._text(Catalog.FAILURE) if self.word(Catalog.FAILED) else None
+        return text_at(self._catalog, Catalog.FAILURE) if self.word(Catalog.FAILED) else None
 
     def epoch(self) -> int:
         return int(struct.unpack_from("<i", self.control, Control.EPOCH)[0])
@@ -146,44 +148,37 @@ class StoreFiles:
     def is_host_alive(self) -> bool:
         return not self.has_host_stopped() and self.locks.is_held(Control.HOST_LOCK)
 
+    def is_served(self) -> bool:
+        """Not yet, while a new host is taking over."""
+        return not self.has_host_stopped() and self.locks.is_held(Control.SERVING_LOCK)
+
+    def read(self, name: str, offset: int = 0, size: int = -1) -> bytes:
+        """From a file of this store, never of its successor; nothing if there is no such file."""
+        try:
+            with os.fdopen(os.open(name, os.O_RDONLY, dir_fd=self.descriptor), "rb") as file:
+                file.seek(offset)
+                data = file.read(size)
+        except FileNotFoundError:
+            return b""
+        return b"" if self.locks.is_removed() else data
+
     def meta(self) -> bytes:
-        return b"" if self._meta is None else self._meta[Meta.DATA :]
+        """A restore may have written it since the store was opened."""
+        return (self.read(Meta.NAME) or self._meta or b"")[Meta.DATA :]
 
-    def stats(self) -> dict[str, Any]:
-        consumers = self.spec["consumers"]
-        # Not the host's lock, which a new host takes while the id is still the dead one's. So also before that is read.
-        is_served = not self.has_host_stopped() and self.locks.is_held(Control.SERVING_LOCK)
-        return {
-            "size": self.word(Catalog.SIZE),
-            "capacity": self.spec["capacity"],
-            "put": self.word(Catalog.PUT),
-            "used_bytes": self.word(Catalog.USED_BYTES),
-            "memory_bytes": self.spec["memory"],
-            "table_bytes": self._table_bytes(),
-            "sealed": self.word(Catalog.SEALED) != 0,
-            "host_pid": self.host_pid(),
-            "host_alive": is_served,
-            "consumers": {
-                name: self._counters(*each) for name, each in zip(consumers, enumerate(consumers.values()), strict=True)
-            },
-        }
+    def lineup(self) -> Lineup:
+        """The consumers that the store has now; or, once it has been removed, those that it was last seen with."""
+        while (serial := self.word(Catalog.LINEUP)) != self._lineup.serial:
+            file = self.read(f"{LineupFile.NAME}{serial % 2}")
+            if serial == self.word(Catalog.LINEUP):  # Otherwise the file may have been rewritten meanwhile.
+                if not file.startswith(LineupFile.STAMP + encode_long(serial)):
+                    break
+                self._lineup = Lineup.decode(serial, Decoder(file, LineupFile.BODY))
+        return self._lineup
 
-    def _counters(self, consumer: int, spec: Any) -> dict[str, float]:
-        counters: dict[str, float] = {key: self.counter(consumer, offset) for key, offset in _COUNTERS.items()}
-        counters["workers"] = self.counter(consumer, Consumer.WORKERS)
-        counters["waiting_workers"] = self.counter(consumer, Consumer.WAITING_WORKERS)
-        counters["waiting_seconds"] = self.counter(consumer, Consumer.WAITED_NS) // 1_000_000 / 1000
-        if spec.group_size > 1:
-            counters["incomplete_groups"] = self.counter(consumer, Consumer.INCOMPLETE_GROUPS)
-        return counters
-
-    def _table_bytes(self) -> int:
+    def table_bytes(self) -> int:
         total = 0
         for path in () if self.locks.is_removed() else self.directory.glob("*"):
             with contextlib.suppress(FileNotFoundError):
                 total += 0 if path.name == Slab.NAME else path.stat().st_size
         return total
-
-    def _text(self, offset: int) -> str:
-        (length,) = struct.unpack_from("<i", self._catalog, offset)
-        return self._catalog[offset + 4 : offset + 4 + length].decode(errors="replace")

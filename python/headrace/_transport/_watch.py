@@ -14,7 +14,7 @@ _LOG = logging.getLogger("headrace")
 _MINUTE_S = 60.0
 # How long a living host may take over a cancel, before a call that can do so goes on without the answer.
 _ANSWER_S = 2.0
-_ONLY_WAIT = {Command.TAKE, Command.JOIN, Command.REFILL, Command.DESCRIBE}
+_ONLY_WAIT = {Command.TAKE, Command.JOIN, Command.REFILL, Command.DESCRIBE, Command.LATEST, Command.AWAIT}
 
 
 class Watch:
@@ -65,7 +65,7 @@ class Watch:
     def _is_over(self, opcode: int, argument: int) -> bool:
         if opcode == Command.TAKE:
             return self._files.word(Catalog.SEALED) != 0 and self._files.counter(argument, Consumer.REMAINING) == 0
-        return opcode == Command.JOIN and self._files.word(Catalog.SIZE) == 0
+        return opcode == Command.JOIN and self._files.word(Catalog.UNFINISHED) == 0
 
     def _require_hope(self) -> None:
         files = self._files

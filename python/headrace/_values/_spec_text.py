@@ -19,11 +19,16 @@ def line(*words: object) -> bytes:
 def encode(arguments: Mapping[str, Any]) -> bytes:
     """Takes the arguments of `create` by name, and ignores those that are no part of the spec."""
     lines = list(_option_lines(STORE_OPTIONS, arguments))
-    for name, field in _entries("field", {} if arguments["fields"] is None else arguments["fields"], Field):
+    for name, field in _checks.mapping("fields", {} if arguments["fields"] is None else arguments["fields"]).items():
+        _check_entry("field", name, field, Field)
         lines.append(line("field", name, field.dtype, *(VARIES if size is None else size for size in field.shape)))
-    for name, consumer in _entries("consumer", arguments["consumers"], Consumer):
-        lines += [line("consumer", name), *_option_lines(CONSUMER_OPTIONS, vars(consumer))]
-    return b"".join(lines)
+    consumers = _checks.mapping("consumers", arguments["consumers"])
+    return b"".join([*lines, *(encode_consumer(name, consumer) for name, consumer in consumers.items())])
+
+
+def encode_consumer(name: str, consumer: Consumer) -> bytes:
+    _check_entry("consumer", name, consumer, Consumer)
+    return b"".join([line("consumer", name), *_option_lines(CONSUMER_OPTIONS, vars(consumer))])
 
 
 def decode(text: str) -> dict[str, Any]:
@@ -52,9 +57,7 @@ def _option_lines(table: Mapping[str, Option], values: Mapping[str, Any]) -> Ite
             yield line(name, *option.words(option.check(values[name])))
 
 
-def _entries(role: str, entries: object, wanted: type) -> Iterator[tuple[str, Any]]:
-    for name, value in _checks.mapping(f"{role}s", entries).items():
-        _checks.name(f"a {role}'s name", name)
-        if not isinstance(value, wanted):
-            raise BadInput(f"{role} `{name}` must be a headrace.{wanted.__name__}, and is {_checks.kind_of(value)}")
-        yield name, value
+def _check_entry(role: str, name: object, value: object, wanted: type) -> None:
+    _checks.name(f"a {role}'s name", name)
+    if not isinstance(value, wanted):
+        raise BadInput(f"{role} `{name}` must be a headrace.{wanted.__name__}, and is {_checks.kind_of(value)}")

@@ -20,11 +20,12 @@ class Constants(NamedTuple):
     """What never changes of a store, and a handle needs at once."""
 
     description: Description
+    rewinds: int
     is_as_addressed: bool
 
 
 class Held(NamedTuple):
-    """The answer to a take or a get. Each column is its bytes, which only the handle decodes."""
+    """The answer to a take, a get or a latest. Each column is its bytes, which only the handle decodes."""
 
     manifest: bytes
     rows: int
@@ -43,15 +44,19 @@ class Agent:
     def attach(self, _: int, address: Address, timeout_s: float) -> Constants:
         self._attachment = attach_to(address.directory, timeout_s)
         self._connections[0] = self._attachment._connections[0]
-        return Constants(self._attachment.description, address.is_within_reach())
+        return Constants(
+            self._attachment.description, self._attachment.publisher.rewinds_at_first, address.is_within_reach()
+        )
 
     def connect(self, number: int) -> int:
         self._connections[number] = self._attachment._connect()
         return number
 
     def read(self, _: int, method: str, *arguments: Any) -> Any:
-        self._attachment.settle()
         return operator.attrgetter(method)(self._attachment.files)(*arguments)
+
+    def stats(self, _: int) -> dict[str, Any]:
+        return self._attachment.stats()
 
     def call(self, number: int, connection: int, command: bytes, timeout: float | None) -> Any:
         hold = self._connections[connection].call(command, timeout)

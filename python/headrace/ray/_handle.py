@@ -67,7 +67,7 @@ class Handle(Store):
         if not self._fetches_ahead(consumer):
             return plain
         attachment = self._attachment()
-        team = _tasks.team_of(attachment, consumer, options.get("rank"))
+        team = _tasks.team_of(attachment, consumer, options.get("rank"), options.get("replica"))
         return _ahead.AsyncBatches(lambda: self.atake(consumer, **options), attachment, team, options.get("partition"))
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -87,10 +87,13 @@ class RemoteAttachment(Attachment):
         except HostLost:  # A proxy that has died since the process last used it is only found out by this call.
             constants = self._attach(address, timeout_s)
         super().__init__(cast(StoreFiles, RemoteFiles(self._line, address.directory)))
-        self._admit(constants.description)
+        self._admit(constants.description, constants.rewinds)
         self._adopt(0)
         # Another store may have taken the name since the address was made, with consumers of its own.
         self.known_consumers = address.consumers if constants.is_as_addressed else {}
+
+    def stats(self) -> dict[str, Any]:
+        return cast("dict[str, Any]", self._line.ask("stats"))
 
     def _attach(self, address: Address, timeout_s: float) -> Constants:
         self._line = Line(address.node_id)
@@ -156,9 +159,6 @@ class RemoteConnection:
 
     def nudge(self) -> None:
         self.line.link.nudge()
-
-    def settle(self) -> None:
-        """The proxy does, before each read."""
 
     def stop(self) -> None:
         """The proxy does, at the hang-up."""

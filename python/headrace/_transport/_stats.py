@@ -1,0 +1,83 @@
+"""A store's counters, from its files."""
+
+from typing import Any
+
+import numpy as np
+
+from headrace._layout import DROP_CAUSES, Catalog, Consumer, Limits, Partition
+from headrace._transport._files import StoreFiles, text_at
+
+_COUNTERS = {
+    "ready": Consumer.READY,
+    "lent": Consumer.LENT,
+    "delayed": Consumer.DELAYED,
+    "acked": Consumer.ACKED,
+    "redelivered": Consumer.REDELIVERED,
+    "dropped": Consumer.DROPPED,
+    "evicted": Consumer.EVICTED,
+    "workers": Consumer.WORKERS,
+    "waiting_workers": Consumer.WAITING_WORKERS,
+}
+_SPARE_PARTITION_ROWS = 64
+_PARTITION_ROW = np.dtype(
+    {
+        "names": ["state", "serial", "put", "size"],
+        "formats": ["<i8"] * 4,
+        "offsets": [
+            Partition.PARTITION_STATE,
+            Partition.PARTITION_SERIAL,
+            Partition.PARTITION_PUT,
+            Partition.PARTITION_SIZE,
+        ],
+        "itemsize": Partition.PARTITION_BYTES,
+    }
+)
+
+
+def stats_of(files: StoreFiles) -> dict[str, Any]:
+    lineup = files.lineup()
+    is_served = files.is_served()  # Before the host's id is read, which is the dead one's until a new one serves.
+    return {
+        "size": files.word(Catalog.SIZE),
+        "capacity": files.spec["capacity"],
+        "put": files.word(Catalog.PUT),
+        "used_bytes": files.word(Catalog.USED_BYTES),
+        "memory_bytes": files.spec["memory"],
+        "table_bytes": files.table_bytes(),
+        "sealed": files.word(Catalog.SEALED) != 0,
+        "version": files.word(Catalog.VERSION),
+        "host_pid": files.host_pid(),
+        "host_alive": is_served,
+        "consumers": {
+            name: _counters(files, lineup.numbers[name], is_grouped=consumer.group_size > 1)
+            for name, consumer in lineup.spec["consumers"].items()
+        },
+        "partitions": _partitions(files),
+    }
+
+
+def _counters(files: StoreFiles, consumer: int, *, is_grouped: bool) -> dict[str, Any]:
+    counters: dict[str, Any] = {key: files.counter(consumer, offset) for key, offset in _COUNTERS.items()}
+    counters["waiting_seconds"] = files.counter(consumer, Consumer.WAITED_NS) // 1_000_000 / 1000
+    if is_grouped:
+        counters["incomplete_groups"] = files.counter(consumer, Consumer.INCOMPLETE_GROUPS)
+    counters["dropped_by"] = {cause: files.counter(consumer, offset) for cause, offset in DROP_CAUSES.items()}
+    return counters
+
+
+def _partitions(files: StoreFiles) -> dict[str, dict[str, Any]]:
+    """Oldest first, with the default one only if it has had a sample. None for a store that has been removed."""
+    count = 1 + min(Limits.PARTITIONS, files.spec["capacity"] + _SPARE_PARTITION_ROWS)
+    table = files.read(Partition.NAME, Partition.FIRST_PARTITION, count * Partition.PARTITION_BYTES)
+    rows = np.frombuffer(table, _PARTITION_ROW)
+    is_shown = (rows["state"] == Partition.OPEN) | (rows["state"] == Partition.SEALED)
+    is_shown[:1] = rows["put"][:1] + rows["size"][:1] > 0
+    is_sealed = files.word(Catalog.SEALED) != 0
+    return {
+        text_at(table, row * Partition.PARTITION_BYTES + Partition.PARTITION_NAME): {
+            "size": int(rows[row]["size"]),
+            "put": int(rows[row]["put"]),
+            "sealed": is_sealed or bool(rows[row]["state"] == Partition.SEALED),
+        }
+        for row in sorted(np.flatnonzero(is_shown).tolist(), key=lambda row: rows[row]["serial"])
+    }

@@ -1,0 +1,34 @@
+"""The numbers, texts and lists of which commands, replies and files are made."""
+
+import struct
+from collections.abc import Sequence
+
+encode_int = struct.Struct("<i").pack
+encode_long = struct.Struct("<q").pack
+
+
+def encode_list(items: Sequence[bytes]) -> bytes:
+    return encode_int(len(items)) + b"".join(items)
+
+
+def encode_bytes(data: bytes) -> bytes:
+    return encode_int(len(data)) + data
+
+
+class Decoder:
+    def __init__(self, data: bytes | memoryview, at: int = 0) -> None:
+        self._data = data
+        self.at = at
+
+    def int32(self) -> int:
+        return self.int32s(1)[0]
+
+    def int32s(self, count: int) -> tuple[int, ...]:
+        numbers = struct.unpack_from(f"<{count}i", self._data, self.at)
+        self.at += 4 * count
+        return numbers
+
+    def text(self) -> str:
+        length = self.int32()
+        self.at += length
+        return str(self._data[self.at - length : self.at], "utf-8")
