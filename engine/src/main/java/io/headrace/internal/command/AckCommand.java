@@ -260,6 +260,9 @@ public final class AckCommand implements Command, Step {
     private void finish(ConsumerState consumer, int row, int from, int to) {
         consumer.selector.ack(from, to);
         write.amend(row, from, to);
+        if (write.isEmpty() && consumer.seats > 1) {
+            ledger.admit(from, to); // Another replica may have written the outputs.
+        }
         ledger.freeFinished(from, to);
     }
 }

@@ -25,7 +25,6 @@ import io.headrace.internal.slab.ValueSizes;
 import io.headrace.internal.table.Catalog;
 import io.headrace.internal.table.Holds;
 import io.headrace.internal.table.Tables;
-import io.headrace.spec.ByteSize;
 import io.headrace.spec.Limits;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -86,11 +85,9 @@ public final class ReserveCommand implements Command, Step {
         placement.requireEverFits(draftBytes, isPut);
         boolean isFound = (isFirstLook && placement.findRun(session, pages.lengthOf(values.totalBytes())))
                 || placement.findExactly(session, values, sample);
-        boolean isOverShare = isFound && isPut && placement.isOverShare();
+
         // Where samples can be evicted, a later put takes no room that an earlier one could not have back.
-        if (isFound
-                && !isOverShare
-                && !(isPut && evictor == null && gate.mustLeavePages(session, pages.bytes(placement.putLimit())))) {
+        if (isFound && !(isPut && evictor == null && gate.mustLeavePages(session, pages.bytes(placement.putLimit())))) {
             return Step.unless(prepareGrant(session, reply), this);
         }
         if (evictor != null && isFirstLook && evictor.canMakeRoomFor(values)) {
@@ -100,12 +97,7 @@ public final class ReserveCommand implements Command, Step {
         if (stall.mayWait(session, isPut ? gate.lineForPages(session) : Turns.LATER_PAGES)) {
             return Outcome.AWAIT_ROOM;
         }
-        if (isOverShare) {
-            throw stall.full(
-                    "puts may use " + ByteSize.format(pages.bytes(placement.putShare()))
-                            + ", since room is kept for the published values and their next versions",
-                    "memory");
-        }
+
         throw isFound
                 ? stall.full("an earlier put needs the memory that is free", "memory")
                 : stall.noPages(values.totalBytes(), placement.limit());

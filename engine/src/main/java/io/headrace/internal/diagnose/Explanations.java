@@ -17,6 +17,7 @@ import io.headrace.internal.select.Selector;
 import io.headrace.internal.slab.Pages;
 import io.headrace.internal.table.Fields;
 import io.headrace.internal.table.Holds;
+import io.headrace.internal.table.Publications;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.ByteSize;
@@ -40,6 +41,7 @@ public final class Explanations {
     private final Fields fields;
     private final Pages pages;
     private final Holds holds;
+    private final Publications published;
     private final WhenFull whenFull;
     private final Clock clock;
     private final Keys keys;
@@ -54,6 +56,7 @@ public final class Explanations {
         fields = tables.fields();
         pages = tables.pages();
         holds = tables.holds();
+        published = tables.publications();
         whenFull = tables.spec().whenFull();
     }
 
@@ -208,7 +211,10 @@ public final class Explanations {
     public String memory(int limitPages) {
         String text = bytes(pages.usedCount()) + " of " + bytes(pages.count()) + " is in use";
         if (limitPages < pages.count()) {
-            text += ", and this write may reach " + bytes(limitPages) + ": the rest is kept for later stages";
+            text += ", and this write may reach " + bytes(limitPages) + ": the rest is kept for later stages"
+                    + (published.pages() == 0 ? "" : " and published values");
+        } else if (published.pages() > 0) {
+            text += ", of which published values have " + bytes(published.pages());
         }
         long viewed = Math.min(viewedPages(), pages.usedCount());
         return viewed == 0 ? text : text + ". Views that readers still hold keep " + bytes(viewed);

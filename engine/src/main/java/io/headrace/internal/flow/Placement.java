@@ -51,40 +51,24 @@ public final class Placement {
         fields = tables.fields();
         catalog = tables.catalog();
         published = tables.publications();
-        bands = new Bands(pages.count());
+        bands = new Bands(this::usablePages);
         evicts = tables.spec().whenFull() == WhenFull.EVICT;
         runLength = Math.max(1, Math.min(LONGEST_RUN_BYTES >> pages.shift(), pages.count() / RUNS_PER_SLAB));
     }
 
     /** The pages that puts may use. A store that evicts can always make room, and so keeps none back. */
     public int putLimit() {
-        return bands.putLimit(hasBands() && hasLaterStages());
+        return bands.putLimit(!evicts && hasLaterStages());
     }
 
-    /** Published values lie wherever there was room, so with any the shares of the memory are amounts: see {@link #isOverShare}. */
-    private boolean hasBands() {
-        return !evicts && published.pages() == 0;
+    /** Published values lie at the top, where there is room kept for each and its next version, if there can be. */
+    private int usablePages() {
+        int kept = 2 * published.pages() < pages.count() ? 2 * published.pages() : published.pages();
+        return evicts ? pages.count() : pages.count() - kept;
     }
 
     private boolean hasLaterStages() {
         return consumers.declareOutputs() || (catalog.hasLaterStages() && consumers.essential().length > 0);
-    }
-
-    /** Whether the pages last found, if a put had them, would leave too few for later stages and the next published values. */
-    public boolean isOverShare() {
-        if (evicts || published.pages() == 0) {
-            return false;
-        }
-        int wanted = 0;
-        for (int piece = 0; piece < found.size(); piece++) {
-            wanted += found.to(piece) - found.from(piece);
-        }
-        return pages.usedCount() - published.pages() + wanted > putShare();
-    }
-
-    public int putShare() {
-        int kept = 2 * published.pages() < pages.count() ? 2 * published.pages() : published.pages();
-        return (pages.count() - kept) / (hasLaterStages() ? 2 : 1);
     }
 
     /** Refuses a write that is larger than all that it may use. */
@@ -95,7 +79,11 @@ public final class Placement {
                     CommandLayout.STORE_FULL,
                     "this write needs " + bytes + " bytes and can never fit: it may use "
                             + ByteSize.format(pages.bytes(most))
-                            + (most < pages.count() ? ", since half of the memory is kept for later stages" : "")
+                            + (most < pages.count()
+                                    ? (published.pages() > 0
+                                            ? ", since room is kept for published values and later stages"
+                                            : ", since half of the memory is kept for later stages")
+                                    : "")
                             + ". Raise `memory` or write fewer samples at a time");
         }
     }
@@ -111,12 +99,15 @@ public final class Placement {
     /** For a later stage, the sample is one of those that it writes to. */
     public boolean findExactly(Session writer, ValueSizes values, long sample) {
         int length = pages.lengthOf(values.totalBytes());
-        boolean hasOwnBand = writer.room.writesLater() && hasBands() && sample != CommandLayout.TO_PUBLISH;
+        if (sample == CommandLayout.TO_PUBLISH) {
+            limit = pages.count();
+            return take(HoldLayout.GRANT, pages.findHighest(length), length)
+                    || findPieces(values, usablePages(), limit);
+        }
+        boolean hasOwnBand = writer.room.writesLater() && !evicts;
         int lacking = hasOwnBand ? lackingAfter(writer, sample) : 0;
         int start = hasOwnBand ? bands.laterStart(lacking) : 0;
-        limit = hasOwnBand
-                ? bands.laterLimit(lacking)
-                : sample == CommandLayout.TO_PUBLISH ? pages.count() : putLimit();
+        limit = hasOwnBand ? bands.laterLimit(lacking) : putLimit();
         // Even a full store lets a client pack a single page, or each tiny value would cost a whole one.
         int wanted = length == 1 && writer.has(CommandLayout.WANTS_RUN) ? HoldLayout.RUN : HoldLayout.GRANT;
         return find(wanted, length, start, limit)
@@ -143,7 +134,10 @@ public final class Placement {
     }
 
     private boolean find(int wanted, int length, int start, int end) {
-        int first = pages.find(length, start, end);
+        return take(wanted, pages.find(length, start, end), length);
+    }
+
+    private boolean take(int wanted, int first, int length) {
         if (first == FreeSet.NONE) {
             return false;
         }

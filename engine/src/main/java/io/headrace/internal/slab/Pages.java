@@ -73,6 +73,16 @@ public final class Pages {
         return first == FreeSet.NONE ? free.find(pages, limit) : first;
     }
 
+    /** The first of the highest so many free pages that are adjacent; or NONE. It looks at every gap. */
+    public int findHighest(int pages) {
+        int first = FreeSet.NONE;
+        for (int from = free.nextFree(0), to; from < count(); from = free.nextFree(to)) {
+            to = free.nextUsed(from, count());
+            first = to - from >= pages ? to - pages : first;
+        }
+        return first;
+    }
+
     /** Lists free {@link Pieces} for a column, and returns whether there are enough. */
     public boolean findPieces(ValueSizes values, int preferred, int limit, PageRanges pieces) {
         if (bytes(count() - usedCount()) < values.totalBytes()) {
