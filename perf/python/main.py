@@ -17,6 +17,7 @@ import remote
 import replay_buffers
 import rollout
 import soak
+import table
 import transitions
 from harness import SHAPES, Result, Shape, note
 
@@ -43,6 +44,7 @@ WORKLOADS: dict[str, tuple[Workload, dict[str, Shape]]] = {
     "cold": (cold.run, named("small", "tokens") | {"keyed": cold.KEYED}),
     "rollout": (shape_by_shape(rollout.run), rollout.SHAPES),
     "transitions": (shape_by_shape(transitions.run), transitions.SHAPES),
+    "table": (shape_by_shape(table.run), table.SHAPES),
     "pipeline": (shape_by_shape(pipeline.run), named("small", "tokens")),
     "replay": (shape_by_shape(replay_buffers.run), replay_buffers.SHAPES),
     "create": (shape_by_shape(create.run), named("single")),

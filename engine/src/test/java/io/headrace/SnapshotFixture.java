@@ -13,7 +13,11 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.zip.CRC32C;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipInputStream;
 
 /** Snapshots that releases have written. Every later release must open them, so they are never written again. */
 public enum SnapshotFixture {
@@ -92,5 +96,16 @@ public enum SnapshotFixture {
                 .putLong(SnapshotLayout.LENGTH, copy.length)
                 .putLong(SnapshotLayout.CHECKSUM, checksum.getValue());
         return copy;
+    }
+
+    /** Makes the directory, with the files of a kept store. */
+    static Path unzip(String fixture, Path directory) throws IOException {
+        Files.createDirectory(directory);
+        try (ZipInputStream zip = new ZipInputStream(SnapshotFixture.class.getResourceAsStream("/stores/" + fixture))) {
+            for (ZipEntry file = zip.getNextEntry(); file != null; file = zip.getNextEntry()) {
+                Files.copy(zip, directory.resolve(file.getName()));
+            }
+        }
+        return directory;
     }
 }

@@ -31,8 +31,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import java.util.zip.ZipEntry;
-import java.util.zip.ZipInputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -228,13 +226,7 @@ class StoredJobTest {
     }
 
     private Path unzip(String fixture) throws IOException {
-        Path directory = Files.createDirectory(home.resolve("store"));
-        try (ZipInputStream zip = new ZipInputStream(getClass().getResourceAsStream("/stores/" + fixture))) {
-            for (ZipEntry file = zip.getNextEntry(); file != null; file = zip.getNextEntry()) {
-                Files.copy(zip, directory.resolve(file.getName()));
-            }
-        }
-        return directory;
+        return SnapshotFixture.unzip(fixture, home.resolve("store"));
     }
 
     private static void assertIsAsStored(StoreMonitor monitor) {

@@ -16,6 +16,7 @@ enum Workload {
     COLD,
     ROLLOUT,
     TRANSITIONS,
+    TABLE,
     SCALE,
     BATCHES,
     LATENCY,
@@ -33,13 +34,13 @@ enum Workload {
     /** The table of targets: all that needs no GPU, no 9 GiB of memory and no Ray. */
     ALL;
 
-    private static final Set<Workload> TABLE = EnumSet.complementOf(EnumSet.of(GPU, LARGE, PEERS, REMOTE, ALL));
+    private static final Set<Workload> TARGETS = EnumSet.complementOf(EnumSet.of(GPU, LARGE, PEERS, REMOTE, ALL));
 
     List<Lane> lanes() {
         return switch (this) {
             case RELAY -> List.of(JVM, PROCESS, PYTHON);
             case SCALE, BATCHES -> List.of(JVM, PROCESS);
-            case COLD, ROLLOUT, TRANSITIONS, PIPELINE, REPLAY, CREATE, PEERS, REMOTE -> List.of(PYTHON);
+            case COLD, ROLLOUT, TRANSITIONS, TABLE, PIPELINE, REPLAY, CREATE, PEERS, REMOTE -> List.of(PYTHON);
             case LATENCY, IDLE, HEAP -> List.of(PROCESS);
             case RESUME, GPU -> List.of(JVM);
             case ALLGATHER -> List.of(Lane.SHM, Lane.TCP);
@@ -55,6 +56,7 @@ enum Workload {
             case ROLLOUT -> List.of("ragged", "keyed", "one-by-one");
             case TRANSITIONS ->
                 List.of("small-add", "small-uniform", "small-priority", "atari-add", "atari-uniform", "atari-priority");
+            case TABLE -> List.of("scan", "upsert", "publish", "latest");
             case SCALE, HEAP -> List.of("small");
             case LATENCY, IDLE, CREATE -> List.of("single");
             case BATCHES -> BatchesWorkload.SHAPES;
@@ -65,7 +67,7 @@ enum Workload {
             case GPU -> List.of("64MiB");
             case LARGE -> List.of("tokens");
             case ALL ->
-                TABLE.stream()
+                TARGETS.stream()
                         .flatMap(each -> each.shapes().stream())
                         .distinct()
                         .toList();
@@ -75,7 +77,7 @@ enum Workload {
     /** Runs those of the lanes and shapes that it has. */
     void run(List<Lane> lanes, List<String> shapes, Report report) throws IOException, InterruptedException {
         if (this == ALL) {
-            for (Workload each : TABLE) {
+            for (Workload each : TARGETS) {
                 each.run(lanes, shapes, report);
             }
         } else if (this == PEERS && shapes.equals(shapes())) {
