@@ -222,12 +222,16 @@ public final class LineupCommands {
 
     private Step remove(Session session, int place, Outcome outcome) {
         Lineup next = tables.lineup().without(place);
-        return Step.unless(prepare(session, next, false), (_, _) -> {
-            ConsumerState consumer = consumers.get(tables.consumers().get(place).row());
+        ConsumerState consumer = consumers.get(tables.consumers().get(place).row());
+        Outcome obstacle = room.inJournal(
+                session,
+                loans.journalWordsToDisown(consumer) + tables.droppedGroups().usedRows().length);
+        return Step.unless(obstacle == null ? prepare(session, next, false) : obstacle, (_, _) -> {
             loans.disown(consumer);
             for (Partition partition : partitions.all()) {
                 if (partition.hasGroups() && Partition.groupSizeIn(next.spec(), partition.name) == 1) {
-                    ungroup(partition);
+                    groups.closeAll(partition);
+                    groups.forget(partition);
                 }
             }
             for (int client = 0; client < Limits.CLIENTS; client++) {
@@ -236,14 +240,6 @@ public final class LineupCommands {
             adopt(next, null);
             return outcome;
         });
-    }
-
-    private void ungroup(Partition partition) {
-        for (long group : groups.unfinished(partition).toArray()) {
-            groups.close(partition, group);
-            tables.journal().commit();
-        }
-        groups.forget(partition);
     }
 
     private void adopt(Lineup next, @Nullable ConsumerTable newcomer) {

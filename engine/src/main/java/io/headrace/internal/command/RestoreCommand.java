@@ -187,7 +187,8 @@ public final class RestoreCommand implements Command {
     }
 
     private Field typeAfter(String name, Field saved) {
-        return rules.typeAfter(name, tables.fields().typeOf(tables.fields().idOf(name)), saved);
+        Field current = tables.fields().typeOf(tables.fields().idOf(name));
+        return saved.equals(Field.NULL) ? current : rules.typeAfter(name, current, saved);
     }
 
     private ValuePlaces requireRoom(Restorer restorer) {
@@ -204,12 +205,13 @@ public final class RestoreCommand implements Command {
     }
 
     private @Nullable Outcome makeRoom(Session session, Restorer restorer, ValuePlaces places) {
-        Outcome obstacle = define.makeRoom(session, restorer.types(), _ -> {});
-        for (Map.Entry<String, Field> field : restorer.types().entrySet()) {
+        Map<String, Field> types = restorer.types();
+        types.replaceAll(this::typeAfter);
+        Outcome obstacle = define.makeRoom(session, types, _ -> {});
+        for (Map.Entry<String, Field> field : types.entrySet()) {
             obstacle = obstacle != null
                     ? obstacle
-                    : room.inField(
-                            session, tables.fields().idOf(field.getKey()), typeAfter(field.getKey(), field.getValue()));
+                    : room.inField(session, tables.fields().idOf(field.getKey()), field.getValue());
         }
         for (ColumnName column : obstacle == null ? restorer.columnsIn(tables) : List.<ColumnName>of()) {
             obstacle = obstacle != null
@@ -219,7 +221,11 @@ public final class RestoreCommand implements Command {
         obstacle = obstacle != null
                 ? obstacle
                 : room.inGroupTexts(session, restorer.snapshot().groupTexts().size());
-        obstacle = obstacle != null ? obstacle : room.inJournal(session, restorer.journalWords());
+        obstacle = obstacle != null
+                ? obstacle
+                : room.inJournal(
+                        session,
+                        restorer.journalWords() + tables.droppedGroups().usedRows().length);
         return obstacle != null
                 ? obstacle
                 : room.inHolds(session, restorer.holdRuns(), places.ranges().size());
@@ -239,10 +245,8 @@ public final class RestoreCommand implements Command {
     /** To the clients that stay, it is a rewind to the snapshot's version. */
     private Outcome finish(Session session, Restorer restorer, ValuePlaces places) {
         partitions.forgetAll(session);
-        for (long group : groups.unfinished(unnamed).toArray()) {
-            groups.close(unnamed, group);
-            tables.journal().commit();
-        }
+        groups.closeAll(unnamed);
+        tables.journal().commit();
         restorer.stage(tables, places);
 
         List<Publications.Value> before = tables.publications().all();

@@ -30,6 +30,7 @@ import io.headrace.spec.Limits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Batches, from the take until their samples are acked or have come back. */
@@ -80,38 +81,34 @@ public final class Loans {
                 }
             }
         }
-        for (int place = 0; place < Limits.CLIENTS; place++) {
-            for (int hold = holds.first(place); hold != NO_HOLD; hold = holds.next(hold)) {
-                if (holds.kind(hold) == HoldLayout.BATCH && holds.consumer(hold) == consumer.index) {
-                    holds.setLentAtNs(hold, clock.nowNs());
-                    holds.readIds(hold, ids);
-                    for (live.of(ids); live.next(); ) {
-                        consumer.selector.recoverLoan(live.from(), live.to());
-                    }
-                }
+        for (int batch : batchesOf(consumer)
+                .filter(hold -> holds.kind(hold) == HoldLayout.BATCH)
+                .toArray()) {
+            holds.setLentAtNs(batch, clock.nowNs());
+            holds.readIds(batch, ids);
+            for (live.of(ids); live.next(); ) {
+                consumer.selector.recoverLoan(live.from(), live.to());
             }
         }
     }
 
-    /** Takes every batch and share from a consumer that is about to be removed. It commits as it goes. */
+    /** Takes every batch and share from a consumer that the same command removes. */
     public void disown(ConsumerState consumer) {
-        for (int place = 0; place < Limits.CLIENTS; place++) {
-            for (int hold = holds.first(place); hold != NO_HOLD; hold = holds.next(hold)) {
-                int kind = holds.kind(hold);
-                if ((kind == HoldLayout.BATCH || kind == HoldLayout.EXPIRED)
-                        && holds.consumer(hold) == consumer.index) {
-                    if (kind == HoldLayout.BATCH) {
-                        giveBack(hold, false);
-                    }
-                    holds.setKind(hold, HoldLayout.DISOWNED);
-                    journal.commit();
-                }
-            }
-        }
-        for (int share : consumer.shares.all().toArray()) {
-            consumer.shares.remove(share);
-            journal.commit();
-        }
+        batchesOf(consumer).forEach(batch -> holds.setKind(batch, HoldLayout.DISOWNED));
+        IntStream.of(consumer.shares.all().toArray()).forEach(consumer.shares::remove);
+    }
+
+    /** A share and its pin each log two links. */
+    public long journalWordsToDisown(ConsumerState consumer) {
+        return batchesOf(consumer).count() + 4 * consumer.shares.all().count();
+    }
+
+    /** Expired or not. */
+    private IntStream batchesOf(ConsumerState consumer) {
+        return IntStream.range(0, Limits.CLIENTS)
+                .flatMap(place -> IntStream.iterate(holds.first(place), hold -> hold != NO_HOLD, holds::next))
+                .filter(hold -> holds.kind(hold) == HoldLayout.BATCH || holds.kind(hold) == HoldLayout.EXPIRED)
+                .filter(batch -> holds.consumer(batch) == consumer.index);
     }
 
     public ConsumerState consumerOf(int hold) {

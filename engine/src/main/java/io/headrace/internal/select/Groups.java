@@ -55,6 +55,11 @@ public final class Groups {
         }
     }
 
+    /** Logs a word for each dropped group. */
+    public void closeAll(Partition partition) {
+        LongStream.of(unfinished(partition).toArray()).forEach(group -> close(partition, group));
+    }
+
     /** For a partition that is no longer read in groups, and has no dropped ones. */
     public void forget(Partition partition) {
         long[] known = index.all()

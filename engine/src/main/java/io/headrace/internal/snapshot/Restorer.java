@@ -118,6 +118,8 @@ public final class Restorer {
         return 2 * stretches
                 + snapshot.samples() / Long.SIZE
                 + 3L * snapshot.droppedGroups().size()
+                + 4L * snapshot.sealedByPartition().size()
+                + (long) snapshot.fields().size() * snapshot.consumers().size()
                 + Limits.PRODUCERS
                 + 8L * Limits.PUBLICATIONS;
     }
@@ -147,7 +149,6 @@ public final class Restorer {
         for (int row = 0; row < snapshot.groupTexts().size(); row++) {
             tables.groupTexts().set(row, snapshot.groupTexts().get(row).getBytes(UTF_8));
         }
-        stagePartitions(tables);
     }
 
     /** Follows {@link #stage}, and leaves its commit to the caller. Returns the published values that it has replaced. */
@@ -166,7 +167,8 @@ public final class Restorer {
             // Samples that were saved with no priority have the default, which then counts as seen.
             tables.priorities().noteSeen(tables.priorities().highest());
         }
-        tables.partitions().setPutCount(0, putIn(0));
+        snapshot.fields().forEach((name, values) -> noteOutputs(tables, name, values.writers()));
+        openPartitions(tables);
         snapshot.droppedGroups()
                 .forEach(group -> tables.droppedGroups().add(group.partition(), group.group(), group.membersPut()));
         occupySlots(tables, nextId);
@@ -179,11 +181,13 @@ public final class Restorer {
     private void stageField(Tables tables, String name, Snapshot.Values values, List<ValuePlaces.Stretch> stretches) {
         Fields fields = tables.fields();
         FieldTable table = Objects.requireNonNull(fields.table(fields.idOf(name)));
-        fields.admit(
-                table,
-                Objects.requireNonNull(Widening.join(
-                        table.type(), values.field(), spec.fields().containsKey(name))),
-                false);
+        if (!values.field().equals(Field.NULL)) {
+            fields.admit(
+                    table,
+                    Objects.requireNonNull(Widening.join(
+                            table.type(), values.field(), spec.fields().containsKey(name))),
+                    false);
+        }
         Region file = snapshot.file();
         boolean isOfItsType =
                 values.field().type() == table.field().type() && values.field().type() != DataType.NULL;
@@ -207,12 +211,16 @@ public final class Restorer {
                 sizesAt += Mark.hasBytes(mark) ? (long) values.field().sizesPerValue() * Integer.BYTES : 0;
             }
         }
+        tables.journal().commit();
+    }
+
+    private void noteOutputs(Tables tables, String field, long writers) {
         for (int i = 0; i < snapshot.consumers().size(); i++) {
-            if ((values.writers() & 1L << i) != 0) {
-                tableOf(snapshot.consumers().get(i), tables).noteOutput(table.id());
+            if ((writers & 1L << i) != 0) {
+                tableOf(snapshot.consumers().get(i), tables)
+                        .noteOutput(tables.fields().idOf(field));
             }
         }
-        tables.journal().commit();
     }
 
     private void stageStates(ConsumerTable table, Snapshot.Consumer saved) {
@@ -225,13 +233,13 @@ public final class Restorer {
         }
     }
 
-    private void stagePartitions(Tables tables) {
+    private void openPartitions(Tables tables) {
+        tables.partitions().setPutCount(0, putIn(0));
         int row = 0;
         for (Map.Entry<String, Boolean> partition : snapshot.sealedByPartition().entrySet()) {
             tables.partitions().open(++row, partition.getKey());
             tables.partitions().setState(row, partition.getValue() ? PartitionLayout.SEALED : PartitionLayout.OPEN);
             tables.partitions().setPutCount(row, putIn(row));
-            tables.journal().commit();
         }
     }
 
