@@ -1,6 +1,8 @@
 """What a scan yields."""
 
+import functools
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from headrace._errors import BadInput
 from headrace._samples import Samples
@@ -19,6 +21,11 @@ class Page(Samples):
         """Each row's; None for a sample that was put without one."""
         return partitions_of(self._hold)
 
+    def __getitem__(self, field: str) -> Any:
+        if field not in self._asked and field not in self:
+            raise BadInput(f"`{field}` is not among the fields of this scan: {list(self._asked)}")
+        return super().__getitem__(field)
+
     def __del__(self) -> None:
         self._read.clear()
         self._hold.release()  # An array that outlives the page then keeps only its own field.
@@ -33,4 +40,4 @@ class Page(Samples):
 def pages(store: object, attachment: Attachment, fields: Sequence[str], cursor: Cursor) -> Iterator[Page]:
     """Not a generator, whose variables would keep each page until the next."""
     asked = {name: index for index, name in enumerate(fields)}
-    return map(lambda hold: Page(store, attachment, asked, hold), iter(cursor.next_page, None))  # noqa: C417
+    return map(functools.partial(Page, store, attachment, asked), iter(cursor.next_page, None))

@@ -33,8 +33,12 @@ def counters(store, consumer="c"):
 
 
 def sample_counts(store, consumer="c"):
-    """The counters, less those of workers and their waiting."""
-    return {name: count for name, count in counters(store, consumer).items() if not name.startswith(("work", "wait"))}
+    """The counters, less those of workers and their waiting, and the causes of drops."""
+    return {
+        name: count
+        for name, count in counters(store, consumer).items()
+        if not name.startswith(("work", "wait", "dropped_by"))
+    }
 
 
 def drain(store, consumer="c", field="x"):
@@ -59,6 +63,13 @@ def threads_of(pid):
 
 def is_running(pid):
     return any(state_of(thread) not in {None, "Z"} for thread in threads_of(pid))
+
+
+def kill_host(store):
+    host = store.stats()["host_pid"]
+    os.kill(host, signal.SIGKILL)
+    wait_until(lambda: not is_running(host))
+    return host
 
 
 def pause(pid):

@@ -9,14 +9,7 @@ import pytest
 
 import headrace as hr
 from samples import EVERY_KIND, fill_with_every_kind
-from support import PATIENCE_S, await_asleep, counters, drain, in_thread, is_running, pause, wait_until
-
-
-def kill_host(store):
-    host = store.stats()["host_pid"]
-    os.kill(host, signal.SIGKILL)
-    wait_until(lambda: not is_running(host))
-    return host
+from support import PATIENCE_S, await_asleep, counters, drain, in_thread, kill_host, pause, wait_until
 
 
 def test_a_stopped_worker_keeps_its_batch_and_a_dead_one_loses_it(create, script):

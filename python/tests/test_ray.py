@@ -13,10 +13,13 @@ HERE = Path(__file__).parent
 SCENARIOS = [
     "asyncio",
     "batches",
+    "lineup",
+    "published",
     "replay",
     "round_trips",
     "scenarios",
     "store",
+    "table",
     "threads",
     "torch",
     "values",

@@ -20,7 +20,18 @@ PLAN_KEYS = (
     "producer_envs",
     "refill_remaining_chunks",
 )
-WAITS = {"put", "amend", "take", "batches", "join", "wait_for_refill"}
+WAITS = {
+    "put",
+    "amend",
+    "take",
+    "batches",
+    "join",
+    "wait_for_refill",
+    "upsert",
+    "publish",
+    "latest",
+    "wait_for_version",
+}
 
 
 def scenarios(snapshot):
@@ -38,10 +49,18 @@ def column_of(type_text, rows):
     return [np.array(row, dtype) for row in rows] if shape == "?]" else np.array(rows, dtype)
 
 
+def consumer_of(lines):
+    return _spec_text.decode("\n".join(["consumer c", *lines]))["consumers"]["c"]
+
+
+def type_text(field):
+    return field.dtype + "".join(f"[{size or '?'}]" for size in field.shape)
+
+
 def plain(value):
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
-    if isinstance(value, list | hr.Ragged):
+    if isinstance(value, list | tuple | hr.Ragged):
         return list(map(plain, value))
     return value.decode() if isinstance(value, bytes) else value.tolist() if hasattr(value, "tolist") else value
 
@@ -55,17 +74,15 @@ def only(expected, result):
 class Player:
     """Makes a scenario's calls, whose arguments have Python's names, and knows its samples and batches by name."""
 
-    def __init__(self, spec, loop):
-        self.spec, self.loop = spec, loop
+    def __init__(self, loop):
+        self.loop = loop
         self.ids, self.batches = {}, {}
 
     def play(self, store, step):
         call, arguments = step["call"], self.arguments_of(step)
-        if call == "fields":
-            return self.fields(store)
-        if call == "meta":
-            return plain(store.meta)
-        target = self.batches[step["batch"]] if "batch" in step else store
+        if call in {"fields", "consumers", "partitions", "meta", "version"}:
+            return self.outcome(step, getattr(store, call))
+        target = self.batches[arguments.pop("batch")] if call in {"ack", "release"} else store
         if self.loop and call == "batches":
             return self.loop.run(self.drain(store.abatches(**arguments)))
         if self.loop and call in {"put", "take", "ack"}:
@@ -84,30 +101,45 @@ class Player:
             "meta": str.encode,
             "retry": mask,
             "drop": mask,
+            "again": mask,
+            "value": lambda arrays: {name: np.array(numbers, np.int32) for name, numbers in arrays.items()},
+            "consumer": lambda given: given if isinstance(given, str) else consumer_of(given),
         }
         arguments = {"timeout": PATIENCE_S} if step["call"] in WAITS else {}
         arguments |= {"columns": {}} if step["call"] in {"put", "amend"} else {}
-        for key in step.keys() - {"call", "by", "as", "batch", "gives", "error", "says"}:
+        for key in step.keys() - {"call", "by", "as", "gives", "error", "says"}:
             arguments[key] = decoders.get(key, lambda same: same)(step[key])
         return arguments
 
     def outcome(self, step, result):
         match step["call"]:
-            case "put":
-                return self.ids.update(zip(step["as"], result.tolist(), strict=True))
+            case "put" | "upsert":
+                for name, sample in zip(step["as"], result.tolist(), strict=True):
+                    assert self.ids.setdefault(name, sample) == sample
+                result = None
             case "take" if result is not None:
                 self.batches[step["as"]] = result
                 facts = ("keys", "groups", "versions", "step", "partition", "probabilities", "starts")
-                columns = {field: result[field] for field in self.spec["consumers"][step["consumer"]].inputs}
+                columns = {field: result[field] for field in result._asked}
                 contents = {fact: getattr(result, fact) for fact in facts}
-                return plain(contents | {"ids": self.names(result.ids), "columns": columns})
+                result = contents | {"ids": self.names(result.ids), "columns": columns}
+            case "scan":
+                result = [
+                    {"ids": self.names(page.ids), "keys": page.keys, "partitions": page.partitions}
+                    | {"columns": {field: page[field] for field in step["fields"]}}
+                    for page in result
+                ]
+            case "fields":
+                result = {name: type_text(field) for name, field in result.items()}
+            case "consumers":
+                result = list(result)
             case "batches":
-                return [self.names(batch.ids) for batch in result]
+                result = [self.names(batch.ids) for batch in result]
             case "find":
-                return self.names(result)
+                result = self.names(result)
             case "measure":
                 puts, draws = result["accepted_episodes_per_wall_second"], result["training_chunks_per_wall_second"]
-                return {"has_puts": puts > 0, "has_draws": draws > 0}
+                result = {"has_puts": puts > 0, "has_draws": draws > 0}
         return plain(result)
 
     async def drain(self, batches):
@@ -116,16 +148,6 @@ class Player:
     def names(self, ids):
         name_of = {sample: name for name, sample in self.ids.items()}
         return [name_of.get(sample, sample) for sample in ids.tolist()]
-
-    def fields(self, store):
-        attachment = store._attachment()
-        attachment.description.refresh(attachment.seat().connection)
-        types = {name: attachment.description.type_of(name) for name in attachment.description.ids}
-        return {
-            name: field.dtype + "".join(f"[{size or '?'}]" for size in field.shape)
-            for name, field in types.items()
-            if field is not None
-        }
 
 
 def check(player, store, step):
@@ -145,7 +167,7 @@ def test_a_client_follows_every_step(name, tmp_path, is_async):
         spec = _spec_text.decode("\n".join(scenario["spec"]))
         with contextlib.ExitStack() as stack:
             clients = {None: stack.enter_context(hr.create(f"{name}-{number}", **spec))}
-            player = Player(spec, stack.enter_context(asyncio.Runner()) if is_async else None)
+            player = Player(stack.enter_context(asyncio.Runner()) if is_async else None)
             for step in (step for step in scenario["steps"] if "call" in step):
                 by = step.get("by")
                 if by not in clients:

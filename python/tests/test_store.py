@@ -46,7 +46,7 @@ def test_ways_to_end_a_batch(create):
     with first:
         assert (len(first), "x" in first, "y" in first, first.keys) == (4, True, False, [None] * 4)
     with second:
-        second.ack(retry=[True, False, False, False], drop=np.array([False, False, False, True]))
+        second.ack(retry=[True, False, False, False], delay=0, drop=np.array([False, False, False, True]))
     second.release()
     for use in (second.ack, lambda: second["x"]):
         with pytest.raises(hr.BadInput, match="has been acked or released"):
@@ -275,7 +275,7 @@ def test_bad_arguments_are_refused_and_the_store_goes_on(create):
         (lambda: hr.Field("text", [3]), "has no shape"),
         (lambda: hr.create("..", consumers={}), "cannot be a store's name"),
         (lambda: hr.create("bad", consumers={"c": ["x"]}), r"consumer `c` must be a headrace\.Consumer"),
-        (lambda: hr.create("bad", consumers={}), "from 1 to 64 consumers"),
+        (lambda: hr.create("bad", consumers={}), "needs a consumer that is not lossy, or `retain`"),
         (lambda: hr.create("bad", consumers=STAGES, memory="lots"), "`lots` is not a size"),
         (lambda: hr.create("bad", consumers=STAGES, restore="/no/such/file"), "/no/such/file"),
     ],

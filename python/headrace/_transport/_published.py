@@ -92,7 +92,7 @@ def _describe(name: str, given: object) -> tuple[_Entry, NDArray[Any]]:
 
 def _arrays_in(stretches: list[Any]) -> dict[str, Any]:
     """No array lies across two stretches."""
-    remaining = map(memoryview, stretches)
+    remaining = (memoryview(stretch) for stretch in stretches)
     stretch = next(remaining)
     index = Decoder(stretch)
     entries = [_Entry.decode(index) for _ in range(index.int32())]

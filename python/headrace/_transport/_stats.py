@@ -10,11 +10,11 @@ from headrace._transport._files import StoreFiles, text_at
 _COUNTERS = {
     "ready": Consumer.READY,
     "lent": Consumer.LENT,
-    "delayed": Consumer.DELAYED,
     "acked": Consumer.ACKED,
     "redelivered": Consumer.REDELIVERED,
     "dropped": Consumer.DROPPED,
     "evicted": Consumer.EVICTED,
+    "delayed": Consumer.DELAYED,
     "workers": Consumer.WORKERS,
     "waiting_workers": Consumer.WAITING_WORKERS,
 }
@@ -45,14 +45,14 @@ def stats_of(files: StoreFiles) -> dict[str, Any]:
         "memory_bytes": files.spec["memory"],
         "table_bytes": files.table_bytes(),
         "sealed": files.word(Catalog.SEALED) != 0,
-        "version": files.word(Catalog.VERSION),
         "host_pid": files.host_pid(),
         "host_alive": is_served,
+        "version": files.word(Catalog.VERSION),
+        "partitions": _partitions(files),
         "consumers": {
             name: _counters(files, lineup.numbers[name], is_grouped=consumer.group_size > 1)
             for name, consumer in lineup.spec["consumers"].items()
         },
-        "partitions": _partitions(files),
     }
 
 

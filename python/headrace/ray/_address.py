@@ -1,12 +1,9 @@
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import ray
-
-from headrace._values._spec import Consumer
 
 
 @dataclass(frozen=True)
@@ -16,11 +13,10 @@ class Address:
     node_id: str
     directory: Path
     identity: tuple[object, ...]
-    consumers: Mapping[str, Consumer]
 
     @classmethod
-    def here(cls, directory: Path, consumers: Mapping[str, Consumer]) -> Self:
-        return cls(ray.get_runtime_context().get_node_id(), directory, _identity_of(directory), consumers)
+    def here(cls, directory: Path) -> Self:
+        return cls(ray.get_runtime_context().get_node_id(), directory, _identity_of(directory))
 
     def is_within_reach(self) -> bool:
         """Whether this process can map the store's files."""

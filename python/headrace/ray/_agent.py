@@ -16,12 +16,11 @@ from headrace.ray._address import Address
 ENDED = "this batch has been acked or released; get its fields before that, and they stay valid"
 
 
-class Constants(NamedTuple):
-    """What never changes of a store, and a handle needs at once."""
+class Admission(NamedTuple):
+    """What a handle needs at once."""
 
     description: Description
     rewinds: int
-    is_as_addressed: bool
 
 
 class Held(NamedTuple):
@@ -41,12 +40,10 @@ class Agent:
         self._connections: dict[int, _core.Connection] = {}
         self._batches: dict[int, _core.Hold] = {}
 
-    def attach(self, _: int, address: Address, timeout_s: float) -> Constants:
+    def attach(self, _: int, address: Address, timeout_s: float) -> Admission:
         self._attachment = attach_to(address.directory, timeout_s)
         self._connections[0] = self._attachment._connections[0]
-        return Constants(
-            self._attachment.description, self._attachment.publisher.rewinds_at_first, address.is_within_reach()
-        )
+        return Admission(self._attachment.description, self._attachment.publisher.rewinds_at_first)
 
     def connect(self, number: int) -> int:
         self._connections[number] = self._attachment._connect()

@@ -13,7 +13,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterator
 from typing import cast
 
-from headrace import _batches, _core
+from headrace import _batches
 from headrace._batch import Batch, give_back
 from headrace._errors import Error
 from headrace._layout import Command
@@ -31,8 +31,8 @@ _HEAD = struct.Struct("<i")
 
 
 def suits(consumer: Consumer) -> bool:
-    """An early take could let a batch go stale, run down its clock, use up a try, or change the draws."""
-    options = consumer.max_staleness, consumer.ack_timeout, consumer.max_deliveries, consumer.seed
+    """An early take could let a batch go stale, run down its clock, use up a try, change the draws, or come short."""
+    options = consumer.max_staleness, consumer.ack_timeout, consumer.max_deliveries, consumer.seed, consumer.max_wait
     return all(option is None for option in options)
 
 
@@ -53,7 +53,10 @@ class _Ahead:
     def follow(self, batch: Batch | None) -> Batch | None:
         """Fetches the batch after this one, as the same worker."""
         self._step_began = time.monotonic()
-        self._last, self._is_fetching = batch, batch is not None and self._is_step_short
+        self._last, self._is_fetching = (
+            batch,
+            batch is not None and self._is_step_short and suits(batch._stage.consumer),
+        )
         if batch is not None and self._is_fetching:
             hold = cast(RemoteHold, batch._hold)
             head = _HEAD.pack(_HEAD.unpack_from(hold.command)[0] & ~Command.INHERITS | Command.AHEAD)
@@ -82,9 +85,9 @@ class _Ahead:
         if call is not None and last is not None:
             previous = cast(RemoteHold, last._hold)
             with contextlib.suppress(Error):
-                hold = previous.connection.finish(call, previous.command)
-                batch = Batch(last._store, last._attachment, last._stage, cast(_core.Hold, hold))
-                if batch._renew():
+                hold = previous.connection.finish(call, previous.command)  # None if its consumer has been removed.
+                batch: Batch | None = hold and Batch(last._store, last._attachment, last._stage, hold)
+                if batch and batch._renew():
                     self._last, self.call = batch, None
                     return batch
         self.call, self._is_fetching = None, False

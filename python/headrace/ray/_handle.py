@@ -78,5 +78,4 @@ class Handle(Store):
 
     def _fetches_ahead(self, consumer: str) -> bool:
         attachment = self._attachment()
-        known = attachment.known_consumers if isinstance(attachment, RemoteAttachment) else {}
-        return consumer in known and _ahead.suits(known[consumer])
+        return isinstance(attachment, RemoteAttachment) and _ahead.suits(attachment.stage(consumer).consumer)

@@ -63,7 +63,7 @@ class Keeper:
         self._attachment = attach_to(self._directory, ATTACH_TIMEOUT_S)
 
     def address(self) -> Address | hr.Error:
-        return self._refusal or Address.here(self._directory, dict(self._settings["consumers"]))
+        return self._refusal or Address.here(self._directory)
 
     def fail(self, reason: str) -> None:
         self._host.fail(reason)

@@ -5,7 +5,6 @@ that touch shared memory are replaced, each by one that has the same methods and
 """
 
 import contextlib
-import dataclasses
 import functools
 import weakref
 from collections.abc import Sequence
@@ -22,7 +21,7 @@ from headrace._transport._files import StoreFiles
 from headrace._values import _checks
 from headrace.ray import _wire
 from headrace.ray._address import Address
-from headrace.ray._agent import ENDED, Constants, Held
+from headrace.ray._agent import ENDED, Admission, Held
 from headrace.ray._link import Call, link_to
 
 _SETTLE_S = 10.0
@@ -83,22 +82,20 @@ class Line:
 class RemoteAttachment(Attachment):
     def __init__(self, address: Address, timeout_s: float) -> None:
         try:
-            constants = self._attach(address, timeout_s)
+            admission = self._attach(address, timeout_s)
         except HostLost:  # A proxy that has died since the process last used it is only found out by this call.
-            constants = self._attach(address, timeout_s)
+            admission = self._attach(address, timeout_s)
         super().__init__(cast(StoreFiles, RemoteFiles(self._line, address.directory)))
-        self._admit(constants.description, constants.rewinds)
+        self._admit(admission.description, admission.rewinds)
         self._adopt(0)
-        # Another store may have taken the name since the address was made, with consumers of its own.
-        self.known_consumers = address.consumers if constants.is_as_addressed else {}
 
     def stats(self) -> dict[str, Any]:
         return cast("dict[str, Any]", self._line.ask("stats"))
 
-    def _attach(self, address: Address, timeout_s: float) -> Constants:
+    def _attach(self, address: Address, timeout_s: float) -> Admission:
         self._line = Line(address.node_id)
         try:
-            return cast(Constants, self._line.ask("attach", dataclasses.replace(address, consumers={}), timeout_s))
+            return cast(Admission, self._line.ask("attach", address, timeout_s))
         except BaseException:
             self._line.close(None)
             raise
@@ -159,6 +156,9 @@ class RemoteConnection:
 
     def nudge(self) -> None:
         self.line.link.nudge()
+
+    def settle(self) -> None:
+        """The proxy does, before it reads the counters."""
 
     def stop(self) -> None:
         """The proxy does, at the hang-up."""

@@ -19,6 +19,8 @@ LOCAL_TESTS = {
     "test_names_are_any_text",
     "test_threads_that_have_ended_leave_their_clients_to_new_ones",
     "test_chunks_are_read_in_place_and_are_otherwise_like_any_ragged",
+    "test_a_value_is_read_in_place_and_freed_once_replaced_and_unreferenced",
+    "test_a_page_keeps_its_values_only_while_it_is_referred_to",
     "test_a_bad_spec_is_refused_and_leaves_nothing",
     # Ray does not survive a fork.
     "test_dataloader_workers_can_use_a_store_but_not_a_dataset",
@@ -62,7 +64,7 @@ class Creator:
             store = self.stores[name] = hr.create(name, **options)
         except hr.Error as error:
             return error
-        return Address.here(store._lifetime.directory, options["consumers"])
+        return Address.here(store._lifetime.directory)
 
     def fail(self, name, reason):
         self.stores[name]._lifetime._host.fail(reason)

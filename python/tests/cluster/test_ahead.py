@@ -48,7 +48,9 @@ def test_the_next_batch_comes_during_the_step_and_goes_back_unseen_from_a_loop_l
         assert (batch["x"][0], counters(store)["acked"]) == (4 * step, 4 * step)
         if step == 1:
             break
-    assert sample_counts(store) == {"ready": 10, "lent": 0, "acked": 4, "redelivered": 0, "dropped": 0, "evicted": 0}
+    assert sample_counts(store) == {"ready": 10, "acked": 4} | dict.fromkeys(
+        ["lent", "delayed", "redelivered", "dropped", "evicted"], 0
+    )
     assert drain(store) == [[4, 5, 6, 7], [8, 9, 10, 11], [12, 13]]
     assert counters(store)["redelivered"] == 4
 
@@ -75,7 +77,7 @@ def test_a_rank_can_retry_rows_of_what_was_the_last_step(create, batches):
     loops = [batches(store, rank=rank) for rank in (0, 1)]
     first, second = map(next, loops)
     await_answers(store)
-    first.ack(retry=[True])
+    first.ack(retry=[True], delay=0)
     second.ack()
     shares = list(map(next, loops))
     assert sorted((share.step, share["x"].tolist()) for share in shares) == [(1, []), (1, [0])]
@@ -138,19 +140,20 @@ def test_no_sample_comes_that_was_dropped_or_cleared_after_it_was_fetched(create
     assert counters(store)["redelivered"] == 0
 
 
-def test_a_handle_that_finds_another_store_under_its_name_fetches_nothing_ahead(create):
+def test_a_handle_that_finds_another_store_under_its_name_goes_by_that_ones_consumers(create):
     with create() as first:
         handle = pickle.loads(pickle.dumps(first))
     create(c=hr.Consumer(["x"], 1, max_staleness=0), new=hr.Consumer(["x"], 1)).put({"x": [0, 1]}, version=0)
-    for consumer in ("c", "new"):
+    for consumer, lent in {"c": 1, "new": 2}.items():
         loop = handle.batches(consumer)
         next(loop)
         await_answers(handle)
-        assert counters(handle, consumer)["lent"] == 1
+        assert counters(handle, consumer)["lent"] == lent
 
 
 @pytest.mark.parametrize(
-    "option", [{"ack_timeout": 60}, {"max_deliveries": 2}, {"select": "uniform", "reuse": 2, "seed": 0}]
+    "option",
+    [{"max_wait": 1}, {"ack_timeout": 60}, {"max_deliveries": 2}, {"select": "uniform", "reuse": 2, "seed": 0}],
 )
 def test_nothing_is_fetched_ahead_where_holding_a_batch_has_a_cost(option):
     assert not _ahead.suits(hr.Consumer(["x"], 1, **option))

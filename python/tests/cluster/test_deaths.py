@@ -113,7 +113,7 @@ def test_a_put_a_take_and_an_ack_that_ray_sends_again_are_applied_once(create):
     assert copies() >= 3
     assert (store.stats()["put"], second["x"].tolist()) == (8, [4, 5])
     counts = sample_counts(store, "score")
-    assert counts == {"ready": 2, "lent": 2, "acked": 4, "redelivered": 0, "dropped": 0, "evicted": 0}
+    assert counts == {"ready": 2, "lent": 2, "acked": 4, "redelivered": 0, "dropped": 0, "evicted": 0, "delayed": 0}
 
 
 def test_a_copy_that_comes_after_its_answer_was_forgotten_is_not_applied(create):

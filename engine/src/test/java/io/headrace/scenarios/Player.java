@@ -10,11 +10,14 @@ import io.headrace.Amendment;
 import io.headrace.Batch;
 import io.headrace.Client;
 import io.headrace.Draft;
+import io.headrace.Published;
 import io.headrace.Samples;
+import io.headrace.Scan;
 import io.headrace.Source;
 import io.headrace.Stats;
 import io.headrace.pacing.Plan;
 import io.headrace.pacing.Throughput;
+import io.headrace.spec.SpecText;
 import io.headrace.testing.Eventually;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -36,26 +39,23 @@ final class Player {
     /** Returns what the call gives, or null. */
     Object play(Client client, JsonNode step) throws IOException {
         String consumer = step.path("consumer").asText();
+        String name = step.path("name").asText();
+        long version = step.path("version").asLong();
         Duration timeout =
                 step.has("timeout") ? Duration.ofSeconds(step.get("timeout").asLong()) : Eventually.PATIENCE;
         switch (step.get("call").asText()) {
-            case "put" -> put(client, step, timeout);
+            case "put", "upsert" -> put(client, step, timeout);
             case "amend" -> {
                 try (Amendment amendment = client.amend(ids(step), timeout)) {
                     Values.write(step, amendment);
-                    amendment.apply();
+                    if (step.has("only_missing")) {
+                        amendment.applyOnlyMissing();
+                    } else {
+                        amendment.apply();
+                    }
                 }
             }
-            case "ack" -> {
-                Batch batch = batches.get(step.get("batch").asText());
-                step.path("retry").forEach(row -> batch.retry(row.asInt()));
-                step.path("drop").forEach(row -> batch.drop(row.asInt()));
-                if (step.has("priorities")) {
-                    batch.priorities(priorities(step));
-                }
-                Values.write(step, batch.results());
-                batch.ack();
-            }
+            case "ack" -> ack(batches.get(step.get("batch").asText()), step);
             case "release" -> batches.get(step.get("batch").asText()).release();
             case "seal" -> {
                 if (step.has("partition")) {
@@ -65,7 +65,20 @@ final class Player {
                 }
             }
             case "clear" -> client.clear(step.get("partition").asText());
-            case "advance" -> client.advance(step.get("version").asLong());
+            case "advance" -> {
+                if (step.has("rewind")) {
+                    client.rewind(version);
+                } else {
+                    client.advance(version);
+                }
+            }
+            case "finish" -> client.finish(step.get("producer").asInt());
+            case "add_consumer" ->
+                client.addConsumer(SpecText.readConsumer(
+                        "consumer " + name + "\n" + String.join("\n", texts(step.get("consumer")))));
+            case "remove_consumer" -> client.removeConsumer(name);
+            case "publish" -> client.publish(name, Values.arraysOf(step.get("value")), version, timeout);
+            case "restore" -> client.restore(Path.of(step.get("path").asText()));
             case "pace" -> client.pace(consumer, planOf(step.get("plan")));
             case "wait_for_refill" -> client.waitForRefill(consumer, timeout);
             case "join" -> client.join(timeout);
@@ -95,10 +108,21 @@ final class Player {
                 yield taken;
             }
             case "get" -> {
-                try (Samples samples = client.get(ids(step), JSON.convertValue(step.get("fields"), String[].class))) {
+                try (Samples samples = client.get(ids(step), texts(step.get("fields")))) {
                     yield Values.read(samples);
                 }
             }
+            case "scan" -> scan(client, step);
+            case "latest" -> {
+                try (Published value = client.latest(
+                        step.get("name").asText(), step.path("newer_than").asLong(-1), timeout)) {
+                    yield List.of(Values.read(value), value.version());
+                }
+            }
+            case "version" -> client.version();
+            case "wait_for_version" -> client.waitForVersion(step.get("version").asLong(), timeout);
+            case "consumers" -> client.consumers().keySet();
+            case "partitions" -> client.partitions();
             case "find" -> namesOf(client.find(keys(step)));
             case "drop" -> client.drop(ids(step));
             case "prioritize" -> client.prioritize(ids(step), priorities(step));
@@ -120,6 +144,39 @@ final class Player {
         };
     }
 
+    private static void ack(Batch batch, JsonNode step) {
+        step.path("retry").forEach(row -> batch.retry(row.asInt()));
+        step.path("drop").forEach(row -> batch.drop(row.asInt()));
+        step.path("again").forEach(row -> batch.again(row.asInt()));
+        if (step.has("delay")) {
+            batch.delay(Duration.ofSeconds(step.get("delay").asLong()));
+        }
+        if (step.has("priorities")) {
+            batch.priorities(priorities(step));
+        }
+        Values.write(step, batch.results());
+        batch.ack();
+    }
+
+    private List<Object> scan(Client client, JsonNode step) throws IOException {
+        List<Object> pages = new ArrayList<>();
+        try (Scan scan = client.scan(texts(step.get("fields"))).lacking(texts(step.path("lacking")))) {
+            for (Samples page :
+                    step.has("partition") ? scan.partition(step.get("partition").asText()) : scan) {
+                pages.add(Map.of(
+                        "ids",
+                        namesOf(page.ids()),
+                        "keys",
+                        rows(page, page::key),
+                        "partitions",
+                        rows(page, page::partition),
+                        "columns",
+                        Values.read(page)));
+            }
+        }
+        return pages;
+    }
+
     private void put(Client client, JsonNode step, Duration timeout) {
         int size = step.has("n")
                 ? step.get("n").asInt()
@@ -136,10 +193,10 @@ final class Player {
                     default -> {}
                 }
             });
-            long[] put = draft.put();
+            long[] put = step.get("call").asText().equals("upsert") ? draft.upsert() : draft.put();
             assertThat(put).hasSize(step.path("as").size());
             for (int row = 0; row < put.length; row++) {
-                ids.put(step.get("as").get(row).asText(), put[row]);
+                assertThat(ids.put(step.get("as").get(row).asText(), put[row])).isIn(null, put[row]);
                 names.put(put[row], step.get("as").get(row));
             }
         }
@@ -174,7 +231,11 @@ final class Player {
                                 "redelivered",
                                 its.redelivered(),
                                 "dropped",
-                                its.dropped())));
+                                its.dropped(),
+                                "dropped_by",
+                                its.droppedBy(),
+                                "delayed",
+                                its.delayed())));
         return Map.of(
                 "size",
                 stats.size(),
@@ -184,6 +245,8 @@ final class Player {
                 stats.put(),
                 "sealed",
                 stats.sealed(),
+                "version",
+                stats.version(),
                 "consumers",
                 consumers);
     }
@@ -191,6 +254,8 @@ final class Player {
     private static Source sourceOf(JsonNode step) {
         Source source = Source.of(step.get("consumer").asText());
         source = step.has("rank") ? source.rank(step.get("rank").asInt()) : source;
+        source = step.has("replica") ? source.replica(step.get("replica").asInt()) : source;
+        source = step.has("batch") ? source.batch(step.get("batch").asInt()) : source;
         return step.has("partition") ? source.partition(step.get("partition").asText()) : source;
     }
 
@@ -208,12 +273,16 @@ final class Player {
                 Plan.class);
     }
 
-    private static List<Object> rows(Batch batch, IntFunction<Object> fact) {
-        return IntStream.range(0, batch.size()).mapToObj(fact).toList();
+    private static List<Object> rows(Samples samples, IntFunction<Object> fact) {
+        return IntStream.range(0, samples.size()).mapToObj(fact).toList();
+    }
+
+    private static String[] texts(JsonNode list) {
+        return list.valueStream().map(JsonNode::asText).toArray(String[]::new);
     }
 
     private static List<String> keys(JsonNode step) {
-        return step.get("keys").valueStream().map(JsonNode::asText).toList();
+        return List.of(texts(step.get("keys")));
     }
 
     private static double[] priorities(JsonNode step) {

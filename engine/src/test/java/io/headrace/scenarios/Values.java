@@ -7,17 +7,22 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.headrace.Column;
 import io.headrace.ColumnWriter;
 import io.headrace.Columns;
+import io.headrace.Published;
 import io.headrace.Samples;
 import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
+import io.headrace.value.ArrayValue;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.reflect.Array;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The scenarios' columns, to and from a store. A value has at most one dimension. */
@@ -54,11 +59,36 @@ final class Values {
         for (String field : samples.fields()) {
             List<Object> rows = new ArrayList<>();
             for (int row = 0; row < samples.size(); row++) {
-                rows.add(value(samples.column(field), row));
+                Column column = samples.column(field);
+                rows.add(column.isPresent(row) ? value(column, row) : null);
             }
             columns.put(field, rows);
         }
         return columns;
+    }
+
+    /** What is published is lists of int32. */
+    static Map<String, ArrayValue> arraysOf(JsonNode lists) {
+        Map<String, ArrayValue> arrays = new HashMap<>();
+        lists.forEachEntry((name, numbers) -> {
+            ByteBuffer data =
+                    ByteBuffer.allocate(Integer.BYTES * numbers.size()).order(ByteOrder.LITTLE_ENDIAN);
+            numbers.forEach(number -> data.putInt(number.asInt()));
+            arrays.put(
+                    name, new ArrayValue(ArrayValue.Kind.ARRAY, DataType.INT32, List.of(numbers.size()), data.flip()));
+        });
+        return arrays;
+    }
+
+    static Map<String, List<Object>> read(Published value) {
+        Map<String, List<Object>> lists = new HashMap<>();
+        value.arrays()
+                .forEach((name, array) -> lists.put(
+                        name,
+                        IntStream.range(0, array.size())
+                                .mapToObj(array::element)
+                                .toList()));
+        return lists;
     }
 
     private static Field typeOf(String text) {
