@@ -12,6 +12,8 @@ class Control:
     SUPERVISOR_LOCK = 1025
     SERVING_LOCK = 1026
     ORPHAN_LOCK = 1027
+    LISTENER_LOCK = 1028
+    GATEWAY_LOCK = 1029
     EPOCH = 8
     STOPPED = 12
     HOST_PID = 16
@@ -277,6 +279,50 @@ class Manifest:
     CHUNKED = 131072
     MARKED = 262144
     NAMED = 524288
+
+
+class Network:
+    """io.headrace.internal.layout.NetworkLayout"""
+
+    STAMP = b"HRNW\1\0\0\0"
+    TOKEN_VARIABLE = "HEADRACE_TOKEN"
+    CLIENT_ROLE = "client"
+    GATEWAY_ROLE = "gateway"
+    NONCE_BYTES = 32
+    PROOF_BYTES = 32
+    ID_BYTES = 16
+    CALL_NUMBER = 0
+    CALL_TIMEOUT = 8
+    CALL_PAYLOAD = 16
+    CALL_LENGTH = 24
+    CALL_BYTES = 28
+    REPLY_NUMBER = 0
+    REPLY_PAYLOAD = 8
+    REPLY_STATUS = 16
+    REPLY_LENGTH = 20
+    REPLY_BYTES = 24
+    FOREVER = 9223372036854775807
+    MAX_COMMAND_BYTES = 268435456
+    ALIGNMENT = 64
+    HELLO = 128
+    GOODBYE = 129
+    WORD = 130
+    STATS = 131
+    META = 132
+    LACKING = 133
+    MONITOR = 1024
+    STILL_WAITING = 64
+    INTERRUPTED = 65
+    HOST_LOST = 66
+
+
+class Gateway:
+    """io.headrace.internal.layout.GatewayLayout"""
+
+    NAME = "gateway"
+    NEXT_NAME = "gateway-next"
+    STAMP = b"HRGW\1\0\0\0"
+    BODY = 8
 
 
 class Mark:

@@ -343,7 +343,7 @@ public final class Client implements AutoCloseable {
     }
 
     public Stats stats() {
-        return new Stats(attachment.view());
+        return new Stats(attachment.view().read());
     }
 
     /**

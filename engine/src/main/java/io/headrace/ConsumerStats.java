@@ -1,6 +1,6 @@
 package io.headrace;
 
-import io.headrace.internal.client.StoreView;
+import io.headrace.internal.client.Reading;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.layout.DropCause;
@@ -25,22 +25,22 @@ public final class ConsumerStats {
     private final long delayed;
     private final Map<String, Long> droppedBy = new LinkedHashMap<>();
 
-    ConsumerStats(StoreView view, int index) {
+    ConsumerStats(Reading reading, int index) {
         int counters = CatalogLayout.consumer(index);
-        ready = view.word(counters + ConsumerLayout.READY);
-        lent = view.word(counters + ConsumerLayout.LENT);
-        acked = view.word(counters + ConsumerLayout.ACKED);
-        redelivered = view.word(counters + ConsumerLayout.REDELIVERED);
-        dropped = view.word(counters + ConsumerLayout.DROPPED);
-        incompleteGroups = view.word(counters + ConsumerLayout.INCOMPLETE_GROUPS);
-        workers = view.word(counters + ConsumerLayout.WORKERS);
-        waitingWorkers = view.word(counters + ConsumerLayout.WAITING_WORKERS);
-        waitedNs = view.word(counters + ConsumerLayout.WAITED_NS);
-        evicted = view.word(counters + ConsumerLayout.EVICTED);
-        lacking = view.word(counters + ConsumerLayout.LACKING);
-        delayed = view.word(counters + ConsumerLayout.DELAYED);
+        ready = reading.word(counters + ConsumerLayout.READY);
+        lent = reading.word(counters + ConsumerLayout.LENT);
+        acked = reading.word(counters + ConsumerLayout.ACKED);
+        redelivered = reading.word(counters + ConsumerLayout.REDELIVERED);
+        dropped = reading.word(counters + ConsumerLayout.DROPPED);
+        incompleteGroups = reading.word(counters + ConsumerLayout.INCOMPLETE_GROUPS);
+        workers = reading.word(counters + ConsumerLayout.WORKERS);
+        waitingWorkers = reading.word(counters + ConsumerLayout.WAITING_WORKERS);
+        waitedNs = reading.word(counters + ConsumerLayout.WAITED_NS);
+        evicted = reading.word(counters + ConsumerLayout.EVICTED);
+        lacking = reading.word(counters + ConsumerLayout.LACKING);
+        delayed = reading.word(counters + ConsumerLayout.DELAYED);
         for (DropCause cause : DropCause.values()) {
-            droppedBy.put(cause.toString(), view.word(counters + cause.offset()));
+            droppedBy.put(cause.toString(), reading.word(counters + cause.offset()));
         }
     }
 

@@ -1,8 +1,7 @@
 package io.headrace;
 
 import io.headrace.internal.client.Errors;
-import io.headrace.internal.client.PartitionCounts;
-import io.headrace.internal.client.StoreView;
+import io.headrace.internal.client.Reading;
 import io.headrace.internal.diagnose.Misspellings;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.Lineup;
@@ -32,34 +31,36 @@ public final class Stats {
     private final long waitingPuts;
     private final long version;
     private final StoreSpec spec;
-    private final Map<String, PartitionStats> partitions;
+    private final Map<String, PartitionStats> partitions = new LinkedHashMap<>();
     private final List<String> writtenFields;
     private final Map<String, ConsumerStats> consumers = new LinkedHashMap<>();
 
-    Stats(StoreView view) {
-        size = view.word(CatalogLayout.SIZE);
-        capacity = view.spec().capacity();
-        put = view.word(CatalogLayout.PUT);
-        usedBytes = view.word(CatalogLayout.USED_BYTES);
-        memoryBytes = view.spec().memoryBytes();
-        sealed = view.word(CatalogLayout.SEALED) != 0;
-        failure = view.failure();
-        clients = view.word(CatalogLayout.CLIENT_COUNT);
-        waitingPuts = view.word(CatalogLayout.WAITING_PUTS);
-        version = view.word(CatalogLayout.VERSION);
-        Lineup lineup = view.lineup();
+    Stats(Reading reading) {
+        size = reading.word(CatalogLayout.SIZE);
+        capacity = reading.lineup().spec().capacity();
+        put = reading.word(CatalogLayout.PUT);
+        usedBytes = reading.word(CatalogLayout.USED_BYTES);
+        memoryBytes = reading.lineup().spec().memoryBytes();
+        sealed = reading.word(CatalogLayout.SEALED) != 0;
+        failure = reading.failure();
+        clients = reading.word(CatalogLayout.CLIENT_COUNT);
+        waitingPuts = reading.word(CatalogLayout.WAITING_PUTS);
+        version = reading.word(CatalogLayout.VERSION);
+        Lineup lineup = reading.lineup();
         spec = lineup.spec();
         for (ConsumerSpec consumer : spec.consumers()) {
             consumers.put(
                     consumer.name(),
-                    new ConsumerStats(view, Lineup.rowOf(lineup.numbers().get(consumers.size()))));
+                    new ConsumerStats(reading, Lineup.rowOf(lineup.numbers().get(consumers.size()))));
         }
-        partitions = PartitionCounts.read(view, PartitionStats::new);
-        writtenFields = List.copyOf(view.fields().keySet());
-        hostAlive = view.isHostAlive();
-        hostPid = view.hostPid(); // Second, so that a new host does not lend its life to the last one's id.
-        orphaned = view.isOrphaned();
-        tableBytes = view.tableBytes();
+        reading.partitions()
+                .forEach(
+                        (name, its) -> partitions.put(name, new PartitionStats(its.size(), its.put(), its.isSealed())));
+        writtenFields = List.copyOf(reading.fields().keySet());
+        hostAlive = reading.host().isAlive();
+        hostPid = reading.host().pid();
+        orphaned = reading.host().isOrphaned();
+        tableBytes = reading.tableBytes();
     }
 
     /** The samples that are live. */
@@ -133,7 +134,7 @@ public final class Stats {
 
     /** Oldest first. The default one has the empty name, and is here once it has had a sample. */
     public Map<String, PartitionStats> partitions() {
-        return partitions;
+        return Collections.unmodifiableMap(partitions);
     }
 
     /** A sentence for each name of a partition or a field that is likely to be misspelled, with the nearest that exists. */

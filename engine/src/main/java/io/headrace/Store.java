@@ -9,6 +9,7 @@ import io.headrace.internal.client.Calls;
 import io.headrace.internal.client.Errors;
 import io.headrace.internal.client.StoreView;
 import io.headrace.internal.env.OpenSnapshot;
+import io.headrace.internal.gateway.GatewayKeeper;
 import io.headrace.internal.host.Host;
 import io.headrace.internal.host.Opening;
 import io.headrace.internal.host.Snapshots;
@@ -35,6 +36,7 @@ public final class Store implements AutoCloseable {
     private final Creator creator;
     private final UncaughtWatch uncaught;
     private final Thread closeAtExit;
+    private @Nullable GatewayKeeper gateway;
 
     private Store(String name, @Nullable Opening opening) {
         JvmFlags.requireAgrona();
@@ -106,6 +108,39 @@ public final class Store implements AutoCloseable {
         try (OpenSnapshot file = Snapshots.open(snapshot)) {
             return new Store(name, new Opening(spec, new Restorer(file.snapshot(), spec), replaces));
         }
+    }
+
+    /**
+     * Lets clients on other machines attach, until the store closes: on loopback for {@code "PORT"}, and otherwise at
+     * {@code "HOST:PORT"} with TLS. Port 0 is any that is free. A store that is resumed, and listens as it did, keeps its
+     * address, its token and its remote clients.
+     *
+     * @throws HeadraceException if it cannot listen there
+     */
+    public Store listen(String where) {
+        return listen(Listen.on(where));
+    }
+
+    public synchronized Store listen(Listen how) {
+        if (gateway != null) {
+            throw new BadInputException("the store listens already, at " + address());
+        }
+        try {
+            gateway = GatewayKeeper.start(host, how.request());
+            return this;
+        } catch (IOException e) {
+            throw Errors.of(e);
+        }
+    }
+
+    /** For {@link Client#attach(String, String)}; null unless the store {@linkplain #listen listens}. */
+    public synchronized @Nullable String address() {
+        return gateway == null ? null : gateway.entrance().address().toString();
+    }
+
+    /** Whoever has it, and can reach the {@link #address}, can read, change or fail the store. */
+    public synchronized @Nullable String token() {
+        return gateway == null ? null : gateway.entrance().token().reveal();
     }
 
     /** A new client for one thread of this process. */

@@ -2,24 +2,21 @@ package io.headrace;
 
 import io.headrace.error.BadInputException;
 import io.headrace.internal.client.Errors;
-import io.headrace.internal.client.MissingFields;
+import io.headrace.internal.client.StoreState;
 import io.headrace.internal.client.StoreView;
-import io.headrace.internal.layout.Lineup;
 import io.headrace.internal.layout.StoreDirectory;
 import io.headrace.internal.os.JvmFlags;
-import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.Field;
 import io.headrace.spec.StoreSpec;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 
 /** Reads a store's counters from its files. It cannot slow the store, and works when the host is dead. Any thread. */
 public final class StoreMonitor implements AutoCloseable {
-    private final StoreView view;
+    private final StoreState view;
 
-    private StoreMonitor(StoreView view) {
+    private StoreMonitor(StoreState view) {
         this.view = view;
     }
 
@@ -40,28 +37,22 @@ public final class StoreMonitor implements AutoCloseable {
 
     /** With the consumers that the store has now. */
     public StoreSpec spec() {
-        return view.lineup().spec();
+        return view.read().lineup().spec();
     }
 
     /** Every field whose type is fixed, by declaration or by a write. */
     public Map<String, Field> fields() {
-        return view.fields();
+        return view.read().fields();
     }
 
     public Stats stats() {
-        return new Stats(view);
+        return new Stats(view.read());
     }
 
     /** For each of a consumer's inputs, how many of its unfinished samples lack it. Reads three bits for every slot. */
     public Map<String, Long> lacking(String consumer) {
-        Lineup lineup = view.lineup();
-        List<String> names =
-                lineup.spec().consumers().stream().map(ConsumerSpec::name).toList();
-        if (!names.contains(consumer)) {
-            throw Errors.noConsumer(consumer, names);
-        }
         try {
-            return MissingFields.count(view, lineup, names.indexOf(consumer));
+            return view.lacking(consumer);
         } catch (IOException e) {
             throw Errors.of(e);
         }

@@ -10,10 +10,12 @@ import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.layout.DropCause;
 import io.headrace.internal.layout.ErrorKind;
 import io.headrace.internal.layout.FieldTypes;
+import io.headrace.internal.layout.GatewayLayout;
 import io.headrace.internal.layout.Lineup;
 import io.headrace.internal.layout.ManifestLayout;
 import io.headrace.internal.layout.Mark;
 import io.headrace.internal.layout.MetaLayout;
+import io.headrace.internal.layout.NetworkLayout;
 import io.headrace.internal.layout.PartitionLayout;
 import io.headrace.internal.layout.PublicationLayout;
 import io.headrace.internal.layout.SlabLayout;
@@ -43,6 +45,8 @@ final class PythonModule {
             PublicationLayout.class,
             CommandLayout.class,
             ManifestLayout.class,
+            NetworkLayout.class,
+            GatewayLayout.class,
             Mark.class,
             Limits.class);
 

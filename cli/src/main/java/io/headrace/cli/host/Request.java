@@ -1,5 +1,8 @@
 package io.headrace.cli.host;
 
+import static java.util.Objects.requireNonNull;
+
+import io.headrace.Listen;
 import io.headrace.Store;
 import io.headrace.cli.console.Console;
 import io.headrace.cli.metrics.MetricsServer;
@@ -19,6 +22,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * metrics ADDRESS                                                       if any are to be served
+ * listen PORT | listen HOST:PORT                                        if remote clients are to be served
+ * tls true | tls false                                                  after that, if not as the address suggests
+ * paths                                                                 after that, if they may name files here
  * creator PID                                                           the parent's process id
  * replace                                                               if a store of that name is to be given up
  * create DIRECTORY | restore DIRECTORY SNAPSHOT | resume DIRECTORY      the last line
@@ -27,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 final class Request {
     private final StringBuilder spec = new StringBuilder();
     private @Nullable String metricsAddress;
+    private @Nullable Listen listen;
     private long creatorPid;
     private boolean replaces;
     private List<String> action = List.of();
@@ -43,6 +50,9 @@ final class Request {
             List<String> words = SpecText.words(line);
             switch (words.getFirst()) {
                 case "metrics" -> request.metricsAddress = words.get(1);
+                case "listen" -> request.listen = Listen.on(words.get(1));
+                case "tls" -> request.listen = requireNonNull(request.listen).tls(Boolean.parseBoolean(words.get(1)));
+                case "paths" -> request.listen = requireNonNull(request.listen).allowingPaths();
                 case "creator" -> request.creatorPid = Long.parseLong(words.get(1));
                 case "replace" -> request.replaces = true;
                 case "create", "restore", "resume" -> request.action = words;
@@ -71,6 +81,20 @@ final class Request {
     }
 
     Store open() {
+        Store store = openStore();
+        try {
+            return listen == null ? store : store.listen(listen);
+        } catch (HeadraceException e) {
+            if (!action.getFirst().equals("resume")) {
+                store.close(false);
+                throw e;
+            }
+            Console.warning(String.valueOf(e.getMessage()));
+            return store;
+        }
+    }
+
+    private Store openStore() {
         String directory = action.get(1);
         if (action.getFirst().equals("resume")) {
             return Store.resume(directory);

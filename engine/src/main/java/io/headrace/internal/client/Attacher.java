@@ -2,8 +2,10 @@ package io.headrace.internal.client;
 
 import io.headrace.error.TimedOutException;
 import io.headrace.error.WaitInterruptedException;
+import io.headrace.internal.os.Resources;
 import io.headrace.internal.rings.Caller;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.concurrent.locks.LockSupport;
@@ -11,6 +13,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Waits for a store to have a host, and attaches through a ring. */
 public final class Attacher {
+    /** Opens a connection on one of the lanes. */
+    public interface Dialer {
+        Caller dial() throws IOException;
+    }
+
     private static final long POLL_NS = 10_000_000;
 
     private Attacher() {}
@@ -59,9 +66,28 @@ public final class Attacher {
     }
 
     /** Takes over the view. Null if the host has not let the client in, within the time. */
-    public static @Nullable Attachment connect(StoreView view, Attachment.Dialer dialer, long timeoutNs)
+    public static @Nullable Attachment connect(StoreView view, Dialer dialer, long timeoutNs) throws IOException {
+        Resources files = new Resources();
+        files.add(view);
+        Attachment attachment;
+        try {
+            MemorySegment slab = view.mapSlab(files).asSegment();
+            attachment = new Attachment(view, new RingCalls(dialer.dial(), view, User.THIS_THREAD), slab, files);
+        } catch (IOException | RuntimeException e) {
+            files.close();
+            throw e;
+        }
+        return admit(attachment, view, timeoutNs);
+    }
+
+    /** For a gateway, whose clients share one view and write to the slab through its own mapping. */
+    public static @Nullable Attachment connectFor(User user, long pid, StoreView view, long timeoutNs)
             throws IOException {
-        Attachment attachment = new Attachment(view, dialer);
+        Calls calls = new RingCalls(new Caller(view.directory(), pid), view, user);
+        return admit(new Attachment(view, calls, MemorySegment.NULL, new Resources()), view, timeoutNs);
+    }
+
+    private static @Nullable Attachment admit(Attachment attachment, StoreView view, long timeoutNs) {
         boolean isIn = false;
         try {
             isIn = !view.isRemoved() && attachment.awaitAdmission(timeoutNs);

@@ -15,9 +15,7 @@ import io.headrace.internal.layout.Description;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.FieldSet;
 import io.headrace.internal.layout.IdRuns;
-import io.headrace.internal.layout.SlabLayout;
-import io.headrace.internal.os.Mapping;
-import io.headrace.internal.rings.Caller;
+import io.headrace.internal.os.Resources;
 import io.headrace.pacing.Plan;
 import io.headrace.pacing.Throughput;
 import io.headrace.spec.ConsumerSpec;
@@ -25,7 +23,6 @@ import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
 import io.headrace.spec.SpecText;
 import io.headrace.spec.StoreSpec;
-import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
@@ -34,16 +31,10 @@ import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 
 /** One client's connection to a store, and every command that it can send. */
 public final class Attachment {
-    /** Opens a connection on one of the lanes. */
-    public interface Dialer {
-        Caller dial() throws IOException;
-    }
-
     final Calls calls;
     final Grants grants;
     final KnownFields knownFields = new KnownFields();
@@ -52,8 +43,8 @@ public final class Attachment {
     /** Drafts, amendments and batches, each of which has one. */
     int openWrites;
 
-    private final StoreView view;
-    private final Mapping slabFile;
+    private final StoreState view;
+    private final Resources files;
     // Closing it makes a stray view throw, where it would otherwise crash the JVM.
     private final Arena arena = Arena.ofShared();
     private final MemorySegment slab;
@@ -62,29 +53,27 @@ public final class Attachment {
     private final TakeArguments takeArguments = new TakeArguments();
     private final IdRuns ids = new IdRuns();
 
-    /** Takes over the view, and closes it if it fails. Follow with {@link #awaitAdmission}. */
-    Attachment(StoreView view, Dialer dialer) throws IOException {
+    /**
+     * Follow with {@link #awaitAdmission}.
+     *
+     * @param files closed last, once nothing can touch the slab
+     */
+    Attachment(StoreState view, Calls calls, MemorySegment slab, Resources files) {
         this.view = view;
-        Path path = view.directory().resolve(SlabLayout.NAME);
-        Mapping mapped = null;
-        try {
-            mapped = Mapping.open(path, 0);
-            SlabLayout.STAMP.check(
-                    mapped.region(), SlabLayout.of(view.spec().memoryBytes()).fileBytes(), path);
-            calls = new Calls(dialer.dial(), view);
-        } catch (IOException | RuntimeException e) {
-            CloseHelper.closeAll(mapped, view);
-            throw e;
-        }
-        slabFile = mapped;
-        slab = SlabLayout.data(slabFile.region()).asSegment().reinterpret(arena, null);
-        readOnlySlab = slab.asReadOnly();
+        this.calls = calls;
+        this.files = files;
+        this.slab = slab.reinterpret(arena, null);
+        readOnlySlab = this.slab.asReadOnly();
         grants = new Grants(calls);
         stages = new Stages(view, knownFields);
     }
 
-    public StoreView view() {
+    public StoreState view() {
         return view;
+    }
+
+    public Calls calls() {
+        return calls;
     }
 
     public StoreSpec spec() {
@@ -138,6 +127,14 @@ public final class Attachment {
     public Stage stage(String consumer) {
         Stage stage = stages.find(consumer);
         return stage == null ? currentStage(consumer) : stage;
+    }
+
+    /** Null if no consumer has this number. */
+    public @Nullable Stage stage(int number) {
+        if (stages.find(number) == null) {
+            refreshStages();
+        }
+        return stages.find(number);
     }
 
     /** Like {@link #stage}, which may give one that has been removed since. */
@@ -427,8 +424,7 @@ public final class Attachment {
     /** The views die first, since the host may reuse their pages as soon as the client has gone. */
     public void close(@Nullable String reason) {
         if (calls.stop()) {
-            try (view;
-                    slabFile) {
+            try (files) {
                 scopes.close();
                 arena.close();
                 // A try block closes its client on an exception too, and these are the only signs of one.

@@ -2,7 +2,6 @@ package io.headrace.internal.client;
 
 import static io.headrace.internal.layout.CommandLayout.ENDED;
 import static io.headrace.internal.layout.CommandLayout.OK;
-import static io.headrace.internal.layout.CommandLayout.STORE_FULL;
 import static io.headrace.internal.layout.CommandLayout.TIMED_OUT;
 
 import io.headrace.error.BadInputException;
@@ -14,9 +13,6 @@ import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.ErrorKind;
-import io.headrace.internal.rings.Caller;
-import io.headrace.internal.rings.ChannelLayout;
-import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
@@ -30,35 +26,40 @@ import org.jspecify.annotations.Nullable;
  * One client's calls, with their timeouts and errors. Each goes: {@link #enter}, {@link #command}, {@link #call}, read
  * the reply, {@link #leave}. The first and last keep another thread's {@link #stop} from unmapping memory in use.
  */
-public final class Calls {
+public abstract sealed class Calls permits RingCalls {
     public static final long FOREVER = Long.MAX_VALUE;
 
-    private static final System.Logger LOG = System.getLogger("io.headrace");
-    private static final String OUTCOME_UNKNOWN =
-            ". The call's outcome is unknown: it has landed by now, or never will";
+    static final System.Logger LOG = System.getLogger("io.headrace");
+    public static final String OUTCOME_UNKNOWN = ". The call's outcome is unknown: it has landed by now, or never will";
+
     private static final long CLOSE_POLL_NS = 1_000_000;
 
-    private final Caller caller;
-    private final ReplyWait wait;
-    private final Encoder out;
-    private final Decoder in;
     private final AtomicBoolean inUse = new AtomicBoolean();
     private volatile boolean closing;
-    private @Nullable HeadraceException broken;
-    private boolean leftUnanswered;
     private boolean lastGaveUp;
     private boolean lostUpstream;
-    private int unseenHold = CommandLayout.NO_HOLD;
-    private int head;
-    private String refusal = "";
 
-    Calls(Caller caller, StoreView view) {
-        this.caller = caller;
-        wait = new ReplyWait(
-                caller, view, () -> closing || Thread.currentThread().isInterrupted());
-        out = new Encoder(caller::command, ChannelLayout.MAX_MESSAGE_BYTES);
-        in = new Decoder(caller.replyBody());
+    final Encoder out;
+    final Decoder in;
+    /** Why no call can be made any more. */
+    @Nullable
+    HeadraceException broken;
+
+    int head;
+    String refusal = "";
+
+    Calls(Encoder out) {
+        this.out = out;
+        in = new Decoder(out.memory());
     }
+
+    /** Sends the command, and returns its status. {@link #in} then has the reply, or {@link #refusal} the cause. */
+    abstract int send(long timeoutNs, @Nullable BooleanSupplier isOver);
+
+    /** Hears out any call that was left unanswered. Returns OK once there is none. */
+    abstract int settle(long timeoutNs, @Nullable BooleanSupplier isOver);
+
+    abstract void disconnect(@Nullable String reason);
 
     public static long nanos(Duration timeout) {
         if (timeout.isNegative()) {
@@ -90,9 +91,8 @@ public final class Calls {
 
     /** Starts a command. {@code head} is its opcode and flags. */
     public Encoder command(int head) {
-        if (leftUnanswered || broken != null) {
-            settleUnanswered(FOREVER, null);
-        }
+        requireUnbroken();
+        settle(FOREVER, null);
         this.head = head;
         return out.reset().putInt(head);
     }
@@ -121,11 +121,10 @@ public final class Calls {
      * @param isOver whether the tables show that there is nothing left to wait for
      */
     public int watch(int head, Consumer<Encoder> arguments, long timeoutNs, BooleanSupplier isOver) {
-        if (leftUnanswered) {
-            int status = settleUnanswered(timeoutNs, isOver);
-            if (status != OK) {
-                return status;
-            }
+        requireUnbroken();
+        int settled = settle(timeoutNs, isOver);
+        if (settled != OK) {
+            return settled;
         }
         arguments.accept(command(timeoutNs == FOREVER ? head & ~CommandLayout.TERSE : head));
         int status = send(timeoutNs, isOver);
@@ -150,7 +149,7 @@ public final class Calls {
         release(hold, 0);
     }
 
-    void release(int hold, int flags) {
+    public void release(int hold, int flags) {
         if (closing || broken != null) {
             return;
         }
@@ -180,103 +179,23 @@ public final class Calls {
     /** Follows {@link #stop}. The reason is why the client gives up; null if it has finished its work. */
     void hangUp(@Nullable String reason) {
         // A stage that stops because its input was lost has not finished, and its own consumers must hear of it.
-        caller.close(reason == null && lostUpstream ? "its own upstream was lost" : reason);
+        disconnect(reason == null && lostUpstream ? "its own upstream was lost" : reason);
     }
 
-    private int send(long timeoutNs, @Nullable BooleanSupplier isOver) {
-        if (timeoutNs == 0) {
-            out.memory().putInt(0, head | CommandLayout.POLL);
-        } else if (timeoutNs == FOREVER) {
-            out.memory().putInt(0, head | CommandLayout.UNTIMED);
-        }
-        try {
-            while (true) {
-                wait.forget();
-                caller.call(out.length());
-                ReplyWait.End end = caller.spinForReply() ? ReplyWait.End.REPLIED : await(timeoutNs, isOver);
-                int status = end == ReplyWait.End.REPLIED ? readReply() : withoutReply(end);
-                if (!wait.wasCancelled() || (status != TIMED_OUT && status != STORE_FULL)) {
-                    return status;
-                }
-                requireUninterrupted();
-                if (timeoutNs != FOREVER) {
-                    return status;
-                }
-                LOG.log(Level.WARNING, () -> "still waiting: " + refusal);
-            }
-        } catch (IOException e) {
-            throw Errors.of(e);
-        }
+    boolean isInterrupted() {
+        return closing || Thread.currentThread().isInterrupted();
     }
 
-    private ReplyWait.End await(long timeoutNs, @Nullable BooleanSupplier isOver) throws IOException {
-        try {
-            return wait.await(timeoutNs == FOREVER ? ReplyWait.MINUTE_NS : timeoutNs, timeoutNs != FOREVER, isOver);
-        } catch (HeadraceException e) {
-            broken = e;
-            caller.withdraw();
-            throw e instanceof HostLostException && isOver == null
-                    ? new HostLostException(e.getMessage() + OUTCOME_UNKNOWN)
-                    : e;
-        }
+    WaitInterruptedException interruption() {
+        return new WaitInterruptedException(
+                (closing ? "closed" : "interrupted") + " while waiting" + (refusal.isEmpty() ? "" : ": " + refusal));
     }
 
-    private int readReply() {
-        int status = caller.replyStatus();
-        in.wrap(caller.replyBody(), caller.replyLength());
-        if (status > ENDED) {
-            refusal = caller.replyLength() == Integer.BYTES ? "" : in.getText(Integer.MAX_VALUE);
-        }
-        return status;
-    }
-
-    private int withoutReply(ReplyWait.End end) {
-        leftUnanswered = true;
-        refusal = wait.silence();
-        return end == ReplyWait.End.OVER ? ENDED : TIMED_OUT;
-    }
-
-    private void requireUninterrupted() {
-        if (wait.wasInterrupted()) {
-            throw new WaitInterruptedException((closing ? "closed" : "interrupted") + " while waiting"
-                    + (refusal.isEmpty() ? "" : ": " + refusal));
-        }
-    }
-
-    /** Hears out a call that was left, and gives back any batch that it got. Returns OK once that is done. */
-    private int settleUnanswered(long timeoutNs, @Nullable BooleanSupplier isOver) {
+    private void requireUnbroken() {
         if (broken != null) {
             throw broken instanceof HostLostException
                     ? new HostLostException(String.valueOf(broken.getMessage()))
                     : new UpstreamLostException(String.valueOf(broken.getMessage()));
         }
-        try {
-            caller.cancel(true);
-            ReplyWait.End end = await(timeoutNs, isOver);
-            if (end != ReplyWait.End.REPLIED) {
-                int status = withoutReply(end);
-                requireUninterrupted();
-                return status;
-            }
-        } catch (IOException _) {
-            // The batch was too large to describe, so there is none to give back.
-            leftUnanswered = false;
-            return releaseUnseen(timeoutNs, isOver);
-        }
-        leftUnanswered = false;
-        int opcode = head & CommandLayout.OPCODE_MASK;
-        if (readReply() == OK && (opcode == CommandLayout.TAKE || opcode == CommandLayout.LATEST)) {
-            unseenHold = in.getInt();
-        }
-        return releaseUnseen(timeoutNs, isOver);
-    }
-
-    private int releaseUnseen(long timeoutNs, @Nullable BooleanSupplier isOver) {
-        if (unseenHold == CommandLayout.NO_HOLD) {
-            return OK;
-        }
-        command(CommandLayout.RELEASE | CommandLayout.UNSEEN).putInt(unseenHold);
-        unseenHold = CommandLayout.NO_HOLD;
-        return send(timeoutNs, isOver);
     }
 }

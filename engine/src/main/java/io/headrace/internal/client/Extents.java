@@ -2,6 +2,7 @@ package io.headrace.internal.client;
 
 import io.headrace.error.BadInputException;
 import io.headrace.internal.layout.Decoder;
+import io.headrace.internal.layout.MalformedException;
 import io.headrace.internal.layout.ManifestLayout;
 import io.headrace.internal.layout.Mark;
 import io.headrace.internal.layout.PublicationLayout;
@@ -160,7 +161,7 @@ public final class Extents {
     }
 
     /** Reads all that follows the type in a manifest's column. */
-    void decode(int head, Field type, int rowCount, Decoder in) {
+    public void decode(int head, Field type, int rowCount, Decoder in) {
         reset(
                 (head & ManifestLayout.TAG_MASK) == PublicationLayout.FIELD ? PublicationLayout.TYPE : type,
                 rowCount,
@@ -177,6 +178,21 @@ public final class Extents {
         if (sizeCount() > 0) {
             in.getInts(sizes, sizeCount());
         }
+        measure("");
+    }
+
+    /** Reads all that follows the type in a column that a remote client writes. */
+    void decodeWritten(Field type, int rowCount, boolean hasNulls, Decoder in) {
+        reset(type, rowCount, true, hasNulls);
+        firstOffset = 0;
+        if (hasNulls) {
+            in.getBytes(marks, rows);
+        }
+        for (int row = 0; hasNulls && row < rows; row++) {
+            MalformedException.require(
+                    marks[row] == Mark.VALUE || marks[row] == Mark.ABSENT, "a wrong flag for a null");
+        }
+        in.getInts(sizes, sizeCount());
         measure("");
     }
 

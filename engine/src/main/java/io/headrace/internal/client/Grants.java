@@ -8,6 +8,7 @@ import io.headrace.internal.layout.FieldSet;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The pages that a client may write to. Small columns are packed into one run, and so cost no call of their own. */
@@ -25,6 +26,16 @@ final class Grants {
         long[] pieces = {};
 
         int pieceCount;
+
+        /** Returns the offset of a column's bytes, and enters this among the grants of its write. */
+        long take(long bytes, List<Grant> ofWrite) {
+            if (!ofWrite.contains(this)) {
+                ofWrite.add(this);
+                openWrites++;
+            }
+            next += bytes;
+            return next - bytes;
+        }
     }
 
     /** What the sequencer needs to know of a write, to tell how deep into the store it may go. */
@@ -71,6 +82,19 @@ final class Grants {
     /** Whether the grant is of no more use once one write has ended. */
     boolean endsWithWrite(Grant grant) {
         return grant.openWrites == 1 && !grant.equals(run);
+    }
+
+    /** Ends a command with the list of those of its grants that the host can then take back. */
+    void putSpent(List<Grant> ofWrite, Encoder out) {
+        long countAt = out.skip(Integer.BYTES);
+        int spent = 0;
+        for (int i = 0; i < ofWrite.size(); i++) {
+            if (endsWithWrite(ofWrite.get(i))) {
+                out.putInt(ofWrite.get(i).hold);
+                spent++;
+            }
+        }
+        out.memory().putInt(countAt, spent);
     }
 
     /** A write has ended. If it succeeded, it told the sequencer of the grants that ended with it. */

@@ -11,18 +11,11 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-/** Reads each partition's counts from a store's files, while it runs. */
-public final class PartitionCounts {
-    /** Makes something of one partition's counts. */
-    public interface Reader<T> {
-        T read(long size, long put, boolean isSealed);
-    }
-
-    private PartitionCounts() {}
-
+/** One partition's counts, which can be read from a store's files while it runs. */
+public record PartitionCounts(long size, long put, boolean isSealed) {
     /** Oldest first, with the default one only if it has had a sample. None for a store that has been removed. */
-    public static <T> Map<String, T> read(StoreView view, Reader<T> reader) {
-        Map<String, T> byName = new LinkedHashMap<>();
+    static Map<String, PartitionCounts> read(StoreView view) {
+        Map<String, PartitionCounts> byName = new LinkedHashMap<>();
         try (Mapping mapping = Mapping.openReadOnly(view.ownDirectory().resolve(PartitionLayout.NAME))) {
             Region file = mapping.region();
             boolean isSealed = view.word(CatalogLayout.SEALED) != 0;
@@ -37,7 +30,7 @@ public final class PartitionCounts {
                 String name = file.getText(row + PartitionLayout.PARTITION_NAME, CatalogLayout.NAME_SPACE);
                 byName.put(
                         name,
-                        reader.read(
+                        new PartitionCounts(
                                 file.getLong(row + PartitionLayout.PARTITION_SIZE),
                                 file.getLong(row + PartitionLayout.PARTITION_PUT),
                                 isSealed

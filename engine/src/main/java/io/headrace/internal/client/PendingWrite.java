@@ -201,13 +201,8 @@ public final class PendingWrite {
     private Grants.@Nullable Grant place(Column column) {
         Grants.Grant grant = attachment().grants.withRoomFor(column.extents, request);
         if (grant != null) {
-            if (!grants.contains(grant)) {
-                grants.add(grant);
-                grant.openWrites++;
-            }
             column.grant = grant;
-            column.offset = grant.next;
-            grant.next += column.extents.totalBytes();
+            column.offset = grant.take(column.extents.totalBytes(), grants);
         }
         return grant;
     }
@@ -292,15 +287,7 @@ public final class PendingWrite {
             out.putInt(0);
             return owner.calls.call(request.timeoutNs);
         }
-        long countAt = out.skip(Integer.BYTES);
-        int spent = 0;
-        for (int i = 0; i < grants.size(); i++) {
-            if (owner.grants.endsWithWrite(grants.get(i))) {
-                out.putInt(grants.get(i).hold);
-                spent++;
-            }
-        }
-        out.memory().putInt(countAt, spent);
+        owner.grants.putSpent(grants, out);
         Decoder reply = owner.calls.call(request.timeoutNs);
         end(true);
         return reply;

@@ -5,7 +5,6 @@ import io.headrace.error.HostLostException;
 import io.headrace.error.UpstreamLostException;
 import io.headrace.internal.rings.Caller;
 import java.io.IOException;
-import java.lang.System.Logger.Level;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -13,8 +12,7 @@ import org.jspecify.annotations.Nullable;
 final class ReplyWait {
     static final long MINUTE_NS = 60_000_000_000L;
 
-    private static final System.Logger LOG = System.getLogger("io.headrace");
-    /** Between looks at the interrupt and the host. A wait that has gone on for long sleeps longer. */
+    /** Between looks at the host, once the call has been cancelled. */
     private static final long SLEEP_NS = 100_000_000;
 
     private static final long HOST_CHECK_NS = 50_000_000;
@@ -33,6 +31,7 @@ final class ReplyWait {
 
     private final Caller caller;
     private final StoreView view;
+    private final User user;
     private final BooleanSupplier isInterrupted;
     private final long graceNs;
     // Times count from the start of the wait.
@@ -42,9 +41,10 @@ final class ReplyWait {
     private int hostGoneEpoch;
     private long hostGoneSinceNs;
 
-    ReplyWait(Caller caller, StoreView view, BooleanSupplier isInterrupted) {
+    ReplyWait(Caller caller, StoreView view, User user, BooleanSupplier isInterrupted) {
         this.caller = caller;
         this.view = view;
+        this.user = user;
         this.isInterrupted = isInterrupted;
         graceNs = view.spec().grace().toNanos();
     }
@@ -71,9 +71,9 @@ final class ReplyWait {
             }
             if (!isTimed && nowNs >= nextLogNs) {
                 nextLogNs += MINUTE_NS;
-                LOG.log(Level.WARNING, () -> "still waiting: " + silence());
+                user.onStillWaiting(silence());
             }
-            long sleepNs = wasCancelled() ? SLEEP_NS : Math.min(cancelAfterNs - nowNs, Math.max(SLEEP_NS, nowNs / 4));
+            long sleepNs = wasCancelled() ? SLEEP_NS : Math.min(cancelAfterNs - nowNs, user.sleepNs(nowNs));
             if (caller.restForReply(sleepNs)) {
                 return End.REPLIED;
             }

@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
+import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** The consumers, as the host last described them to one client. */
@@ -21,13 +22,14 @@ public final class Stages {
     public record Stage(
             int number, ConsumerSpec spec, List<String> reads, FieldSet fieldsAfterAck, BooleanSupplier hasEnded) {}
 
-    private final StoreView view;
+    private final StoreState view;
     private final KnownFields knownFields;
     private final Map<String, Stage> byName = new LinkedHashMap<>();
+    private final Int2ObjectHashMap<Stage> byNumber = new Int2ObjectHashMap<>();
     private StoreSpec spec;
     private long serial;
 
-    Stages(StoreView view, KnownFields knownFields) {
+    Stages(StoreState view, KnownFields knownFields) {
         this.view = view;
         this.knownFields = knownFields;
         spec = view.spec();
@@ -40,6 +42,11 @@ public final class Stages {
     @Nullable
     Stage find(String consumer) {
         return byName.get(consumer);
+    }
+
+    @Nullable
+    Stage find(int number) {
+        return byNumber.get(number);
     }
 
     Set<String> names() {
@@ -65,6 +72,8 @@ public final class Stages {
                     consumer.name(),
                     stageOf(consumer, description.lineup().numbers().get(byName.size())));
         }
+        byNumber.clear();
+        byName.values().forEach(stage -> byNumber.put(stage.number, stage));
     }
 
     private Stage stageOf(ConsumerSpec consumer, int number) {

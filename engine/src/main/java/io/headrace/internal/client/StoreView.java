@@ -7,12 +7,14 @@ import io.headrace.internal.layout.MetaLayout;
 import io.headrace.internal.layout.SlabLayout;
 import io.headrace.internal.layout.StoreDirectory;
 import io.headrace.internal.migrate.CatalogView;
+import io.headrace.internal.net.Entrance;
 import io.headrace.internal.os.LockFile;
 import io.headrace.internal.os.Mapping;
 import io.headrace.internal.os.PrivateDirectory;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.os.Resources;
 import io.headrace.internal.rings.ControlFile;
+import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import io.headrace.spec.StoreSpec;
@@ -20,6 +22,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -27,7 +30,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** What can be read of a store without asking its host. Any thread. */
-public final class StoreView implements AutoCloseable {
+public final class StoreView implements StoreState {
     private final Resources resources = new Resources();
     private final Path directory;
     private final LockFile locks;
@@ -72,7 +75,7 @@ public final class StoreView implements AutoCloseable {
         return directory;
     }
 
-    /** With the consumers that the store was made with. */
+    @Override
     public StoreSpec spec() {
         return spec;
     }
@@ -96,6 +99,37 @@ public final class StoreView implements AutoCloseable {
         return lineup;
     }
 
+    @Override
+    public synchronized Reading read() {
+        Lineup now = lineup();
+        int rows = now.numbers().stream().mapToInt(Lineup::rowOf).max().orElse(-1) + 1;
+        Region file = catalog();
+        long[] words = new long[CatalogLayout.consumer(rows) / Long.BYTES];
+        Arrays.setAll(words, word -> file.getLongVolatile((long) word * Long.BYTES));
+        // The host's id comes second, so that a new host does not lend its life to the last one's id.
+        Reading.Host host = new Reading.Host(isHostAlive(), hostPid(), isOrphaned());
+        return new Reading(words, now, fields(), PartitionCounts.read(this), host, tableBytes());
+    }
+
+    @Override
+    public Map<String, Long> lacking(String consumer) throws IOException {
+        Lineup now = lineup();
+        if (now.placeOf(consumer) < 0) {
+            throw Errors.noConsumer(
+                    consumer,
+                    now.spec().consumers().stream().map(ConsumerSpec::name).toList());
+        }
+        return MissingFields.count(this, now, now.placeOf(consumer));
+    }
+
+    /** The values' memory, until those files are closed. */
+    public Region mapSlab(Resources files) throws IOException {
+        Path path = directory.resolve(SlabLayout.NAME);
+        Region file = files.add(Mapping.open(path, 0)).region();
+        SlabLayout.STAMP.check(file, SlabLayout.of(spec.memoryBytes()).fileBytes(), path);
+        return SlabLayout.data(file);
+    }
+
     /** The id of the field with this name, or -1. */
     synchronized int fieldId(String name) {
         return IntStream.range(0, (int) word(CatalogLayout.FIELD_COUNT))
@@ -104,7 +138,7 @@ public final class StoreView implements AutoCloseable {
                 .orElse(-1);
     }
 
-    /** A word of the catalog, by its offset in {@link CatalogLayout}.  */
+    @Override
     public synchronized long word(int offset) {
         return catalog().getLongVolatile(offset);
     }
@@ -139,6 +173,7 @@ public final class StoreView implements AutoCloseable {
         return control.hostPid();
     }
 
+    @Override
     public synchronized boolean isHostAlive() {
         // An earlier release's host takes no serving lock.
         int lock = isOlder() ? ControlFile.HOST_LOCK : ControlFile.SERVING_LOCK;
@@ -161,6 +196,20 @@ public final class StoreView implements AutoCloseable {
     public synchronized boolean isSupervised() {
         requireOpen();
         return locks.isHeldElsewhere(ControlFile.SUPERVISOR_LOCK);
+    }
+
+    /** Null unless the store listens. */
+    public synchronized @Nullable Entrance entrance() throws IOException {
+        requireOpen();
+        return locks.isHeldElsewhere(ControlFile.LISTENER_LOCK) || locks.isHeldElsewhere(ControlFile.GATEWAY_LOCK)
+                ? Entrance.read(locks)
+                : null;
+    }
+
+    /** Whether the last host closed in good order. */
+    public synchronized boolean hasHostStopped() {
+        requireOpen();
+        return control.isStopped();
     }
 
     /** Whether the store has been removed, or replaced by another of its name. */
@@ -188,6 +237,7 @@ public final class StoreView implements AutoCloseable {
     }
 
     /** A restore may have written it since this was opened. */
+    @Override
     public synchronized byte[] meta() throws IOException {
         try (Mapping file = Mapping.openReadOnly(ownDirectory().resolve(MetaLayout.NAME))) {
             return metaIn(file);

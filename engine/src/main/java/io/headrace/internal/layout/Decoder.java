@@ -45,6 +45,14 @@ public final class Decoder {
         return start;
     }
 
+    public long position() {
+        return position;
+    }
+
+    public long remaining() {
+        return length - position;
+    }
+
     public boolean isAtEnd() {
         return position == length;
     }
@@ -60,7 +68,7 @@ public final class Decoder {
     }
 
     /** The next i32, which is left to be read. */
-    int peekInt() {
+    public int peekInt() {
         int value = getInt();
         position -= Integer.BYTES;
         return value;

@@ -109,6 +109,13 @@ public final class Encoder {
         return this;
     }
 
+    /** With no count before them. */
+    public Encoder putCopy(Region source, long offset, long bytes) {
+        long at = skip(bytes);
+        memory.copyFrom(at, source, offset, bytes);
+        return this;
+    }
+
     public Encoder putText(String text) {
         return putBytes(text.getBytes(UTF_8));
     }

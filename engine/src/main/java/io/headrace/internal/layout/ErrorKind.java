@@ -41,6 +41,14 @@ public enum ErrorKind {
                 .orElse(HOST_ERROR);
     }
 
+    /** Like {@link #of(int)}. */
+    public static ErrorKind of(HeadraceException error) {
+        return Arrays.stream(values())
+                .filter(kind -> kind.exception("").getClass() == error.getClass())
+                .findFirst()
+                .orElse(HOST_ERROR);
+    }
+
     public int status() {
         return status;
     }

@@ -27,6 +27,8 @@ final class Libc {
     static final int O_CREAT = 0100;
     static final int O_EXCL = 0200;
     static final int NO_FILE = -1;
+    static final int EINTR = 4;
+    static final int EAGAIN = 11;
 
     private static final int O_CLOEXEC = 02000000;
     private static final int OWNER_ONLY = 0600;
@@ -36,8 +38,6 @@ final class Libc {
     private static final int MAP_PRIVATE_ANONYMOUS_NORESERVE = 0x2 | 0x20 | 0x4000;
     private static final int SEEK_END = 2;
     private static final int ENOENT = 2;
-    private static final int EINTR = 4;
-    private static final int EAGAIN = 11;
     private static final int EFBIG = 27;
     private static final int ENOSPC = 28;
 
@@ -113,15 +113,41 @@ final class Libc {
         return (int) call("geteuid").value;
     }
 
+    /** For a function whose only failure is -1. */
+    static int require(String action, String name, long... arguments) throws IOException {
+        Outcome outcome = call(name, arguments);
+        if (outcome.failed()) {
+            throw failure(action, outcome);
+        }
+        return (int) outcome.value;
+    }
+
+    static MemorySegment newErrno() {
+        return Arena.ofAuto().allocate(Linker.Option.captureStateLayout());
+    }
+
+    /** Calls once, and allocates nothing. A failure is its error's number, negated. */
+    static long attempt(MemorySegment function, MemorySegment errno, long a, long b, long c, long d) {
+        try {
+            long value = (long) CALL.invokeExact(function, errno, a, b, c, d, 0L, 0L);
+            return (int) value == -1 ? -errno.get(JAVA_INT, 0) : value;
+        } catch (Throwable e) {
+            throw new IllegalStateException("cannot call libc", e);
+        }
+    }
+
+    static String describe(int errno) {
+        return MemorySegment.ofAddress(call("strerror", errno).value)
+                .reinterpret(Integer.MAX_VALUE)
+                .getString(0);
+    }
+
     static MemorySegment function(String name) {
         return FUNCTIONS.computeIfAbsent(name, Linker.nativeLinker().defaultLookup()::findOrThrow);
     }
 
     private static IOException failure(String action, Outcome outcome) {
-        String cause = MemorySegment.ofAddress(call("strerror", outcome.errno).value)
-                .reinterpret(Integer.MAX_VALUE)
-                .getString(0);
-        return new IOException("cannot " + action + ": " + cause);
+        return new IOException("cannot " + action + ": " + describe(outcome.errno));
     }
 
     private static Outcome call(String name, long... arguments) {

@@ -50,7 +50,16 @@ public final class Caller {
         this(directory, null, 0);
     }
 
+    /** Connects on behalf of another process, which the host knows by this number. */
+    public Caller(Path directory, long pid) throws IOException {
+        this(directory, null, 0, pid);
+    }
+
     Caller(Path directory, @Nullable ThreadLane threadLane, int threadLaneEpoch) throws IOException {
+        this(directory, threadLane, threadLaneEpoch, ProcessHandle.current().pid());
+    }
+
+    private Caller(Path directory, @Nullable ThreadLane threadLane, int threadLaneEpoch, long pid) throws IOException {
         try {
             locks = resources.add(LockFile.open(directory.resolve(ControlFile.LOCK_NAME)));
             control = resources.add(ControlFile.open(directory));
@@ -72,7 +81,7 @@ public final class Caller {
         lane = threadLane == null ? ringLane : threadLane;
         epoch = threadLaneEpoch;
 
-        channel.putLong(ChannelLayout.PID, ProcessHandle.current().pid());
+        channel.putLong(ChannelLayout.PID, pid);
         ChannelLayout.STAMP.write(channel);
         control.setPlaceState(place, ControlFile.CLAIMED);
         control.wardenDoorbell().ring();

@@ -30,6 +30,8 @@ import java.nio.file.Path;
  * 1025  supervisor: a process that will start another host if this one ends
  * 1026  serving: the host that the pid names
  * 1027  orphan: a host whose creator has died. It makes way for whoever then takes the supervisor's lock
+ * 1028  listener: a host that keeps a gateway running
+ * 1029  gateway: the process that serves remote clients
  * </pre>
  */
 public final class ControlFile implements AutoCloseable {
@@ -41,6 +43,8 @@ public final class ControlFile implements AutoCloseable {
     public static final int SUPERVISOR_LOCK = PLACES + 1;
     public static final int SERVING_LOCK = PLACES + 2;
     public static final int ORPHAN_LOCK = PLACES + 3;
+    public static final int LISTENER_LOCK = PLACES + 4;
+    public static final int GATEWAY_LOCK = PLACES + 5;
 
     public static final int EPOCH = 8;
     public static final int STOPPED = 12;

@@ -1,0 +1,26 @@
+package io.headrace.internal.client;
+
+import io.headrace.spec.StoreSpec;
+import java.io.IOException;
+import java.util.Map;
+
+/** What can be known of a store without its host: from its files, or through its gateway. */
+public interface StoreState extends AutoCloseable {
+    /** With the consumers that the store was made with. */
+    StoreSpec spec();
+
+    /** A word of the catalog, by its offset in {@link io.headrace.internal.layout.CatalogLayout}. */
+    long word(int offset);
+
+    boolean isHostAlive();
+
+    Reading read();
+
+    /** For each of a consumer's inputs, how many of its unfinished samples lack it. */
+    Map<String, Long> lacking(String consumer) throws IOException;
+
+    byte[] meta() throws IOException;
+
+    @Override
+    void close();
+}
