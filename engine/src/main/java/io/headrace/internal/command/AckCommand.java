@@ -174,6 +174,7 @@ public final class AckCommand implements Command, Step {
     @Override
     public Outcome apply(Session session, Encoder reply) {
         ConsumerState consumer = loans.consumerOf(batch);
+        loans.beforeEnd(consumer, ids);
         priorities.set();
         consumer.selector.beginAck(ids, verdicts.countDone());
         write.begin();

@@ -225,6 +225,13 @@ public final class Loans {
                 || !partitionTable.hasEndedFor(holds.sharePartition(share), holds.consumer(share));
     }
 
+    /** Call before a batch ends. If its samples have all gone, nothing else tells the workers that stayed for it. */
+    public void beforeEnd(ConsumerState consumer, IdRuns samples) {
+        if (consumer.lent() > 0 && consumer.isSealed() && !live.of(samples).next()) {
+            changes.noteEnd();
+        }
+    }
+
     /** Ends a batch whose rows have all been settled. The pages of the kept columns stay held, as a view. */
     public void close(int batch, FieldSet kept) {
         Shares shares = consumerOf(batch).shares;
@@ -277,6 +284,7 @@ public final class Loans {
             return;
         }
         holds.readIds(batch, ids);
+        beforeEnd(consumer, ids);
         boolean canTryApart = ids.rows() > consumer.spec.groupSize() && (share == NO_HOLD || mayRequeue(share));
         boolean anyOnLastTry = false;
         for (live.of(ids); wasSeen && live.next(); ) {

@@ -26,12 +26,12 @@ public final class Changes {
         return openings;
     }
 
-    /** Goes up when a partition, or the store, is sealed or cleared. */
+    /** Goes up when a partition, or the store, is sealed or cleared, or a take may have ended for a cause that no selector sees. */
     public long ends() {
         return ends;
     }
 
-    void noteEnd() {
+    public void noteEnd() {
         ends++;
     }
 
