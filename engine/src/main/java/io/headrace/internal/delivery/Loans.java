@@ -36,6 +36,7 @@ import org.jspecify.annotations.Nullable;
 /** Batches, from the take until their samples are acked or have come back. */
 public final class Loans {
     private static final FieldSet NO_COLUMNS = new FieldSet();
+    private static final int REWINDS_SHIFT = 40;
 
     private final Consumers consumers;
     private final Tables tables;
@@ -190,8 +191,10 @@ public final class Loans {
         return true;
     }
 
-    private static long dropsOf(ConsumerState consumer) {
-        return consumer.table.words().get(ConsumerLayout.DROPPED)
+    /** A restore sets the totals back, and counts as a rewind. */
+    private long dropsOf(ConsumerState consumer) {
+        return (tables.catalog().rewinds() << REWINDS_SHIFT)
+                + consumer.table.words().get(ConsumerLayout.DROPPED)
                 - consumer.table.words().get(ConsumerLayout.EVICTED);
     }
 

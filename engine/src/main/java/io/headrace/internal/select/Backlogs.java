@@ -41,6 +41,7 @@ final class Backlogs {
         withBatch = rankings.get();
         sealedWithBatch = isLimited ? rankings.get() : null;
         unnamed = new Backlog(partitions.unnamed(), slots, ready);
+        unnamed.isSealed = partitions.isSealed(partitions.unnamed());
         all.add(unnamed);
     }
 
