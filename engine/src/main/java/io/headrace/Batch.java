@@ -10,6 +10,7 @@ import io.headrace.internal.client.TakeArguments;
 import io.headrace.internal.layout.BatchFact;
 import io.headrace.internal.layout.CommandLayout;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -64,6 +65,20 @@ public final class Batch extends Samples {
     /** The step of its episode at which this row's chunk begins; 0 for a consumer with no chunks. */
     public int start(int row) {
         return (int) manifest.facts().getLong(BatchFact.START, Objects.checkIndex(row, size()));
+    }
+
+    /** Its rows in order, in parts of at most this many. */
+    public List<Minibatch> minibatches(int size) {
+        return minibatches(Minibatching.ofSize(size));
+    }
+
+    /**
+     * Parts that between them have each row once in each epoch. Under ranks, every rank gets the same number of them,
+     * whatever its seed. A part is empty only if the share has fewer rows than that.
+     */
+    public List<Minibatch> minibatches(Minibatching how) {
+        manifest.attachment();
+        return how.cut(this, Objects.requireNonNull(stage).spec());
     }
 
     /** This stage's new fields, with a value for every row. They land with the ack, exactly once. */

@@ -10,6 +10,7 @@ import io.headrace.internal.client.Manifest;
 import io.headrace.internal.layout.Mark;
 import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
+import io.headrace.value.ArrayValue;
 import io.headrace.value.ObjectCodec;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -110,6 +111,28 @@ public final class Column {
         return extents().shape(row);
     }
 
+    /** Where each row starts along the first dimension of {@link #values}, and the end: the offsets of packed attention. */
+    public long[] packedOffsets() {
+        requireArrays();
+        long[] offsets = new long[manifest.rows() + 1];
+        for (int row = 0; row < manifest.rows(); row++) {
+            offsets[row + 1] = offsets[row] + (isPresent(row) ? shape(row)[0] : 0);
+        }
+        return offsets;
+    }
+
+    /** A new array with a row for each, all of one shape. A row that is not present is all padding. */
+    public ArrayValue padded(Padding padding) {
+        requireArrays();
+        return new PaddedRows(this, manifest.rows(), padding).values();
+    }
+
+    /** True where {@link #padded} has a row's own values. It leaves out the dimensions after the last that varies. */
+    public ArrayValue mask(Padding padding) {
+        requireArrays();
+        return new PaddedRows(this, manifest.rows(), padding).mask();
+    }
+
     /** A copy of one row's value, whatever its type; null unless it is present. */
     public byte @Nullable [] bytes(int row) {
         return isPresent(row) ? memory().asSlice(offset(row), byteSize(row)).toArray(JAVA_BYTE) : null;
@@ -144,6 +167,12 @@ public final class Column {
         return mark == Mark.EARLIER || field().type() == DataType.JSON
                 ? ObjectCodec.fromJson(bytes)
                 : ObjectCodec.decode(bytes);
+    }
+
+    private void requireArrays() {
+        if (field().rank() == 0) {
+            throw new BadInputException("field `" + name() + "` is " + field() + ", whose rows are not arrays");
+        }
     }
 
     private void require(DataType wanted, DataType other) {

@@ -14,7 +14,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Samples that are being read in place. While they are held, any thread may read them, and they do not change. */
-public sealed class Samples implements AutoCloseable permits Batch {
+public sealed class Samples implements AutoCloseable permits Batch, Minibatch {
     final Manifest manifest;
     private final List<Column> columns = new ArrayList<>();
 

@@ -63,6 +63,24 @@ public final class BatchFacts {
         }
     }
 
+    /** Fills a new one with what {@link io.headrace.Samples} reads of these rows of a batch. */
+    void select(BatchFacts batch, int[] rows) {
+        for (BatchFact fact : batch.present) {
+            if (fact.stored() != null) {
+                column(fact).words = Arrays.stream(rows)
+                        .mapToLong(row -> batch.getLong(fact, row))
+                        .toArray();
+                present.add(fact);
+            } else if (fact == BatchFact.PARTITION) {
+                column(fact).text = batch.column(fact).text;
+                present.add(fact);
+            }
+        }
+        if (!batch.groupTexts.isEmpty()) {
+            Arrays.stream(rows).mapToObj(batch.groupTexts::get).forEach(groupTexts::add);
+        }
+    }
+
     public long getLong(BatchFact fact, int row) {
         return present.contains(fact) ? column(fact).words[row] : fact.absent();
     }

@@ -104,6 +104,22 @@ public final class Extents {
         return shape;
     }
 
+    /** These rows of a column that was read, where they lie. */
+    Extents select(int[] chosen) {
+        Extents part = new Extents();
+        part.reset(field, chosen.length, false, isMarked);
+        int width = field.sizesPerValue();
+        for (int row = 0; row < chosen.length; row++) {
+            part.offsets[row] = offset(chosen[row]);
+            System.arraycopy(sizes, chosen[row] * width, part.sizes, row * width, width);
+            if (isMarked) {
+                part.marks[row] = marks[chosen[row]];
+            }
+        }
+        part.measure("");
+        return part;
+    }
+
     /** Copies the values end to end. */
     public void gather(MemorySegment slab, MemorySegment target) {
         long at = 0;

@@ -7,6 +7,7 @@ import io.headrace.internal.layout.ManifestLayout;
 import io.headrace.internal.layout.RepeatedName;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +17,10 @@ public final class Manifest {
     private final IdRuns runs = new IdRuns();
     private final List<Extents> columns = new ArrayList<>();
     private final BatchFacts facts = new BatchFacts();
-    private final Views views = new Views();
+    private final Views views;
+    /** For some rows of another, which must not have been filled again since. */
+    private final @Nullable Manifest whole;
+
     private @Nullable Attachment attachment;
     private final List<RepeatedName> leafNames = new ArrayList<>();
     private final List<String> withLeaves = new ArrayList<>();
@@ -25,6 +29,28 @@ public final class Manifest {
     private int hold = CommandLayout.NO_HOLD;
     private boolean hasKeys;
     private long generation;
+
+    public Manifest() {
+        views = new Views();
+        whole = null;
+    }
+
+    private Manifest(Manifest whole, int[] rows) {
+        this.whole = whole;
+        views = whole.views;
+        generation = whole.generation;
+        names = List.copyOf(whole.names);
+        hasKeys = whole.hasKeys;
+        ids = Arrays.stream(rows).mapToLong(whole::id).toArray();
+        runs.set(ids, ids.length);
+        whole.columns.subList(0, names.size() + (hasKeys ? 1 : 0)).forEach(column -> columns.add(column.select(rows)));
+        facts.select(whole.facts, rows);
+    }
+
+    /** Some of its rows, which have no hold of their own, and can be read while this is held. */
+    public Manifest select(int[] rows) {
+        return new Manifest(this, rows);
+    }
 
     void decode(Attachment attachment, Decoder in, List<String> asked) {
         hold = in.getInt();
@@ -75,6 +101,9 @@ public final class Manifest {
     }
 
     public Attachment attachment() {
+        if (whole != null && whole.generation == generation) {
+            return whole.attachment();
+        }
         if (attachment == null) {
             throw new IllegalStateException("these samples are not held: the batch has been acked, released or closed");
         }
