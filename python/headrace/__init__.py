@@ -13,6 +13,7 @@ from headrace._errors import (
     UpstreamLost,
 )
 from headrace._host._planner import Plan, Throughput, plan
+from headrace._minibatch import Minibatch
 from headrace._opening import attach, create
 from headrace._pages import Page
 from headrace._store import Store
@@ -27,6 +28,7 @@ __all__ = [
     "Error",
     "Field",
     "HostLost",
+    "Minibatch",
     "Page",
     "Plan",
     "Ragged",

@@ -1,15 +1,17 @@
 import contextlib
 import functools
 import itertools
+from collections.abc import Iterator
 from types import TracebackType
 from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from headrace import _core
+from headrace import _core, _epochs
 from headrace._errors import BadInput, BatchExpired, HostLost
 from headrace._layout import Command, Fact
+from headrace._minibatch import Minibatch
 from headrace._samples import Samples
 from headrace._transport import _commands
 from headrace._transport._attachment import Attachment, Stage
@@ -53,6 +55,30 @@ class Batch(Samples):
     def starts(self) -> NDArray[np.int64] | None:
         """The step of its sample at which each row's chunk begins; None without `chunk`."""
         return cast("NDArray[np.int64] | None", fact_in(self._hold.manifest, Fact.START))
+
+    def minibatches(
+        self,
+        size: int | None = None,
+        *,
+        max_tokens: int | None = None,
+        epochs: int = 1,
+        shuffle: bool = False,
+        seed: int | None = None,
+    ) -> Iterator[Minibatch]:
+        """Yields parts that read like batches, and between them have each row once in each epoch.
+
+        Under `ranks`, every rank gets the same number of parts, whatever its seed. A part is empty only if the share
+        has fewer rows than that.
+
+        Args:
+            size: the most rows in a part.
+            max_tokens: the most that a part's lengths add up to; a longer row comes alone. They are those of the
+                consumer's `length_field`. Without one, or ranks, a row is as long as its longest ragged input.
+            shuffle: take the rows in a new random order for each epoch.
+            seed: make those orders repeatable. Replicas get the same orders without one.
+        """
+        parts = _epochs.rows_of_parts(self, self._stage.consumer, size, max_tokens, epochs, shuffle, seed)
+        return (Minibatch(self, rows) for rows in parts)
 
     def ack(
         self,

@@ -1,4 +1,5 @@
 import functools
+from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -10,6 +11,7 @@ from headrace._transport._attachment import Attachment
 from headrace._transport._facts import fact_of_each_row, groups_of
 from headrace._transport._reader import Places
 from headrace._values import _cuda, _to_torch
+from headrace._values._padding import Length, Pad, Padding, with_masks
 
 if TYPE_CHECKING:
     import torch
@@ -29,7 +31,7 @@ class Samples:
         self._attachment = attachment
         self._asked = asked
         self._hold = hold
-        self._read: dict[str, Any] = {}
+        self._read: dict[Hashable, Any] = {}
         self._keys: list[str] | None = attachment.reader.keys(hold) if hold.column_count > len(asked) else None
 
     @property
@@ -80,22 +82,38 @@ class Samples:
         """False for each row in which the field is null or absent."""
         return self._attachment.reader.present(self._hold, self._asked, field)
 
-    def torch(self, device: _Device = None, *, fill: _to_torch.Fill = None) -> dict[str, Any]:
+    def torch(
+        self, device: _Device = None, *, fill: _to_torch.Fill = None, pad: Pad = None, length: Length = None
+    ) -> dict[str, Any]:
         """Every field, as tensors that the caller owns. Text, bytes and objects stay lists, and nested fields dicts.
 
         A ragged field is a jagged nested tensor; or a list of tensors, if a dimension other than its first varies.
         A null among numbers is refused without `fill`: a number, or a dict of them by field. A ragged null
         then becomes an empty row.
-        """
-        attachment, asked = self._attachment, self._asked
-        finish = functools.partial(
-            _to_torch.convert, device=_cuda.resolve(device), uploader=attachment.uploader, fill=fill
-        )
-        return {field: attachment.reader.field(self._hold, asked, field, finish) for field in asked}
 
-    def tensordict(self, device: _Device = None, *, fill: _to_torch.Fill = None) -> Any:
+        Args:
+            pad: "left" or "right", or a dict of those by field: make ragged fields dense as `Ragged.padded` does, with
+                `fill` or 0. The mask of each comes beside it: that of "tokens" is "tokens.mask".
+            length: the length to pad to, or a dict of them by field. By default, that of the longest row.
+        """
+        padding = None if pad is None and length is None else Padding(pad, length, self.__contains__)
+        finish = functools.partial(
+            _to_torch.convert,
+            device=_cuda.resolve(device),
+            uploader=self._attachment.uploader,
+            fill=fill,
+            padding=padding,
+        )
+        fields = {field: self._field(field, finish) for field in self._asked}
+        return with_masks(fields) if padding else fields
+
+    def tensordict(
+        self, device: _Device = None, *, fill: _to_torch.Fill = None, pad: Pad = None, length: Length = None
+    ) -> Any:
         """What `torch` gives, as a `TensorDict` in which each list is a `NonTensorStack`."""
-        return _to_torch.tensordict_of(self.torch(device, fill=fill), len(self), _cuda.resolve(device))
+        return _to_torch.tensordict_of(
+            self.torch(device, fill=fill, pad=pad, length=length), len(self), _cuda.resolve(device)
+        )
 
     def arrow(self) -> "ArrowBatch":
         """Every field, for any library that reads Arrow: `pyarrow.table(batch.arrow())`.
@@ -104,5 +122,7 @@ class Samples:
         """
         from headrace._values._arrow_out import ArrowBatch, convert  # noqa: PLC0415
 
-        reader, asked = self._attachment.reader, self._asked
-        return ArrowBatch({field: reader.field(self._hold, asked, field, convert) for field in asked}, len(self))
+        return ArrowBatch({field: self._field(field, convert) for field in self._asked}, len(self))
+
+    def _field(self, name: str, finish: Callable[[str, Any], Any]) -> Any:
+        return self._attachment.reader.field(self._hold, self._asked, name, finish)

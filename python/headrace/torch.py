@@ -1,5 +1,7 @@
 """A consumer's batches as a PyTorch dataset."""
 
+import functools
+import sys
 import threading
 from collections.abc import Iterator
 from typing import Any
@@ -7,26 +9,30 @@ from typing import Any
 import torch
 from torch.utils.data import IterableDataset, get_worker_info
 
-from headrace._batch import Batch
+from headrace import _call_stack
 from headrace._errors import BadInput
+from headrace._item import Item, Use
 from headrace._store import Store
 from headrace._transport._background import Errand, Runner, tidy
 from headrace._transport._commands import Wanted
 from headrace._values import _cuda
+from headrace._values._padding import Length, Pad
 from headrace._values._to_torch import Fill
 
-__all__ = ["Dataset"]
-
-_Prepared = tuple[Batch, dict[str, Any]] | None
+__all__ = ["Dataset", "Item"]
 
 
-class Dataset(IterableDataset[dict[str, Any]]):  # type: ignore[misc,unused-ignore]
-    """Yields `batch.torch(device, fill=fill)` for each of a consumer's batches, while a thread prepares the next.
+class Dataset(IterableDataset[Item]):  # type: ignore[misc,unused-ignore]
+    """Yields an `Item` for each of a consumer's batches, while a thread prepares the next.
 
-    A batch is acked when the next is asked for, so only after the step that used it. The one prepared is then checked,
-    and replaced if any of it has gone stale or been dropped or cleared. Leaving the loop early gives back both.
+    An item is the dict of `batch.torch(device, fill=fill, pad=pad, length=length)`. It also has the batch's `ids`,
+    `keys`, `groups`, `versions`, `step`, `ack` and `minibatches`.
+
+    A batch is acked when the loop asks for the next, even if `islice` then ends it, or takes a snapshot after reading
+    the item. The one prepared is checked, and replaced if any of it has gone stale or been dropped or cleared.
+    A `break` or an exception gives back both.
     Iterate over it directly, or through `DataLoader(dataset, batch_size=None)`.
-    `rank` and `partition` are `take`'s. An empty share is yielded too, so that every rank makes every step.
+    `rank`, `replica` and `partition` are `take`'s. An empty share is yielded too, so that every rank makes every step.
     """
 
     def __init__(
@@ -36,18 +42,20 @@ class Dataset(IterableDataset[dict[str, Any]]):  # type: ignore[misc,unused-igno
         device: torch.device | str | int | None = None,
         *,
         rank: int | None = None,
+        replica: int | None = None,
         partition: str | None = None,
         fill: Fill = None,
+        pad: Pad = None,
+        length: Length = None,
     ) -> None:
-        store._check_take(consumer, Wanted(rank, partition=partition))
+        self._wanted = Wanted(rank, replica, partition=partition)
+        store._check_take(consumer, self._wanted)
         self._store = store
         self._consumer = consumer
         self._device = device
-        self._fill = fill
-        self._rank = rank
-        self._partition = partition
+        self._conversion: dict[str, Any] = {"fill": fill, "pad": pad, "length": length}
 
-    def __iter__(self) -> Iterator[dict[str, Any]]:
+    def __iter__(self) -> Iterator[Item]:
         if get_worker_info() is not None:
             raise BadInput(
                 "headrace.torch.Dataset cannot run in a DataLoader's worker processes: they fetch ahead of the "
@@ -56,50 +64,61 @@ class Dataset(IterableDataset[dict[str, Any]]):  # type: ignore[misc,unused-igno
             )
         return self._batches(_cuda.resolve(self._device))  # Here, and not on the other thread.
 
-    def _batches(self, device: torch.device) -> Iterator[dict[str, Any]]:
+    def _batches(self, device: torch.device) -> Iterator[Item]:
         attachment = self._store._attachment()
         runner = Runner(attachment.nudge)
 
         has_had_end = False
 
-        def look_ahead() -> Errand[_Prepared]:
+        def look_ahead() -> Errand[Item | None]:
             return runner.submit(lambda: self._prepare(device, confirms=has_had_end))
 
+        def count_this_step(thread: threading.Thread) -> None:
+            if use is not None and threading.current_thread() is thread and not _call_stack.is_interrupted():
+                use.count_as_trained()
+
         helper = runner.submit(attachment.seat)
-        batch, ahead = None, look_ahead()
+        use: Use | None = None
+        ahead, before_snapshot = look_ahead(), functools.partial(count_this_step, threading.current_thread())
+        attachment.before_snapshot.append(before_snapshot)
         try:
             if threading.current_thread() is not threading.main_thread():
                 attachment.delegate(helper.result())
             while True:
                 # A worker that holds a batch is not kept waiting for others' to come back, so its end is not final.
-                if batch is not None and ((early := ahead.result()) is None or not early[0]._renew()):
+                if use is not None and ((early := ahead.result()) is None or not early._use.batch._renew()):
                     has_had_end |= early is None
                     ahead = look_ahead()
-                if (prepared := ahead.result()) is None:
+                if (item := ahead.result()) is None:
                     return
-                batch, tensors = prepared
-                ahead = look_ahead()
-                batch._hold.is_seen = True
-                yield tensors
-                batch._finish()
+                use, asked_at, ahead = item._use, _call_stack.position(), look_ahead()
+                use.batch._hold.is_seen = True
+                try:
+                    yield item
+                except GeneratorExit:
+                    if _call_stack.is_asking_again(sys._getframe().f_back, asked_at):
+                        use.count_as_trained()
+                    raise
+                use.batch._finish()
         finally:
+            attachment.before_snapshot.remove(before_snapshot)
             ahead.abort()
             runner.close()
             tidy(lambda: _give_back(ahead))
-            if batch is not None:
-                batch.release()
+            if use is not None:
+                use.batch.release()
 
-    def _prepare(self, device: torch.device, *, confirms: bool) -> _Prepared:
-        batch = self._store._take(self._consumer, Wanted(self._rank, partition=self._partition), None, confirms)
+    def _prepare(self, device: torch.device, *, confirms: bool) -> Item | None:
+        batch = self._store._take(self._consumer, self._wanted, None, confirms)
         if batch is None:
             return None
         try:
-            return batch, batch.torch(device, fill=self._fill)
+            return Item(batch.torch(device, **self._conversion), batch, Use(batch))
         except BaseException:
             batch.release()
             raise
 
 
-def _give_back(ahead: Errand[_Prepared]) -> None:
+def _give_back(ahead: Errand[Item | None]) -> None:
     if ahead.has_succeeded() and (unused := ahead.result()) is not None:
-        unused[0].release()
+        unused.release()

@@ -1,10 +1,15 @@
+import copy
+import itertools
+import pickle
+import signal
 import threading
 
+import numpy as np
 import pytest
 
 import headrace as hr
 from headrace._values._dtypes import NUMBER_TYPES
-from support import PATIENCE_S, counters, drain, in_thread, wait_until
+from support import PATIENCE_S, SMALL, counters, drain, in_thread, wait_until
 
 torch = pytest.importorskip("torch")
 tensordict = pytest.importorskip("tensordict")
@@ -255,3 +260,147 @@ def test_a_loop_ends_though_its_partition_is_cleared_during_the_last_step(create
     assert next(steps)["x"].tolist() == [0, 1, 2, 3]
     store.clear("val")
     assert in_thread(lambda: list(steps)).result(PATIENCE_S) == []
+
+
+def test_ragged_fields_can_be_padded_and_masked(create):
+    store = create(c=hr.Consumer(["prompt", "obs", "even", "x"], 2))
+    store.put({"prompt": [[1, 2], [3]], "obs": {"path": [[0.5], None]}, "even": np.ones((2, 1)), "x": [1, 2]})
+    batch = store.take("c")
+    tensors = batch.torch(pad="left", fill=-1)
+    assert list(tensors) == ["prompt", "prompt.mask", "obs", "even", "x"]
+    assert (tensors["prompt"].tolist(), tensors["prompt.mask"].tolist()) == ([[1, 2], [-1, 3]], [[1, 1], [0, 1]])
+    assert (tensors["obs"]["path"].tolist(), tensors["obs"]["path.mask"].tolist()) == ([[0.5], [-1]], [[1], [0]])
+    tensors = batch.tensordict(pad={"prompt": "right", "even": "left"}, length=3, fill={"obs.path": 0})
+    assert (tensors["prompt"].tolist(), tensors["even"].tolist()) == ([[1, 2, 0], [3, 0, 0]], [[0, 0, 1]] * 2)
+    assert tensors["obs", "path"].offsets().tolist() == [0, 1, 1]
+    first, second = batch.minibatches(1)
+    assert first.torch(length=2)["obs"]["path"].tolist() == [[0.5, 0]]
+    assert second.tensordict(pad="left", fill=0)["prompt"].tolist() == [[3]]
+    for options, cause in [
+        ({"pad": True}, "pad must be one of 'left', 'right'"),
+        ({"pad": {"promt": "left"}}, "`promt` cannot be padded, since it is not among"),
+        ({"pad": {"x": "left"}}, "`x` cannot be padded, since its rows are not arrays"),
+        ({"length": 1}, "field `prompt`: row 0 has a length of 2"),
+    ]:
+        with pytest.raises(hr.BadInput, match=cause):
+            batch.torch(fill=0, **options)
+
+
+def loader(dataset):
+    return torch.utils.data.DataLoader(dataset, batch_size=None)
+
+
+def relayed(dataset):
+    """As a progress bar does."""
+    for item in dataset:  # noqa: UP028
+        yield item
+
+
+@pytest.mark.parametrize("wrap", [iter, loader])
+def test_an_item_is_a_dict_that_answers_for_its_batch(create, wrap):
+    store = create(c=hr.Consumer(["tokens", "text"], 3, outputs=["y"], replicas=1), d=hr.Consumer(["y"], 3))
+    ids = store.put(
+        {"tokens": [[1], [2, 3], [4, 5, 6]], "text": list("xyz")}, keys=list("abc"), groups=[7] * 3, version=2
+    )
+    store.seal()
+    for item in wrap(Dataset(store, "c", rank=0, replica=0)):
+        assert (item.ids.tolist(), item.keys, item.step) == (ids.tolist(), ["a", "b", "c"], 0)
+        assert (item.groups.tolist(), item.versions.tolist()) == ([7] * 3, [2] * 3)
+        assert list(item.keys()) == list({**item}) == list(copy.copy(item)) == ["tokens", "text"]
+        item["advantage"], item["beta"] = torch.tensor([0.0, 1.0, 2.0]), 0.1
+        parts = list(item.minibatches(max_tokens=4, shuffle=True, seed=3, epochs=2))
+        assert sorted(key for part in parts for key in part.keys) == list("aabbcc")
+        for part in parts:
+            assert [len(row) - 1 for row in part["tokens"].unbind()] == part["advantage"].tolist() == part.rows.tolist()
+            assert (part["text"], part["beta"]) == (["xyz"[row] for row in part.rows], 0.1)
+        item.ack({"y": item["advantage"]}, drop=[False, True, False])
+        del item["tokens"], item["advantage"]
+        assert pickle.loads(pickle.dumps(item)) == {"text": list("xyz"), "beta": 0.1}
+    assert drain(store, "d", "y") == [[0, 2]]
+
+
+def test_replicas_of_a_dataset_get_the_same_shares(create):
+    store = create(c=hr.Consumer(["tokens"], 2, replicas=2))
+    store.put({"tokens": [[1], [2, 3], [4]]})
+    store.seal()
+
+    def train(replica):
+        return [item["tokens"].tolist() for item in Dataset(store, "c", rank=0, replica=replica, pad="left")]
+
+    replicas = [in_thread(lambda replica=replica: train(replica)) for replica in (0, 1)]
+    assert [each.result(PATIENCE_S) for each in replicas] == [[[[0, 1], [2, 3]], [[4]]]] * 2
+
+
+@pytest.mark.parametrize("wrap", [iter, loader, relayed])
+def test_islice_neither_repeats_nor_loses_a_batch(create, wrap):
+    store = create(c=hr.Consumer(["x"], 1))
+    store.put({"x": range(6)})
+    store.seal()
+    dataset = Dataset(store, "c")
+    assert next(iter(wrap(dataset)))["x"].item() == 0
+    steps = [item["x"].item() for _ in range(2) for item in itertools.islice(wrap(dataset), 2)]
+    steps += [item["x"].item() for item, _ in zip(wrap(dataset), range(1), strict=False)]
+    assert (steps, drain(store)) == ([0, 1, 2, 3, 4], [[5]])
+
+
+def test_a_step_that_raises_or_breaks_gives_its_batch_back(create):
+    store = create()
+    store.put({"x": range(4)})
+    dataset = Dataset(store, "c")
+
+    def step(item):
+        raise OverflowError(item["x"].tolist())
+
+    def in_the_body():
+        for item in itertools.islice(dataset, 1):
+            step(item)
+
+    def in_an_inner_loop():
+        for item in dataset:
+            for _ in map(step, [item]):
+                pass
+
+    def in_a_map():
+        for _ in map(step, dataset):
+            pass
+
+    for loop in (in_the_body, in_an_inner_loop, in_a_map):
+        with pytest.raises(OverflowError, match=r"\[0, 1, 2, 3\]"):
+            loop()
+        wait_until(lambda: counters(store)["ready"] == 4)
+    for item in dataset:
+        if item["x"].any():
+            break
+    assert drain(store) == [[0, 1, 2, 3]]
+
+
+@pytest.mark.parametrize("wrap", [iter, loader])
+def test_a_snapshot_in_the_loop_counts_the_steps_that_were_trained_on(create, name, tmp_path, wrap):
+    store = create(c=hr.Consumer(["x"], 1))
+    store.put({"x": range(3)})
+    store.seal()
+
+    def save(*_):
+        store.snapshot(tmp_path / "snapshot")
+        acked.append(counters(store)["acked"])
+
+    earlier_handler = signal.signal(signal.SIGUSR1, save)
+    for step, item in enumerate(wrap(Dataset(store, "c"))):
+        acked = []
+        save()
+        assert item["x"].item() == step
+        in_thread(save).result(PATIENCE_S)
+        signal.raise_signal(signal.SIGUSR1)
+        try:
+            raise OverflowError
+        except OverflowError:
+            save()
+        save()
+        item.ack()
+        assert acked == [step] * 4 + [step + 1]
+        if step == 1:
+            break
+    signal.signal(signal.SIGUSR1, earlier_handler)
+    options = {"consumers": {"c": hr.Consumer(["x"], 1)}, "restore": tmp_path / "snapshot"}
+    with hr.create(f"{name}-restored", **options, **SMALL) as restored:
+        assert drain(restored) == [[2]]

@@ -1,6 +1,6 @@
 import operator
 from collections.abc import Sequence
-from typing import Any, Self, overload
+from typing import Any, Literal, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,6 +10,8 @@ from headrace._values import _checks, _numbers
 
 # Of rows whose values are flat: their shape, with None where it may vary, and each row's own.
 Layout = tuple[tuple[int | None, ...], NDArray[np.int64]]
+Side = Literal["left", "right"]
+SIDES = ("left", "right")
 
 
 class Ragged(Sequence[NDArray[Any]]):
@@ -46,17 +48,30 @@ class Ragged(Sequence[NDArray[Any]]):
     def lengths(self) -> NDArray[np.int64]:
         return np.diff(self.offsets)
 
-    def padded(self, fill: Any = 0) -> NDArray[Any]:
-        """A new array with a row for each, as large as the largest and filled out with `fill`."""
-        filler, shapes = _numbers.filler(fill, self.values.dtype), self._row_shapes()
-        largest = np.maximum(shapes.max(axis=0, initial=0), [size or 0 for size in self._row_shape()])
-        padded = np.full((len(self), *largest), filler, self.values.dtype)
-        if self._layout is None:
-            padded[np.arange(padded.shape[1]) < shapes[:, :1]] = self._used_values()
-        else:
-            for target, row in zip(padded, self, strict=True):
-                target[tuple(map(slice, row.shape))] = row
+    def padded(self, fill: Any = 0, side: Side = "right", length: int | None = None) -> NDArray[Any]:
+        """A new array with a row for each, filled out with `fill` on one side.
+
+        It is as large as the largest row, or has `length` steps; a longer row is refused, never cut.
+        `side` and `length` are for the first dimension that varies, and any other is filled at its end.
+        """
+        filler, mask = _numbers.filler(fill, self.values.dtype), self.mask(side, length)
+        step_shape = [size or 0 for size in self._row_shape()[mask.ndim - 1 :]]
+        padded = np.full((*mask.shape, *step_shape), filler, self.values.dtype)
+        padded[mask] = self._used_values().reshape(np.count_nonzero(mask), *step_shape)
         return padded
+
+    def mask(self, side: Side = "right", length: int | None = None) -> NDArray[np.bool_]:
+        """True where `padded` has a row's own values. It leaves out the dimensions after the last that varies."""
+        is_left = _checks.choice("side", side, SIDES) == "left"
+        shape, shapes = self._row_shape(), self._row_shapes()
+        varying = [axis for axis, size in enumerate(shape) if size is None]
+        mask = np.ones(len(self), bool)
+        for axis, sizes in enumerate(shapes.T[: varying[-1] + 1]):
+            is_first = axis == varying[0]
+            places = np.arange(shape[axis] or _width(sizes, length if is_first else None))
+            is_own = (places[::-1] if is_first and is_left else places) < sizes[:, None]
+            mask = mask[..., None] & np.expand_dims(is_own, tuple(range(1, axis + 1)))
+        return mask
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -120,6 +135,13 @@ class Scattered(Ragged):
 
     def _values_of(self, row: int) -> NDArray[Any]:
         return np.ndarray((self.offsets[row + 1] - self.offsets[row], *self._step_shape), self._dtype, self._views[row])
+
+
+def _width(sizes: NDArray[np.int64], length: int | None) -> int:
+    longest = int(sizes.max(initial=0))
+    if length is not None and _checks.integer("length", length, 0, _checks.INT32_MAX) < longest:
+        raise BadInput(f"row {sizes.argmax()} has a length of {longest}, and cannot be padded to {length}")
+    return longest if length is None else length
 
 
 def _offsets_of(lengths: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -56,12 +56,11 @@ def to_tensor(array: NDArray[Any], device: "torch.device", uploader: Uploader) -
 def to_jagged(
     values: NDArray[Any], offsets: NDArray[np.int64], device: "torch.device", uploader: Uploader
 ) -> "torch.Tensor":
+    return jagged_of(to_tensor(values, device, uploader), to_tensor(offsets, device, uploader), np.diff(offsets))
+
+
+def jagged_of(values: "torch.Tensor", offsets: "torch.Tensor", lengths: NDArray[np.int64]) -> "torch.Tensor":
     import torch  # noqa: PLC0415
 
-    lengths = np.diff(offsets) if len(offsets) > 1 else np.zeros(1, np.int64)
-    return torch.nested.nested_tensor_from_jagged(
-        to_tensor(values, device, uploader),
-        to_tensor(offsets, device, uploader),
-        min_seqlen=int(lengths.min()),
-        max_seqlen=int(lengths.max()),
-    )
+    least, most = (int(lengths.min()), int(lengths.max())) if len(lengths) > 0 else (0, 0)
+    return torch.nested.nested_tensor_from_jagged(values, offsets, min_seqlen=least, max_seqlen=most)

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from headrace._errors import BadInput
 from headrace._values import _cuda, _numbers, _tensors
 from headrace._values._encodings import Strings
 from headrace._values._nulls import Nullable, Untyped
-from headrace._values._ragged import Ragged
+from headrace._values._padding import Padded, Padding, for_field
+from headrace._values._ragged import Ragged, _offsets_of
 
 if TYPE_CHECKING:
     import torch
@@ -18,9 +20,13 @@ if TYPE_CHECKING:
 Fill = float | Mapping[str, float] | None
 
 
-def convert(name: str, column: Any, *, device: "torch.device", uploader: _cuda.Uploader, fill: Fill) -> Any:
+def convert(
+    name: str, column: Any, *, device: "torch.device", uploader: _cuda.Uploader, fill: Fill, padding: Padding | None
+) -> Any:
     if isinstance(column, Nullable | Untyped):
-        column = _filled(name, column, fill.get(name) if isinstance(fill, Mapping) else fill)
+        column = _filled(name, column, for_field(fill, name))
+    if padding and (padded := padding.apply(name, column, for_field(fill, name))):
+        return Padded(*(_tensors.to_tensor(array, device, uploader) for array in padded))
     if isinstance(column, Strings | list):
         return column.decoded() if isinstance(column, Strings) else column
     if not isinstance(column, Ragged):
@@ -28,6 +34,25 @@ def convert(name: str, column: Any, *, device: "torch.device", uploader: _cuda.U
     if column._layout is None:
         return _tensors.to_jagged(column.values, column.offsets, device, uploader)
     return [_tensors.to_tensor(row, device, uploader) for row in column]
+
+
+def select(field: Any, rows: NDArray[np.int64], count: int) -> Any:
+    """Some of the `count` rows of what `convert` gave. Anything that has no value for each row stays whole."""
+    import torch  # noqa: PLC0415
+
+    if isinstance(field, dict):
+        return {name: select(each, rows, count) for name, each in field.items()}
+    if isinstance(field, list):
+        return [field[row] for row in rows] if len(field) == count else field
+    if not isinstance(field, torch.Tensor | np.ndarray) or field.ndim == 0 or field.shape[0] != count:
+        return field
+    if isinstance(field, np.ndarray) or not field.is_nested:
+        return field[rows]
+    ends = field.offsets().cpu().numpy()
+    lengths = np.diff(ends)[rows]
+    offsets = _offsets_of(lengths)
+    steps = np.arange(offsets[-1]) + np.repeat(ends[rows] - offsets[:-1], lengths)
+    return _tensors.jagged_of(field.values()[steps], torch.tensor(offsets, device=field.device), lengths)
 
 
 def tensordict_of(columns: dict[str, Any], rows: int, device: "torch.device") -> Any:
@@ -48,6 +73,8 @@ def _filled(name: str, column: Nullable | Untyped, fill: Any) -> Any:
         if fill is None and column.rows == 0:
             return []
         column = Nullable(np.empty(0, _dtype_for(fill)), np.zeros(column.rows, bool))
+    if fill is None and column.present.all():  # A minibatch may have none of its batch's nulls.
+        return column.values
     if fill is None:
         raise BadInput(
             f"field `{name}` is null in row {column.present.argmin()}, and a tensor has no nulls: "
