@@ -1,129 +1,197 @@
-"""GRPO in four processes: one generates, one scores, one adds reference log-probabilities, and this one trains.
+"""Asynchronous GRPO with a calculator as a tool. Kill it at any point, and the same command carries on.
 
     pip install ".[torch]" transformers
-    python python/examples/grpo.py prompts.jsonl --steps 4
+    torchrun --standalone --nproc-per-node 2 python/examples/grpo.py prompts.jsonl --checkpoints run
 
-Each line of the file has a "prompt" and an "answer". Every stage is an ordinary loop over batches, and the store
-starts each as soon as the fields that it reads exist. The responses to one prompt are a group, and their version is
-the number of steps that the weights which generated them had been trained for.
+Each line of the file has a "prompt" and an "answer". Every rank trains, and the first also makes the store and starts
+a process for each other stage. The rollouts of one prompt are a group. A version is a number of steps trained.
 """
 
 import argparse
 import itertools
 import json
 import multiprocessing
+import operator
+import os
 import re
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import torch
+import torch.distributed as dist
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import headrace as hr
 
 CLIP = 0.2
-KL_WEIGHT = 0.04
+EPOCHS = 2
+MINIBATCH_TOKENS = 512
 MAX_STALENESS = 2
+MAX_TURNS = 3
 NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+SUM = re.compile(r"(\d{1,9}) *([-+*]) *(\d{1,9})")
+OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul}
+SAMPLING = {"do_sample": True, "top_k": 0, "output_logits": True, "return_dict_in_generate": True}
+# What a turn adds to. `chosen` marks the tokens that the policy sampled, and `logp` has their log-probabilities.
+PROGRESS = ["tokens", "chosen", "logp", "turns"]
 
 
-def generate(store: hr.Store, options: argparse.Namespace) -> None:
-    """Samples a group of responses to each prompt, with the latest weights that the trainer has saved."""
-    tokenizer, model = AutoTokenizer.from_pretrained(options.model), load_model(options)
-    version = 0
-    for group, (prompt, answer) in enumerate(options.problems):
-        if options.weights.exists():
-            version, weights = torch.load(options.weights)
-            model.load_state_dict(weights)
-        prompts = tokenizer([f"{prompt}\nA:"] * options.group, return_tensors="pt")
-        start = prompts.input_ids.shape[1]
-        tokens = model.generate(
-            **prompts, do_sample=True, top_k=0, max_new_tokens=options.tokens, pad_token_id=tokenizer.eos_token_id
-        )
-        is_end = tokens[:, start:] == tokenizer.eos_token_id
-        lengths = (is_end.cumsum(1) - is_end.long() == 0).sum(1)
-        rows = [row[: start + length] for row, length in zip(tokens, lengths, strict=True)]
-        store.put({
-            "tokens": rows,
-            "start": [start] * options.group,
-            "old_logp": log_probs(model, rows, [start] * options.group),
-            "response": tokenizer.batch_decode(tokens[:, start:], skip_special_tokens=True),
-            "answer": [answer] * options.group,
-        }, groups=[group] * options.group, version=version)  # fmt: skip
+def store_options(job: argparse.Namespace, ranks: int) -> dict[str, Any]:
+    group, step, snapshot = job.group, job.group * ranks, job.checkpoints / "store"
+    weight_bytes = sum(tensor.nbytes for tensor in job.model.state_dict().values())
+    return {
+        "consumers": {
+            "roll_out": hr.Consumer(PROGRESS, group, outputs=PROGRESS, max_wait=0.05),
+            "score": hr.Consumer(["tokens", "chosen", "answer"], group, outputs=["reward"], group_size=group),
+            "train": hr.Consumer(
+                ["tokens", "chosen", "logp", "reward"],
+                step,
+                group_size=group,
+                ranks=ranks,
+                length_field="tokens",
+                max_staleness=MAX_STALENESS,
+                max_pending=MAX_STALENESS * step,  # Prompts wait, instead of becoming work that goes stale.
+            ),
+        },
+        "capacity": 4096,
+        "memory": 3 * weight_bytes + (64 << 20),  # The latest weights, the next, and the last while they are read.
+        "grace": job.grace,
+        "restore": snapshot if snapshot.exists() else None,
+        "replace": True,
+    }
+
+
+def feed(store: hr.Store, job: argparse.Namespace) -> None:
+    """Puts a group for each prompt, from the first that the checkpoint lacks."""
+    for group in range(store.stats()["put"] // job.group, len(job.problems)):
+        prompt, answer = job.problems[group]
+        tokens = job.tokenizer.encode(f"{prompt}\nA:")
+        row = {"tokens": tokens, "chosen": [False] * len(tokens), "logp": [0.0] * len(tokens), "turns": 0}
+        columns = {name: [value] * job.group for name, value in (row | {"answer": answer}).items()}
+        store.put(columns, groups=[group] * job.group)
     store.seal()
 
 
-def score(store: hr.Store, options: argparse.Namespace) -> None:
+def roll_out(store: hr.Store, job: argparse.Namespace) -> None:
+    """Makes one turn with the latest weights. A rollout that has used the calculator comes back for another."""
+    version, end = None, job.tokenizer.eos_token_id
+    for batch in store.batches("roll_out"):
+        weights, latest = store.latest("policy")
+        if latest != version:
+            job.model.load_state_dict(weights)
+        del weights  # The store frees them once nothing refers to them.
+        version, so_far, turns = latest, batch.torch(pad={"tokens": "left"}), batch["turns"] + 1
+        turn = job.model.generate(
+            so_far["tokens"],
+            attention_mask=so_far["tokens.mask"].long(),
+            max_new_tokens=job.tokens,
+            pad_token_id=end,
+            **SAMPLING,
+        )
+        sampled = turn.sequences[:, -len(turn.logits) :]
+        logps = torch.stack(turn.logits, 1).log_softmax(-1).gather(2, sampled[..., None])[..., 0]
+        progress: dict[str, Any] = {"tokens": [], "chosen": [], "logp": [], "turns": turns}
+        again = []
+        for row, (said, logp) in enumerate(zip(sampled.tolist(), logps.tolist(), strict=True)):
+            count = said.index(end) + 1 if end in said else len(said)
+            result = calculate(job.tokenizer.decode(said[:count])) if turns[row] < MAX_TURNS else ""
+            reply = job.tokenizer.encode(result, add_special_tokens=False)
+            progress["tokens"].append([*batch["tokens"][row].tolist(), *said[:count], *reply])
+            progress["chosen"].append(batch["chosen"][row].tolist() + [True] * count + [False] * len(reply))
+            progress["logp"].append(batch["logp"][row].tolist() + logp[:count] + [0.0] * len(reply))
+            again.append(bool(reply))
+        batch.ack(progress, again=again, version=version)
+
+
+def calculate(text: str) -> str:
+    """The tool: it works out the last sum in the text, if there is one."""
+    return "".join(f" = {OPERATORS[sign](int(a), int(b))}" for a, sign, b in SUM.findall(text)[-1:])
+
+
+def score(store: hr.Store, job: argparse.Namespace) -> None:
     """Rewards the right number in full, and any number a little, so that a small model has something to learn."""
     for batch in store.batches("score"):
-        numbers = [NUMBER.findall(response.replace(",", ""))[-1:] for response in batch["response"]]
-        rewards = [
-            1.0 if last == [answer.replace(",", "").strip()] else 0.1 * len(last)
-            for last, answer in zip(numbers, batch["answer"], strict=True)
-        ]
+        rewards = []
+        for tokens, chosen, answer in zip(batch["tokens"], batch["chosen"], batch["answer"], strict=True):
+            last = NUMBER.findall(job.tokenizer.decode(tokens[chosen]).replace(",", ""))[-1:]
+            rewards.append(1.0 if last == [answer.replace(",", "").strip()] else 0.1 * len(last))
         # Equal rewards make every advantage zero, so such a group has nothing to teach.
-        batch.ack({"reward": torch.tensor(rewards)}, drop=[len(set(rewards)) == 1] * len(batch))
+        batch.ack({"reward": rewards}, drop=[len(set(rewards)) == 1] * len(batch))
 
 
-def add_reference(store: hr.Store, options: argparse.Namespace) -> None:
-    model = load_model(options)
-    for batch in store.batches("reference"):
-        tensors = batch.torch()
-        batch.ack({"ref_logp": log_probs(model, tensors["tokens"].unbind(), tensors["start"])})
+def evaluate(store: hr.Store, job: argparse.Namespace) -> None:
+    """Joins the running job, as any process could. It sees what it can of the kept rollouts, and holds nobody up."""
+    store.add_consumer("evaluate", hr.Consumer(["reward", "turns"], job.group, lossy=True))
+    for batch in store.batches("evaluate"):
+        say(f"evaluation: {(batch['reward'] == 1).mean():.0%} right, in {batch['turns'].mean():.2f} turns")
 
 
-def train(store: hr.Store, options: argparse.Namespace) -> None:
-    """Makes a step for each group that is neither dropped by the scorer nor stale."""
-    model = load_model(options)
+def train(store: hr.Store, job: argparse.Namespace) -> None:
+    model, rank, trained = job.model, dist.get_rank(), []
     optimizer = torch.optim.AdamW(model.parameters(), lr=1e-5)
-    for step, taken in enumerate(store.batches("train"), 1):
-        batch, staleness = taken.torch(), step - 1 - taken.versions.min()
-        rows, reward = log_probs(model, batch["tokens"].unbind(), batch["start"]), batch["reward"]
-        logp = torch.cat(rows)
-        advantage = (reward - reward.mean()) / (reward.std() + 1e-6)
-        advantage = advantage.repeat_interleave(torch.tensor([len(row) for row in rows]))
-        ratio = (logp - batch["old_logp"].values()).exp()
-        gain = torch.minimum(ratio * advantage, ratio.clamp(1 - CLIP, 1 + CLIP) * advantage)
-        drift = batch["ref_logp"].values() - logp
-        kl = (drift.exp() - drift - 1).mean()
-        loss = KL_WEIGHT * kl - gain.mean()
-        optimizer.zero_grad()
-        loss.backward()
-        optimizer.step()
-        torch.save((step, model.state_dict()), partial := options.weights.with_suffix(".partial"))
-        partial.replace(options.weights)
-        store.advance(step)
-        print(
-            f"step {step}: reward {reward.mean():.3f}, kl {kl:.5f}, loss {loss:.4f}, staleness {staleness}", flush=True
-        )
-    dropped = store.stats()["consumers"]["train"]["dropped"] // options.group
-    print(f"dropped {dropped} of {len(options.problems)} groups, for equal rewards or staleness")
+    if store.meta:
+        weights, moments, trained = torch.load(job.checkpoints / store.meta.decode())
+        model.load_state_dict(weights)
+        optimizer.load_state_dict(moments)
+    elif rank == 0:
+        store.publish("policy", model.state_dict(), version=0)  # A snapshot has the weights that were last published.
+    for share in store.batches("train", rank=rank):
+        rewards = torch.tensor(share["reward"], dtype=torch.float32).reshape(-1, job.group)
+        centred = rewards - rewards.mean(1, keepdim=True)
+        advantages = (centred / centred.square().mean(1, keepdim=True).sqrt()).flatten()
+        # Every rank gets as many parts, so the all-reduces line up even if its share is empty.
+        for part in share.minibatches(max_tokens=MINIBATCH_TOKENS, epochs=EPOCHS, shuffle=True):
+            optimizer.zero_grad()
+            if len(part) > 0:
+                loss_of(model, part.torch(pad="right"), advantages[part.rows]).backward()
+            for weight in model.parameters():
+                weight.grad = torch.zeros_like(weight) if weight.grad is None else weight.grad / dist.get_world_size()
+                dist.all_reduce(weight.grad)
+            optimizer.step()
+        share.ack()
+        # This is also the barrier: the snapshot must come after every rank's ack.
+        labels: list[Any] = [None] * dist.get_world_size()
+        dist.all_gather_object(labels, (share.groups[:: job.group].tolist(), share.versions.tolist()))
+        if rank == 0 and (step := share.step) is not None:
+            groups = [group for own, _ in labels for group in own]
+            staleness = step - min((version for _, own in labels for version in own), default=step)
+            say(f"step {step + 1}: groups {groups}, staleness {staleness}")
+            trained += groups
+            store.publish("policy", model.state_dict(), version=step + 1)
+            store.advance(step + 1)
+            save(store, job.checkpoints / f"model-{step + 1}", (model.state_dict(), optimizer.state_dict(), trained))
+    if rank == 0:
+        dropped = store.stats()["consumers"]["train"]["dropped"] // job.group
+        say(f"trained on groups {sorted(trained)}, and dropped {dropped} for equal rewards or staleness")
 
 
-def load_model(options: argparse.Namespace) -> Any:
-    return AutoModelForCausalLM.from_pretrained(options.model).eval()
+def loss_of(model: Any, rows: dict[str, torch.Tensor], advantages: torch.Tensor) -> torch.Tensor:
+    logits = model(rows["tokens"], attention_mask=rows["tokens.mask"].long()).logits
+    chosen = rows["chosen"][:, 1:]
+    logp = -torch.nn.functional.cross_entropy(logits[:, :-1][chosen], rows["tokens"][:, 1:][chosen], reduction="none")
+    ratio, advantage = (logp - rows["logp"][:, 1:][chosen]).exp(), advantages.repeat_interleave(chosen.sum(1))
+    return -torch.minimum(ratio * advantage, ratio.clamp(1 - CLIP, 1 + CLIP) * advantage).mean()
 
 
-def log_probs(model: Any, rows: Any, starts: Any) -> list[torch.Tensor]:
-    """Of each row's tokens from its start on. The padding comes last, where a causal model does not look."""
-    tokens = torch.nn.utils.rnn.pad_sequence(list(rows), batch_first=True)
-    logits = model(tokens, attention_mask=torch.ones_like(tokens)).logits
-    return [
-        logit[start - 1 : len(row) - 1].log_softmax(-1).gather(1, row[start:, None])[:, 0]
-        for logit, row, start in zip(logits, rows, starts, strict=True)
-    ]
+def save(store: hr.Store, path: Path, state: object) -> None:
+    """The snapshot names the model's file, so its rename commits both. Until then, the last pair stands."""
+    with path.open("wb") as file:
+        torch.save(state, file)
+        file.flush()
+        os.fsync(file.fileno())
+    store.snapshot(path.with_name("store"), path.name.encode())
+    for older in set(path.parent.glob("model-*")) - {path}:
+        older.unlink()
 
 
-def work(stage: Callable[[hr.Store, argparse.Namespace], None], store: hr.Store, options: argparse.Namespace) -> None:
-    torch.set_grad_enabled(False)
-    with store:
-        try:
-            stage(store, options)
-        except Exception as error:
-            store.fail(f"{stage.__name__}: {error!r}")
-            raise
+def say(line: str) -> None:
+    print(line + "\n", end="", flush=True)  # In one piece, since several processes print.
+
+
+def work(stage: Callable[[hr.Store, argparse.Namespace], None], store: hr.Store, job: argparse.Namespace) -> None:
+    with store, torch.no_grad():
+        stage(store, job)
 
 
 def read_problems(path: Path, count: int) -> list[tuple[str, str]]:
@@ -134,53 +202,48 @@ def read_problems(path: Path, count: int) -> list[tuple[str, str]]:
         return [problem for problem, _ in itertools.islice(problems, count)]
 
 
-def parse_options(description: str) -> argparse.Namespace:
+def load_job(description: str) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("prompts", type=Path, help='a JSON Lines file with "prompt" and "answer"')
+    parser.add_argument("file", type=Path, help='a JSON Lines file with "prompt" and "answer"')
+    parser.add_argument("--checkpoints", type=Path, required=True, help="a directory to save in, and to resume from")
     parser.add_argument("--model", default="distilbert/distilgpt2", help="a Hugging Face model's name or directory")
-    parser.add_argument("--steps", type=int, default=4, help="prompts to use; each makes a step, unless dropped")
-    parser.add_argument("--group", type=int, default=8, help="responses to each prompt")
-    parser.add_argument("--tokens", type=int, default=24, help="the most tokens in a response")
-    options = parser.parse_args()
+    parser.add_argument("--prompts", type=int, default=8, help="how many to use")
+    parser.add_argument("--group", type=int, default=8, help="rollouts of each prompt")
+    parser.add_argument("--tokens", type=int, default=24, help="the most tokens in a turn")
+    parser.add_argument("--grace", type=float, default=60, help="seconds after a stage's death until the job fails")
+    job = parser.parse_args()
     try:
-        options.problems = read_problems(options.prompts, options.steps)
+        job.problems = read_problems(job.file, job.prompts)
     except (OSError, ValueError, KeyError, TypeError) as error:
-        parser.error(f'{options.prompts} must have a JSON object with "prompt" and "answer" on each line: {error!r}')
-    return options
+        parser.error(f'{job.file} must have a JSON object with "prompt" and "answer" on each line: {error!r}')
+    job.checkpoints = job.checkpoints.resolve()
+    job.checkpoints.mkdir(parents=True, exist_ok=True)
+    job.tokenizer = AutoTokenizer.from_pretrained(job.model)
+    job.model = AutoModelForCausalLM.from_pretrained(job.model).eval()
+    return job
 
 
-def consumers_of(options: argparse.Namespace) -> dict[str, hr.Consumer]:
-    return {
-        "score": hr.Consumer(["response", "answer"], options.group, outputs=["reward"], group_size=options.group),
-        "reference": hr.Consumer(["tokens", "start"], options.group, outputs=["ref_logp"], group_size=options.group),
-        "train": hr.Consumer(
-            ["tokens", "start", "old_logp", "ref_logp", "reward"],
-            options.group,
-            group_size=options.group,
-            max_staleness=MAX_STALENESS,
-            max_pending=MAX_STALENESS * options.group,  # The generator waits, instead of making work that goes stale.
-        ),
-    }
+STAGES = (feed, roll_out, score, evaluate)
 
 
 def main() -> None:
-    options = parse_options("GRPO in four processes, joined by a Headrace store.")
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        hr.create("grpo", consumers=consumers_of(options), capacity=4096, memory="32MiB") as store,
-    ):
-        options.weights = Path(scratch, "weights.pt")
-        fork = multiprocessing.get_context("fork")  # Safe until PyTorch has started its threads or CUDA.
-        stages = (generate, score, add_reference)
-        workers = [fork.Process(target=work, args=(stage, store, options), daemon=True) for stage in stages]
-        for worker in workers:
-            worker.start()
-        train(store, options)
-        for worker in workers:
+    torch.set_num_threads(1)  # A fork is safe until PyTorch has started its threads or CUDA.
+    job = load_job("Asynchronous GRPO under torchrun, joined by a Headrace store.")
+    if os.environ.get("RANK") is None:
+        raise SystemExit("start this with torchrun, as its first lines show")
+    if os.environ["RANK"] == "0":
+        store = hr.create("grpo", **store_options(job, int(os.environ["WORLD_SIZE"])))
+        for stage in STAGES:
+            multiprocessing.get_context("fork").Process(target=work, args=(stage, store, job), daemon=True).start()
+    dist.init_process_group("gloo")
+    dist.barrier()  # Until now, the name may have led to the store of a run that was killed.
+    with store if dist.get_rank() == 0 else hr.attach("grpo") as store:
+        train(store, job)
+        dist.barrier()
+        for worker in multiprocessing.active_children():
             worker.join()
+    dist.destroy_process_group()
 
-
-torch.set_num_threads(max(1, torch.get_num_threads() // 3))  # Three processes run the model at once.
 
 if __name__ == "__main__":
     main()
