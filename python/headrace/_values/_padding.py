@@ -38,9 +38,9 @@ class Padding:
         is_wanted = name in self._named or side is not None or (length is not None and self._pad is None)
         if not is_wanted or not isinstance(column, Ragged):
             return None
-        side = "right" if side is None else side
+        to: Side = side or "right"
         try:
-            return Padded(column.padded(0 if fill is None else fill, side, length), column.mask(side, length))
+            return Padded(column.padded(0 if fill is None else fill, to, length), column.mask(to, length))
         except BadInput as error:
             raise BadInput(f"field `{name}`: {error}") from None
 
