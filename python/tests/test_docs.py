@@ -6,7 +6,7 @@ import pytest
 
 from support import assert_example_runs, examples_in
 
-PAGES = ["README.md", "docs/python.md", "docs/batches.md", "docs/pacing.md", "docs/replay.md"]
+PAGES = ["README.md", "docs/python.md", "docs/batches.md", "docs/pacing.md", "docs/replay.md", "docs/training.md"]
 
 
 @pytest.mark.parametrize("source", [source for page in PAGES for source in examples_in(page)], ids=lambda _: "")
