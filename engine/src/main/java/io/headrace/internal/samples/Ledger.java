@@ -288,6 +288,7 @@ public final class Ledger {
     /** Drops a run for one consumer, which has finished none of it. */
     void dropFor(ConsumerState consumer, int from, int to, DropCause cause) {
         consumer.selector.giveUp(from, to, cause);
+        admit(from, to); // A lossy consumer may have been waiting for this stage.
         freeFinished(from, to);
     }
 

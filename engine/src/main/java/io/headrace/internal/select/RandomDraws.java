@@ -227,6 +227,7 @@ final class RandomDraws extends Selector {
             if (!table.done().get(slot)) {
                 setLentDraws(slot, lentDraws(slot) + 1);
                 states.countLent(backlogOf(slot), 1);
+                states.setAllLent(backlogOf(slot), slot, slot + 1, drawn(slot) >= quota());
             }
         }
     }
@@ -352,7 +353,7 @@ final class RandomDraws extends Selector {
         boolean hasDraws = drawn(slot) < quota();
         if (hasDraws && !states.isReady(slot)) {
             states.setAllLent(backlog, slot, slot + 1, false);
-            offer(backlog, slot, slot + 1);
+            admit(backlog.partition, slot, slot + 1);
             watchVersions(backlog.partition, slot, slot + 1);
         } else if (!hasDraws && states.isReady(slot)) {
             holdBack(backlog, slot);
