@@ -36,6 +36,7 @@ import org.jspecify.annotations.Nullable;
 /** Batches, from the take until their samples are acked or have come back. */
 public final class Loans {
     private static final FieldSet NO_COLUMNS = new FieldSet();
+    private static final int REWINDS_SHIFT = 40;
 
     private final Consumers consumers;
     private final Tables tables;
@@ -190,8 +191,10 @@ public final class Loans {
         return true;
     }
 
-    private static long dropsOf(ConsumerState consumer) {
-        return consumer.table.words().get(ConsumerLayout.DROPPED)
+    /** A restore sets the totals back, and counts as a rewind. */
+    private long dropsOf(ConsumerState consumer) {
+        return (tables.catalog().rewinds() << REWINDS_SHIFT)
+                + consumer.table.words().get(ConsumerLayout.DROPPED)
                 - consumer.table.words().get(ConsumerLayout.EVICTED);
     }
 
@@ -223,6 +226,13 @@ public final class Loans {
     public boolean mayRequeue(int share) {
         return consumerOf(share).shares.isOfAClearedPartition(share)
                 || !partitionTable.hasEndedFor(holds.sharePartition(share), holds.consumer(share));
+    }
+
+    /** Call before a batch ends. If its samples have all gone, nothing else tells the workers that stayed for it. */
+    public void beforeEnd(ConsumerState consumer, IdRuns samples) {
+        if (consumer.lent() > 0 && consumer.isSealed() && !live.of(samples).next()) {
+            changes.noteEnd();
+        }
     }
 
     /** Ends a batch whose rows have all been settled. The pages of the kept columns stay held, as a view. */
@@ -277,6 +287,7 @@ public final class Loans {
             return;
         }
         holds.readIds(batch, ids);
+        beforeEnd(consumer, ids);
         boolean canTryApart = ids.rows() > consumer.spec.groupSize() && (share == NO_HOLD || mayRequeue(share));
         boolean anyOnLastTry = false;
         for (live.of(ids); wasSeen && live.next(); ) {
