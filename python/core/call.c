@@ -13,13 +13,14 @@ Call *call_new(size_t length) {
     if (call == NULL) {
         return (Call *)PyErr_NoMemory();
     }
-    *call = (Call){.command = (char *)(call + 1), .length = length};
+    *call = (Call){.command = (char *)(call + 1), .length = length, .deadline_ns = FOREVER};
     return call;
 }
 
 static void call_free(Call *call) {
     Py_XDECREF(call->reply);
     Py_XDECREF(call->spent);
+    Py_XDECREF(call->columns);
     Py_XDECREF((PyObject *)call->batch);
     Py_XDECREF((PyObject *)call->hold);
     PyMem_Free(call);
@@ -47,7 +48,11 @@ static void dequeue(Connection *connection, const Call *call) {
 static void cancel_current(Connection *connection, int kind) {
     if (connection->current->cancel_kind < kind) {
         connection->current->cancel_kind = kind;
-        channel_send(&connection->channel, kind, "", 0);
+        if (connection->line != NULL) {
+            line_interrupt(connection->line);
+        } else {
+            channel_send(&connection->channel, kind, "", 0);
+        }
     }
 }
 
@@ -62,12 +67,17 @@ static void send_current(Connection *connection) {
     }
 }
 
+static bool has_made_way(const Call *call) {
+    return call->status == NETWORK_INTERRUPTED ? call->cancel_kind == ENVELOPE_CANCEL
+                                               : call->cancel_kind != 0 && !call->is_due && call_gave_up_waiting(call);
+}
+
 static void answer_current(Connection *connection, int32_t status, const char *reply, int32_t reply_bytes) {
     Call *call = connection->current;
     connection->current = NULL;
     connection->events++;
     call->status = status;
-    if (call->cancel_kind != 0 && !call->is_due && call_gave_up_waiting(call)) {
+    if (has_made_way(call)) {
         call->has_yielded = true;
         enqueue(connection, call);
         return;
@@ -85,8 +95,20 @@ static void answer_current(Connection *connection, int32_t status, const char *r
     }
 }
 
-/* Sends the current call under a new number, or refuses it as the host would. */
-static void start_current(Connection *connection, int32_t reply_limit) {
+/* As the host would. */
+static void refuse_current(Connection *connection, int32_t status, const char *need, size_t bytes, int error) {
+    char refusal[256];
+    char *text = refusal + sizeof(int32_t);
+    int32_t length =
+        snprintf(text, sizeof refusal - sizeof(int32_t),
+                 "this call needs %.20s of %zu bytes, which cannot be had: %.80s", need, bytes, strerror(error));
+    put_i32(refusal, length);
+    connection->current->is_due = true;
+    answer_current(connection, status, refusal, length + (int32_t)sizeof(int32_t));
+}
+
+/* These two send the current call under a new number, or refuse it. */
+static void start_in_channel(Connection *connection, int32_t reply_limit) {
     Channel *channel = &connection->channel;
     int32_t old_limit = channel->reply_limit;
     channel->reply_limit = reply_limit;
@@ -98,21 +120,24 @@ static void start_current(Connection *connection, int32_t reply_limit) {
         return;
     }
     channel->reply_limit = old_limit;
-    char refusal[256];
-    char *text = refusal + sizeof(int32_t);
-    int32_t length = snprintf(text, sizeof refusal - sizeof(int32_t),
-                              "this call needs a client's file of %zu bytes, which cannot be had: %.80s",
-                              CHANNEL_REPLY_BODY + (size_t)reply_limit + connection->current->length, strerror(error));
-    put_i32(refusal, length);
-    connection->current->is_due = true;
-    answer_current(connection, COMMAND_STORE_FULL, refusal, length + (int32_t)sizeof(int32_t));
+    refuse_current(connection, COMMAND_STORE_FULL, "a client's file",
+                   CHANNEL_REPLY_BODY + (size_t)reply_limit + connection->current->length, error);
+}
+
+static void start_on_line(Connection *connection) {
+    Call *call = connection->current;
+    call->sent_ns = now_ns();
+    int error = line_begin_call(connection->line, call->command, call->length, call->columns, call->deadline_ns);
+    if (error != 0) {
+        refuse_current(connection, COMMAND_BAD_INPUT, "a frame", call->length, error);
+    }
 }
 
 static void read_reply(Connection *connection) {
     const char *file = connection->channel.whole;
     int32_t status = get_i32(file + CHANNEL_REPLY_STATUS);
     if (status == CHANNEL_REPLY_TOO_LONG) {
-        start_current(connection, get_i32(file + CHANNEL_REPLY_BODY));
+        start_in_channel(connection, get_i32(file + CHANNEL_REPLY_BODY));
         nudge(connection);
     } else {
         answer_current(connection, status, file + CHANNEL_REPLY_BODY, get_i32(file + CHANNEL_REPLY_LENGTH));
@@ -131,23 +156,37 @@ static bool must_make_way(const Connection *connection) {
     return now_ns() - connection->current->sent_ns >= TURN_NS;
 }
 
-/* Does whatever can be done without waiting. The reply is read first, since a dead host may have left one. */
-void pump(Connection *connection) {
+/* The reply is read first, since a dead host may have left one. */
+static void follow_channel(Connection *connection) {
     Channel *channel = &connection->channel;
-    if (connection->state == CONNECTION_INHERITED) {
-        return;
-    }
     if (connection->current != NULL && channel_has_reply(channel, channel->number)) {
         read_reply(connection);
     }
     if (channel_join_epoch(channel) && connection->current != NULL) {
         send_current(connection);
     }
+}
+
+/* Does whatever can be done without waiting. */
+void pump(Connection *connection) {
+    Answer answer;
+    if (connection->state == CONNECTION_INHERITED) {
+        return;
+    }
+    if (connection->line == NULL) {
+        follow_channel(connection);
+    } else if (connection->current != NULL && line_has_answer(connection->line, &answer)) {
+        answer_current(connection, answer.status, answer.body, answer.body_bytes);
+    }
     while (connection->current == NULL && connection->queue != NULL && connection->state == CONNECTION_OPEN) {
         connection->current = connection->queue;
         dequeue(connection, connection->current);
         connection->current->state = CALL_SENT;
-        start_current(connection, channel->reply_limit);
+        if (connection->line != NULL) {
+            start_on_line(connection);
+        } else {
+            start_in_channel(connection, connection->channel.reply_limit);
+        }
     }
     if (connection->current != NULL && must_make_way(connection)) {
         cancel_current(connection, ENVELOPE_CANCEL);
@@ -159,14 +198,24 @@ void call_submit(Connection *connection, Call *call) {
     pump(connection);
 }
 
-/* Asks for the answer now: the result if there is one, and otherwise a refusal. */
+/* Asks for the answer now: the result if there is one, and otherwise a refusal. A gateway keeps a call's
+ * deadline by itself. */
 void call_hurry(Connection *connection, Call *call, int cancel_kind) {
     call->is_due = true;
     call->has_yielded = false;
     if (call->state != CALL_SENT) {
         put_i32(call->command, call_head(call) | COMMAND_POLL);
-    } else if (connection->state != CONNECTION_INHERITED) {
+    } else if (connection->state != CONNECTION_INHERITED &&
+               (connection->line == NULL || cancel_kind == ENVELOPE_INTERRUPT)) {
         cancel_current(connection, cancel_kind);
+    }
+}
+
+static void withdraw_current(Connection *connection) {
+    if (connection->line != NULL) {
+        line_withdraw(connection->line);
+    } else {
+        channel_withdraw(&connection->channel);
     }
 }
 
@@ -176,7 +225,7 @@ void call_drop(Connection *connection, Call *call) {
     if (call->state == CALL_SENT) {
         call->is_ownerless = call->is_withdrawn = true;
         if (connection->state != CONNECTION_INHERITED) {
-            channel_withdraw(&connection->channel);
+            withdraw_current(connection);
         }
         call_hurry(connection, call, ENVELOPE_INTERRUPT);
         return;

@@ -17,9 +17,11 @@ struct Call {
     bool is_ownerless;
     bool is_withdrawn;
     int64_t sent_ns;
-    Hold *batch;     /* The batch that it ends. */
-    bool keeps_view; /* Whether it leaves any column of that batch held. */
-    PyObject *spent; /* A list of the grants that it gives up. */
+    int64_t deadline_ns;
+    PyObject *columns; /* Of a remote write: a list of those that follow the command. */
+    Hold *batch;       /* The batch that it ends. */
+    bool keeps_view;   /* Whether it leaves any column of that batch held. */
+    PyObject *spent;   /* A list of the grants that it gives up. */
     int32_t status;
     PyObject *reply;
     Hold *hold; /* The hold that its reply made. */
@@ -29,7 +31,8 @@ struct Call {
 static inline int32_t call_head(const Call *call) { return get_i32(call->command); }
 static inline int call_opcode(const Call *call) { return call_head(call) & COMMAND_OPCODE_MASK; }
 static inline bool call_gave_up_waiting(const Call *call) {
-    return call->status == COMMAND_TIMED_OUT || call->status == COMMAND_STORE_FULL;
+    return call->status == COMMAND_TIMED_OUT || call->status == COMMAND_STORE_FULL ||
+           call->status == NETWORK_INTERRUPTED;
 }
 
 Call *call_new(size_t length);

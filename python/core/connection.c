@@ -11,5 +11,9 @@ bool require_open(const Connection *connection) {
 
 void nudge(Connection *connection) {
     connection->events++;
-    ring_doorbell(connection->channel.file + CHANNEL_DOORBELL);
+    if (connection->line != NULL) {
+        line_nudge(connection->line);
+    } else {
+        ring_doorbell(connection->channel.file + CHANNEL_DOORBELL);
+    }
 }

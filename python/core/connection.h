@@ -7,6 +7,7 @@
 
 #include "channel.h"
 #include "idle.h"
+#include "line.h"
 #include "slab.h"
 
 typedef struct Connection Connection;
@@ -24,6 +25,7 @@ typedef enum {
 struct Connection {
     PyObject ob_base;
     ConnectionState state;
+    Line *line; /* NULL if it is local. A remote one has no channel, control, slab or run. */
     Channel channel;
     Idle idle;
     Py_buffer control;

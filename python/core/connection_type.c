@@ -1,6 +1,7 @@
 #include "connection_type.h"
 
 #include "hold.h"
+#include "line_type.h"
 #include "loan.h"
 #include "wait.h"
 #include "write.h"
@@ -11,12 +12,36 @@
 PyTypeObject *connection_type;
 static Connection *connections;
 
-/* Runs in a forked child, whose copy of a descriptor would keep its parent's place locked after the parent's death. */
+/* Runs in a forked child, whose copy of a descriptor would hide its parent's death. */
 void disown_connections(void) {
     for (Connection *connection = connections; connection != NULL; connection = connection->next_in_process) {
         connection->state = CONNECTION_INHERITED;
-        channel_close_descriptors(&connection->channel);
+        if (connection->line != NULL) {
+            line_disown(connection->line);
+        } else {
+            channel_close_descriptors(&connection->channel);
+        }
     }
+}
+
+static PyObject *enrol(Connection *connection, PyObject *watch) {
+    connection->watch = Py_NewRef(watch);
+    connection->on_call_end = update_holds;
+    connection->next_in_process = connections;
+    connections = connection;
+    return (PyObject *)connection;
+}
+
+static PyObject *connection_over(PyObject *type, PyObject *args) {
+    PyObject *line, *watch;
+    Connection *connection = PyArg_ParseTuple(args, "O!O", line_type, &line, &watch)
+                                 ? (Connection *)PyType_GenericAlloc((PyTypeObject *)type, 0)
+                                 : NULL;
+    if (connection == NULL) {
+        return NULL;
+    }
+    connection->line = (Line *)Py_NewRef(line);
+    return enrol(connection, watch);
 }
 
 static PyObject *connection_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords)) {
@@ -33,11 +58,7 @@ static PyObject *connection_new(PyTypeObject *type, PyObject *args, PyObject *Py
         if (errno == 0) {
             connection->control = control;
             connection->slab = (Slab *)Py_NewRef(slab);
-            connection->watch = Py_NewRef(watch);
-            connection->on_call_end = update_holds;
-            connection->next_in_process = connections;
-            connections = connection;
-            return (PyObject *)connection;
+            return enrol(connection, watch);
         }
         PyErr_SetFromErrno(PyExc_OSError);
         free_object(connection);
@@ -53,10 +74,14 @@ static void connection_dealloc(Connection *connection) {
     }
     *link = connection->next_in_process;
     drop_ownerless_calls(connection);
-    channel_close_descriptors(&connection->channel);
-    channel_unmap(&connection->channel);
-    PyBuffer_Release(&connection->control);
-    Py_DECREF(connection->slab);
+    if (connection->line != NULL) {
+        Py_DECREF(connection->line);
+    } else {
+        channel_close_descriptors(&connection->channel);
+        channel_unmap(&connection->channel);
+        PyBuffer_Release(&connection->control);
+        Py_DECREF(connection->slab);
+    }
     Py_DECREF(connection->watch);
     free_object(connection);
 }
@@ -116,7 +141,14 @@ static PyObject *connection_hang_up(PyObject *self, PyObject *args) {
     if (!PyArg_ParseTuple(args, "z#", &reason, &reason_bytes)) {
         return NULL;
     }
-    if (connection->state == CONNECTION_CLOSED && connection->channel.lock_descriptor >= 0) {
+    if (connection->state != CONNECTION_CLOSED) {
+        Py_RETURN_NONE;
+    }
+    if (connection->line != NULL) {
+        drop_ownerless_calls(connection);
+        return PyObject_CallMethod(connection->watch, "say_goodbye", "z#", reason, reason_bytes);
+    }
+    if (connection->channel.lock_descriptor >= 0) {
         drop_ownerless_calls(connection);
         channel_say_farewell(&connection->channel, reason, (size_t)reason_bytes);
         await_forgotten(connection);
@@ -126,6 +158,7 @@ static PyObject *connection_hang_up(PyObject *self, PyObject *args) {
 }
 
 static PyMethodDef methods[] = {
+    {"over", connection_over, METH_VARARGS | METH_CLASS, NULL},
     {"call", FAST_FUNCTION(connection_call), METH_FASTCALL, NULL},
     {"write", connection_write, METH_VARARGS, NULL},
     {"holds_batch", connection_holds_batch, METH_O, NULL},

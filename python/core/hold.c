@@ -11,8 +11,21 @@
 
 PyTypeObject *hold_type;
 
+bool hold_contains(const Hold *hold, int64_t offset, int64_t bytes) {
+    return lies_within(is_remote(hold) ? hold->values.bytes : hold->connection->slab->bytes, offset, bytes);
+}
+
+static void recycle_if_unused(Hold *hold) {
+    if (hold->values.start != NULL && hold->state == HOLD_ENDED && hold->views == 0) {
+        line_recycle(hold->connection->line, &hold->values);
+    }
+}
+
 /* Fills in the columns that the call leaves held: those with living views. */
 static void name_kept_columns(Hold *hold, Call *call) {
+    if (is_remote(hold)) {
+        return;
+    }
     char *bits = memset(call->command + KEPT_COLUMNS_AT, 0, LIMITS_FIELDS / 8);
     for (int column = 0; hold->views > 0 && column < hold->column_count; column++) {
         int bit = Py_MIN(column, LIMITS_FIELDS - 1);
@@ -24,7 +37,7 @@ static void name_kept_columns(Hold *hold, Call *call) {
 }
 
 static Call *release_call(const Hold *hold, int32_t flags) {
-    Call *call = call_new(ENDING_BYTES);
+    Call *call = call_new(ending_bytes(hold));
     if (call != NULL) {
         put_i32(call->command, COMMAND_RELEASE | flags);
         put_i32(call->command + sizeof(int32_t), hold->id);
@@ -35,11 +48,14 @@ static Call *release_call(const Hold *hold, int32_t flags) {
 /* Releases all but the columns that have views. It does not wait for the answer, so that a view's death costs no round
  * trip. */
 static void let_go(Hold *hold, int32_t flags) {
-    hold->state = hold->views > 0 ? HOLD_KEPT : HOLD_ENDED;
+    /* A gateway holds nothing for a get. */
+    bool is_held = !is_remote(hold) || hold->state == HOLD_LENT;
+    hold->state = hold->views > 0 && !is_remote(hold) ? HOLD_KEPT : HOLD_ENDED;
+    recycle_if_unused(hold);
     if (hold->connection->to_narrow == hold) {
         hold->connection->to_narrow = NULL;
     }
-    if (hold->connection->state != CONNECTION_OPEN) {
+    if (!is_held || hold->connection->state != CONNECTION_OPEN) {
         return;
     }
     PyObject *type, *value, *traceback;
@@ -65,6 +81,9 @@ static Hold *hold_new(Connection *connection, int opcode, PyObject *reply) {
     hold->state = opcode == COMMAND_TAKE || opcode == COMMAND_ACK ? HOLD_LENT : HOLD_OWNED;
     if (opcode != COMMAND_RESERVE) {
         hold->column_count = get_i32(pass_ids(at + sizeof(int32_t), &hold->rows));
+    }
+    if (is_remote(hold)) {
+        hold->values = line_take_payload(connection->line);
     }
     return hold;
 }
@@ -117,6 +136,7 @@ static bool may_narrow_later(const Hold *hold) {
 void hold_on_view_end(Hold *hold, int column, int64_t bytes) {
     hold->views--;
     hold->unviewed_bytes += bytes;
+    recycle_if_unused(hold);
     if (--hold->column_views[column] > 0 || !keeps_too_much(hold)) {
         return;
     }
@@ -170,6 +190,7 @@ bool hold_begin_ending(Hold *batch, Call *call) {
 
 static void finish_ending(Hold *batch, const Call *call, bool succeeded) {
     batch->state = !succeeded ? HOLD_LENT : call->keeps_view ? HOLD_KEPT : HOLD_ENDED;
+    recycle_if_unused(batch);
     if (keeps_too_much(batch) || (!succeeded && batch->is_release_due)) {
         let_go(batch, 0);
     }
@@ -196,7 +217,7 @@ void update_holds(Connection *connection, Call *call) {
 }
 
 static void end_get(Hold *hold) {
-    bool is_all_viewed = hold->views > 0;
+    bool is_all_viewed = hold->views > 0 && !is_remote(hold);
     for (int column = 0; is_all_viewed && column < hold->column_count; column++) {
         is_all_viewed = hold->column_views[column] > 0;
     }

@@ -24,14 +24,20 @@ struct Hold {
     char is_seen;             /* Of a batch: whether it has reached the user. */
     Py_ssize_t rows;          /* Of a batch or a get. */
     int column_count;         /* The same. */
+    Buffer values;            /* Of a remote batch or get, until it has ended and no view is left. */
     int64_t next, end;        /* Of a grant: its unwritten bytes. */
 };
 
-/* An ack or a release begins with its opcode, the hold and the columns to keep. */
+/* An ack or a release begins with its opcode, the hold and, unless its values are copies, the columns to keep. */
 #define KEPT_COLUMNS_AT (2 * sizeof(int32_t))
 #define ENDING_BYTES (KEPT_COLUMNS_AT + LIMITS_FIELDS / 8)
 
 extern PyTypeObject *hold_type;
+
+static inline bool is_remote(const Hold *hold) { return hold->connection->line != NULL; }
+static inline size_t ending_bytes(const Hold *hold) { return is_remote(hold) ? KEPT_COLUMNS_AT : ENDING_BYTES; }
+/* Raises if not. */
+bool hold_contains(const Hold *hold, int64_t offset, int64_t bytes);
 
 /* A connection's on_call_end. It runs whether or not anybody still waits for the call. */
 void update_holds(Connection *connection, Call *call);

@@ -5,6 +5,7 @@
 #include "form.h"
 #include "hold.h"
 #include "hold_type.h"
+#include "line_type.h"
 #include "loan.h"
 #include "manifest.h"
 #include "slab.h"
@@ -36,7 +37,7 @@ PyMODINIT_FUNC PyInit__core(void) {
     if (module == NULL || !add_type(module, &slab_spec, &slab_type) || !add_type(module, &view_spec, &view_type) ||
         !add_type(module, &connection_spec, &connection_type) || !add_type(module, &hold_spec, &hold_type) ||
         !add_type(module, &loan_spec, &loan_type) || !add_type(module, &column_spec, &column_type) ||
-        !add_type(module, &form_spec, &form_type)) {
+        !add_type(module, &form_spec, &form_type) || !add_type(module, &line_spec, &line_type)) {
         Py_XDECREF(module);
         return NULL;
     }

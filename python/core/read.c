@@ -55,16 +55,17 @@ static PyObject *view_of_each(const Read *read) {
 
 /* Returns their bytes in all, or -1. */
 static int64_t find_sources(const Read *read, Source *sources) {
-    const Slab *slab = read->hold->connection->slab;
+    const Hold *hold = read->hold;
+    const char *values = is_remote(hold) ? hold->values.start : hold->connection->slab->values;
     bool is_even = read->sizes_per_row == 0 && read->column.marks == NULL;
     int64_t total = 0;
     for (Py_ssize_t row = 0; row < read->column.rows; row++) {
         int64_t length = is_even ? read->unit_bytes : length_of(read, row);
         int64_t offset = length == 0 ? 0 : offset_of(read, row);
-        if (!slab_contains(slab, offset, length)) {
+        if (!hold_contains(hold, offset, length)) {
             return -1;
         }
-        sources[row] = (Source){slab->values + offset, (size_t)length};
+        sources[row] = (Source){values + offset, (size_t)length};
         total += length;
     }
     return total;

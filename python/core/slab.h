@@ -28,13 +28,17 @@ typedef struct Slab {
 extern PyTypeObject *slab_type;
 extern PyType_Spec slab_spec;
 
-/* Raises if not. */
-static inline bool slab_contains(const Slab *slab, int64_t offset, int64_t bytes) {
-    if (offset < 0 || bytes < 0 || bytes > (int64_t)slab->bytes - offset) {
-        PyErr_SetString(PyExc_IndexError, "a value lies outside the slab");
+/* These two raise if not. */
+static inline bool lies_within(size_t all_bytes, int64_t offset, int64_t bytes) {
+    if (offset < 0 || bytes < 0 || bytes > (int64_t)all_bytes - offset) {
+        PyErr_SetString(PyExc_IndexError, "a value lies outside the memory that should have it");
         return false;
     }
     return true;
+}
+
+static inline bool slab_contains(const Slab *slab, int64_t offset, int64_t bytes) {
+    return lies_within(slab->bytes, offset, bytes);
 }
 
 /* From the first of these to the second, the span keeps its values through a detach, and in a forked child. */

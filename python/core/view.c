@@ -10,8 +10,7 @@ typedef struct {
 PyTypeObject *view_type;
 
 PyObject *view_new(Hold *hold, int column, int64_t offset, int64_t bytes) {
-    Slab *slab = hold->connection->slab;
-    View *view = slab_contains(slab, offset, bytes) ? (View *)PyType_GenericAlloc(view_type, 0) : NULL;
+    View *view = hold_contains(hold, offset, bytes) ? (View *)PyType_GenericAlloc(view_type, 0) : NULL;
     if (view == NULL) {
         return NULL;
     }
@@ -22,13 +21,17 @@ PyObject *view_new(Hold *hold, int column, int64_t offset, int64_t bytes) {
     view->column = column;
     view->hold = (Hold *)Py_NewRef((PyObject *)hold);
     view->span = (Span){.offset = offset, .bytes = bytes};
-    slab_keep(slab, &view->span);
+    if (!is_remote(hold)) {
+        slab_keep(hold->connection->slab, &view->span);
+    }
     return (PyObject *)view;
 }
 
 static void view_dealloc(View *view) {
     Hold *hold = view->hold;
-    slab_forget(&view->span);
+    if (!is_remote(hold)) {
+        slab_forget(&view->span);
+    }
     hold_on_view_end(hold, view->column, view->span.bytes);
     free_object(view);
     Py_DECREF(hold);
@@ -36,7 +39,8 @@ static void view_dealloc(View *view) {
 
 static int view_get_buffer(PyObject *self, Py_buffer *buffer, int flags) {
     const View *view = (View *)self;
-    char *values = view->hold->connection->slab->read_only_values;
+    const Hold *hold = view->hold;
+    char *values = is_remote(hold) ? hold->values.start : hold->connection->slab->read_only_values;
     return PyBuffer_FillInfo(buffer, self, values + view->span.offset, view->span.bytes, 1, flags);
 }
 

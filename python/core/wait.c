@@ -23,9 +23,12 @@ static bool has_news(const void *context) {
     return channel_has_reply(&sight->connection->channel, sight->number) || sight->connection->events != sight->events;
 }
 
-/* Spinning on the sequencer's core would only keep it from answering. */
+/* Spinning on the sequencer's core would only keep it from answering, and a network is too slow to spin for. */
 static bool spin_for_news(const Sight *sight) {
     Connection *connection = sight->connection;
+    if (connection->line != NULL) {
+        return false;
+    }
     return channel_shares_core(&connection->channel) ? has_news(sight) : idle_spin(&connection->idle, has_news, sight);
 }
 
@@ -39,6 +42,25 @@ static void rest(Connection *connection, int64_t until_ns, Condition is_met, con
     PyEval_RestoreThread(thread);
 }
 
+static void rest_for_news(const Sight *sight, int64_t until_ns) {
+    Connection *connection = sight->connection;
+    if (connection->line == NULL) {
+        rest(connection, until_ns, has_news, sight);
+    } else if (connection->events == sight->events) {
+        line_rest(connection->line, until_ns);
+    }
+}
+
+static bool is_within_reach(const Connection *connection) {
+    return connection->line != NULL ? line_is_up(connection->line) : channel_is_host_alive(&connection->channel);
+}
+
+/* Whether there is something for the watch to deal with at once. */
+static bool needs_patrol(const Connection *connection) {
+    return connection->line != NULL ? !line_is_up(connection->line) || connection->line->note != NULL
+                                    : channel_has_host_stopped(&connection->channel);
+}
+
 /* Waits a little for the current call's answer. Returns false if the host has gone, or has had since then to give it.
  */
 static bool step(Connection *connection, int64_t since_ns) {
@@ -48,10 +70,10 @@ static bool step(Connection *connection, int64_t since_ns) {
     }
     if (!spin_for_news(&sight)) {
         int64_t at_ns = now_ns();
-        if (at_ns - since_ns >= PATIENCE_NS || !channel_is_host_alive(&connection->channel)) {
+        if (at_ns - since_ns >= PATIENCE_NS || !is_within_reach(connection)) {
             return false;
         }
-        rest(connection, at_ns + PATROL_NS, has_news, &sight);
+        rest_for_news(&sight, at_ns + PATROL_NS);
     }
     pump(connection);
     return true;
@@ -130,7 +152,7 @@ static int patrol(Connection *connection, const Call *call, int64_t overdue_ns, 
     int32_t argument = call->length >= 2 * sizeof(int32_t) ? get_i32(call->command + sizeof(int32_t)) : 0;
     PyObject *is_over =
         PyObject_CallMethod(connection->watch, "patrol", "iidii", call_opcode(call), argument, (double)overdue_ns / 1e9,
-                            is_timed, channel_is_dismissed(&connection->channel));
+                            is_timed, connection->line == NULL && channel_is_dismissed(&connection->channel));
     int result = is_over == NULL ? -1 : PyObject_IsTrue(is_over);
     Py_XDECREF(is_over);
     return result;
@@ -158,14 +180,14 @@ static int await_until(Connection *connection, Call *call, int64_t deadline_ns, 
         if (PyErr_CheckSignals() < 0 || !require_open(connection)) {
             return -1;
         }
-        if (was_nudged || at_ns >= patrol_ns || channel_has_host_stopped(&connection->channel)) {
+        if (was_nudged || at_ns >= patrol_ns || needs_patrol(connection)) {
             patrol_ns = at_ns + patrol_interval_ns(connection, call, at_ns);
             int is_over = patrol(connection, call, at_ns - deadline_ns, is_timed);
             if (is_over != 0) {
                 return is_over;
             }
         }
-        rest(connection, call->is_due || patrol_ns < deadline_ns ? patrol_ns : deadline_ns, has_news, &sight);
+        rest_for_news(&sight, call->is_due || patrol_ns < deadline_ns ? patrol_ns : deadline_ns);
     }
     return 0;
 }
@@ -192,8 +214,10 @@ static int await_reporting(Connection *connection, Call *call) {
 
 static bool await_slowly(Connection *connection, Call *call, int64_t deadline_ns) {
     connection->waiters++;
-    int outcome =
-        deadline_ns == FOREVER ? await_reporting(connection, call) : await_until(connection, call, deadline_ns, true);
+    /* A gateway says unasked what a call is waiting for. */
+    int outcome = deadline_ns == FOREVER && connection->line == NULL
+                      ? await_reporting(connection, call)
+                      : await_until(connection, call, deadline_ns, deadline_ns != FOREVER);
     bool succeeded = outcome >= 0 || give_up(connection, call);
     connection->waiters--;
     if (outcome > 0 && call->state != CALL_ANSWERED) {
@@ -206,6 +230,7 @@ bool await_answer(Connection *connection, Call *call, int64_t deadline_ns) {
     if (!require_open(connection)) {
         return false;
     }
+    call->deadline_ns = deadline_ns;
     if (deadline_ns == FOREVER) {
         put_i32(call->command, call_head(call) | COMMAND_UNTIMED);
     } else if (deadline_ns <= now_ns()) {

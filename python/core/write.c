@@ -28,6 +28,7 @@ typedef struct {
     Part opening[OPENING_PARTS]; /* The command, up to the columns. */
     Hold *batch;                 /* Of an ack. */
     Request request;
+    PyObject *values; /* The list of the columns. */
     Placement *columns;
     Py_ssize_t column_count;
     PyObject *grants; /* A list, with each grant once. */
@@ -45,6 +46,7 @@ static Placement placement_of(const Column *values) {
 
 /* The list is the caller's alone, and keeps the columns alive. */
 static bool open_columns(Write *write, PyObject *list) {
+    write->values = list;
     write->column_count = PyList_Size(list);
     write->grants = PyList_New(0);
     write->columns = PyMem_New(Placement, (size_t)write->column_count);
@@ -151,19 +153,21 @@ static bool is_inline(const Placement *column, bool is_rehearsal) {
     return is_rehearsal && field_of(column) == LIMITS_FIELDS;
 }
 
+/* A remote write has no places and no grants, since the gateway finds the room. */
 static Call *encode(const Write *write, bool is_rehearsal) {
+    bool is_placed = write->connection->line == NULL;
     PyObject *spent = is_rehearsal ? PyList_New(0) : spent_grants(write);
     if (spent == NULL) {
         return NULL;
     }
     const Placement *end = write->columns + write->column_count;
     Py_ssize_t spent_count = PyList_Size(spent);
-    size_t length = (2 + (size_t)spent_count) * sizeof(int32_t);
+    size_t length = (1 + is_placed + (size_t)spent_count) * sizeof(int32_t);
     for (int i = 0; i < OPENING_PARTS; i++) {
         length += (size_t)write->opening[i].bytes;
     }
     for (const Placement *column = write->columns; column < end; column++) {
-        length += (size_t)column->head.bytes + PLACE_BYTES + (size_t)column->shape.sizes_bytes;
+        length += (size_t)column->head.bytes + is_placed * PLACE_BYTES + (size_t)column->shape.sizes_bytes;
         length += is_inline(column, is_rehearsal) ? (size_t)column->shape.bytes : 0;
     }
     Call *call = call_new(length);
@@ -172,6 +176,7 @@ static Call *encode(const Write *write, bool is_rehearsal) {
         return NULL;
     }
     call->spent = spent;
+    call->columns = is_placed ? NULL : Py_NewRef(write->values);
     char *at = call->command;
     for (int i = 0; i < OPENING_PARTS; i++) {
         at = write->opening[i].bytes == 0 ? at : mempcpy(at, write->opening[i].start, (size_t)write->opening[i].bytes);
@@ -181,12 +186,17 @@ static Call *encode(const Write *write, bool is_rehearsal) {
     at += sizeof(int32_t);
     for (const Placement *column = write->columns; column < end; column++) {
         at = mempcpy(at, column->head.start, (size_t)column->head.bytes);
-        put_i32(at, column->grant == NULL ? COMMAND_NO_HOLD : column->grant->id);
-        put_i64(at + sizeof(int32_t), column->offset);
-        at = mempcpy(at + PLACE_BYTES, column->shape.sizes, (size_t)column->shape.sizes_bytes);
+        if (is_placed) {
+            put_i32(at, column->grant == NULL ? COMMAND_NO_HOLD : column->grant->id);
+            put_i64(at + sizeof(int32_t), column->offset);
+            at += PLACE_BYTES;
+        }
+        at = mempcpy(at, column->shape.sizes, (size_t)column->shape.sizes_bytes);
         at = is_inline(column, is_rehearsal) ? column_copy_to(column->values, at) : at;
     }
-    put_i32(at, (int32_t)spent_count);
+    if (is_placed) {
+        put_i32(at, (int32_t)spent_count);
+    }
     for (Py_ssize_t i = 0; i < spent_count; i++) {
         put_i32(at += sizeof(int32_t), ((Hold *)PyList_GetItem(spent, i))->id);
     }
@@ -208,20 +218,25 @@ static PyObject *send_write(Write *write, bool is_rehearsal) {
 
 /* Room is found for every column before any is copied, so a write that is refused has wasted no time. Nor has it cost
  * any samples: the host evicts for it only once it has passed a rehearsal. */
-static PyObject *carry_out(Write *write, PyObject *columns) {
-    narrow_now(write->connection);
-    int unplaced = require_open(write->connection) && open_columns(write, columns) ? place_columns(write) : -1;
+static bool copy_into_slab(Write *write) {
+    int unplaced = place_columns(write);
     if (unplaced > 0) {
         PyObject *nothing = send_write(write, true);
         write->request.may_evict = true;
         unplaced = nothing == NULL ? -1 : place_columns(write);
         Py_XDECREF(nothing);
     }
-    PyObject *reply = NULL;
     if (unplaced == 0) {
         copy_columns(write);
-        reply = send_write(write, false);
     }
+    return unplaced == 0;
+}
+
+static PyObject *carry_out(Write *write, PyObject *columns) {
+    narrow_now(write->connection);
+    bool is_ready = require_open(write->connection) && open_columns(write, columns) &&
+                    (write->connection->line != NULL || copy_into_slab(write));
+    PyObject *reply = is_ready ? send_write(write, false) : NULL;
     close_write(write);
     return reply;
 }
@@ -240,7 +255,7 @@ PyObject *hold_ack(PyObject *self, PyObject *args) {
     Hold *batch = (Hold *)self;
     char ending[ENDING_BYTES] = {0};
     Write write = {.connection = batch->connection,
-                   .opening = {{ending, sizeof ending}},
+                   .opening = {{ending, (Py_ssize_t)ending_bytes(batch)}},
                    .batch = batch,
                    .request.deadline_ns = FOREVER};
     Part *partition = &write.opening[1], *options = &write.opening[2];

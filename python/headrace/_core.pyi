@@ -1,5 +1,6 @@
 from collections.abc import Callable
 from mmap import mmap
+from socket import socket
 from typing import Any, Protocol, final
 
 import numpy as np
@@ -8,6 +9,9 @@ from numpy.typing import NDArray
 class _Watch(Protocol):
     def patrol(self, opcode: int, argument: int, overdue_s: float, is_timed: int, is_dismissed: int, /) -> bool: ...
     def report(self, refusal: bytes, /) -> None: ...
+
+class _LineWatch(_Watch, Protocol):
+    def say_goodbye(self, reason: str | None, /) -> None: ...
 
 def learn_arrays(
     array_type: type,
@@ -79,7 +83,7 @@ class Slab:
 
 @final
 class View:
-    """Read-only bytes of the slab. Their column's pages are held for as long as this does."""
+    """Read-only bytes of the slab, or of a reply. Their column's pages are held for as long as this does."""
 
     def __buffer__(self, flags: int, /) -> memoryview: ...
 
@@ -123,14 +127,36 @@ class Hold:
         """Ends a batch or a get. The columns that have living views stay held until those die."""
 
 @final
+class Line:
+    """A remote client's socket. It begins down."""
+
+    @property
+    def last_sent(self) -> int:
+        """The highest number of a call that any socket has been given."""
+
+    def plug(self, link: socket, /) -> bool:
+        """It keeps a descriptor of its own, and sends any unanswered call again. False if it is up, or closed."""
+
+    def is_up(self) -> bool: ...
+    def is_receiving(self) -> bool: ...
+    def take_note(self) -> bytes | None:
+        """What the gateway has said that the call is waiting for."""
+
+    def cut(self) -> None: ...
+    def unplug(self) -> bool:
+        """For good. Returns whether another frame can be sent on the last socket."""
+
+@final
 class Connection:
     is_failing: bool
     def __new__(cls, directory_descriptor: int, control: mmap, slab: Slab, watch: _Watch, /) -> Connection: ...
+    @classmethod
+    def over(cls, line: Line, watch: _LineWatch, /) -> Connection: ...
     def call(self, command: bytes, timeout: float | None = None, /) -> Any:
         """Returns a Hold for a take, get or latest, None at the end of the stream, and otherwise the reply's bytes."""
 
     def write(self, opening: bytes, columns: list[Column], sample: int, timeout: float | None, /) -> bytes:
-        """Copies the columns into the slab, and sends the opening of a put, amend or publish followed by the write."""
+        """Sends the opening of a put, amend or publish, and the write. The columns go to the slab, or follow it."""
 
     def holds_batch(self, forgotten: list[bytes] | None, /) -> bool:
         """Whether any is lent, among those whose loans have this list, or among all."""

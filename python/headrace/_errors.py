@@ -1,4 +1,4 @@
-from headrace._layout import ERROR_CLASSES
+from headrace._layout import ERROR_CLASSES, Network
 
 
 class Error(Exception):
@@ -44,6 +44,7 @@ class HostLost(Error):
 
 
 _BY_STATUS: dict[int, type[Error]] = {status: globals()[name] for status, name in ERROR_CLASSES.items()}
+_BY_STATUS[Network.HOST_LOST] = HostLost
 
 
 def of_status(status: int, text: bytes) -> Error:

@@ -6,12 +6,13 @@ import threading
 import traceback
 import weakref
 from multiprocessing.util import Finalize, register_after_fork
-from pathlib import Path
+from typing import Protocol
 
 from headrace import _exits
 from headrace._errors import BadInput, Error
-from headrace._host._child import Host
-from headrace._transport._attachment import Attachment, attach_to
+from headrace._place import Place
+from headrace._transport._attachment import Attachment
+from headrace._transport._background import tidy
 from headrace._transport._failures import reason_of
 
 ATTACH_TIMEOUT_S = 30
@@ -38,11 +39,16 @@ def _fail_jobs(error: BaseException | None) -> None:
 _exits.listeners.append(_fail_jobs)
 
 
+class Host(Protocol):
+    def fail(self, reason: str) -> None: ...
+    def close(self, *, drain: bool) -> None: ...
+
+
 class Lifetime:
     """A copy made by a fork or by pickling attaches when it is first used, and never owns the host."""
 
-    def __init__(self, directory: Path, host: Host | None = None) -> None:
-        self.directory = directory
+    def __init__(self, place: Place, host: Host | None = None) -> None:
+        self.place = place
         self.attachment: Attachment | None = None
         self.owner_id: int | None = None
         self._host = host
@@ -57,7 +63,8 @@ class Lifetime:
             if self._is_closed:
                 raise BadInput("the store is closed")
             if self.attachment is None:
-                self.attachment = self._open(timeout_s)
+                self.attachment = self.place.attach(timeout_s)
+                self.place = self.place.as_seen_by(self.attachment)
                 # Unlike atexit's, this also runs in a process that multiprocessing has forked.
                 self._finalizer = Finalize(None if self._host else owner, self._finalize, exitpriority=_EXIT_PRIORITY)
             return self.attachment
@@ -94,11 +101,9 @@ class Lifetime:
         self.attachment = self._host = self._finalizer = None
         self._lock = threading.RLock()
 
-    def _open(self, timeout_s: float) -> Attachment:
-        return attach_to(self.directory, timeout_s)
-
     def _finalize(self) -> None:
-        self.close(_exits.fatal_error())
+        error = _exits.fatal_error()
+        tidy(lambda: self.close(error))
 
 
 def _on_exit() -> None:

@@ -5,10 +5,13 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
+from headrace._errors import Timeout
 from headrace._host import _request
 from headrace._host._child import Host
 from headrace._lifetime import ATTACH_TIMEOUT_S, Lifetime
+from headrace._place import Place
 from headrace._store import Store
+from headrace._transport._entrance import Entrance, host_and_port
 from headrace._transport._files import directory_of
 from headrace._values import _checks
 from headrace._values._spec import Consumer, Field
@@ -30,6 +33,8 @@ def create(
     max_age: float | None = None,
     producers: int | None = None,
     metrics: int | str | None = None,
+    listen: int | str | None = None,
+    tls: bool | None = None,
 ) -> Store:
     """Starts a host and returns its store, which is removed when this process closes it or exits.
 
@@ -51,15 +56,29 @@ def create(
         max_age: drop samples this many seconds after their put.
         producers: seal the store once this many producers have called `finish`.
         metrics: where to serve Prometheus metrics: a port on loopback, or "HOST:PORT".
+        listen: where to serve remote clients, in the same form; port 0 is any. See `Store.address` and `Store.token`.
+        tls: whether their connections are encrypted. By default they are, except on loopback.
     """
     arguments, directory = dict(locals()), directory_of(name)
     host = Host(directory, _request.start(directory, arguments), _request.every_start(arguments))
-    return _open(Lifetime(directory, host), ATTACH_TIMEOUT_S)
+    return _open(Lifetime(Place(directory), host), ATTACH_TIMEOUT_S)
 
 
-def attach(name: str | os.PathLike[str], timeout: float | None = ATTACH_TIMEOUT_S) -> Store:
-    """Returns the store of this name, waiting for it to appear."""
-    return _open(Lifetime(directory_of(name)), math.inf if timeout is None else _checks.seconds("a timeout", timeout))
+def attach(
+    name: str | os.PathLike[str], timeout: float | None = ATTACH_TIMEOUT_S, *, token: str | None = None
+) -> Store:
+    """Returns the store of this name, waiting for it to appear.
+
+    Args:
+        token: the `token` of a store that listens. The name is then its `address`.
+    """
+    place = Place(directory_of(name)) if token is None else Place(None, Entrance.checked(name, token))
+    try:
+        return _open(Lifetime(place), math.inf if timeout is None else _checks.seconds("a timeout", timeout))
+    except Timeout as error:
+        if token is None and host_and_port(name) is not None:
+            raise Timeout(f"{error}. If {name} is its address, give its `token` too") from None
+        raise
 
 
 def _open(lifetime: Lifetime, timeout_s: float) -> Store:

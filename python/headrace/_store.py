@@ -8,17 +8,18 @@ from typing import Any, Self, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from headrace import _batches, _core
+from headrace import _batches, _core, _remote_batches
 from headrace._batch import Batch
 from headrace._errors import BadInput, UpstreamLost
 from headrace._host._planner import Plan, Throughput
 from headrace._layout import Catalog, Command
 from headrace._lifetime import Lifetime
 from headrace._pages import Page, pages
+from headrace._place import Place
 from headrace._transport import _commands
 from headrace._transport._attachment import Attachment
 from headrace._transport._commands import ANY, Wanted
-from headrace._transport._files import directory_of, path_of
+from headrace._transport._files import path_of
 from headrace._transport._scan import Cursor
 from headrace._transport._writer import Columns
 from headrace._values import _checks, _nesting, _tables
@@ -34,12 +35,14 @@ def _field_names(role: str, fields: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _unpickle(directory: str) -> "Store":
-    return Store(Lifetime(directory_of(directory)))
+def _unpickle(place: Place) -> "Store":
+    return Store(Lifetime(place))
 
 
 class Store:
     """A store, from `create` or `attach`. It can be pickled, forked and shared by threads.
+
+    A pickled store that listens has its token in it, and attaches from any machine.
 
     Every call is all or nothing. A timeout is in seconds: 0 is a poll, and `None` waits for as long as it takes.
     """
@@ -156,10 +159,13 @@ class Store:
         timeout: float | None = None,
     ) -> Iterator[Batch]:
         """Iterates to the end of the stream. Asking for the next batch acks the last; leaving early releases it."""
-        self._check_take(consumer, Wanted(rank, replica, batch, partition))
+        wanted = Wanted(rank, replica, batch, partition)
+        self._check_take(consumer, wanted)
         take = functools.partial(
             self.take, consumer, rank=rank, replica=replica, batch=batch, partition=partition, timeout=timeout
         )
+        if self._fetches_ahead(consumer):
+            return _remote_batches.iterate(take, self._attachment(), wanted)
         if not (rank is replica is batch is None):
             return _batches.iterate(take)
         return _batches.iterate(take, b"" if partition is None else _commands.partition(partition))
@@ -239,10 +245,16 @@ class Store:
         timeout: float | None = None,
     ) -> AsyncIterator[Batch]:
         """`batches`, for asyncio."""
-        self._check_take(consumer, Wanted(rank, replica, batch, partition))
-        return _batches.AsyncBatches(
-            lambda: self.atake(consumer, rank=rank, replica=replica, batch=batch, partition=partition, timeout=timeout)
+        from headrace._remote_abatches import AsyncBatches  # noqa: PLC0415
+
+        wanted = Wanted(rank, replica, batch, partition)
+        self._check_take(consumer, wanted)
+        take = functools.partial(
+            self.atake, consumer, rank=rank, replica=replica, batch=batch, partition=partition, timeout=timeout
         )
+        if self._fetches_ahead(consumer):
+            return AsyncBatches(take, self._attachment(), consumer, wanted)
+        return _batches.AsyncBatches(take)
 
     def seal(self, partition: str | None = None) -> None:
         """No more puts, to the store or to one partition. Each consumer gets its last batch, maybe short, then None."""
@@ -268,7 +280,7 @@ class Store:
     @property
     def version(self) -> int:
         """What `advance` has set; at first, 0."""
-        return self._attachment().files.word(Catalog.VERSION)
+        return self._attachment().route.word(Catalog.VERSION)
 
     def wait_for_version(self, version: int, timeout: float | None = None) -> int:
         """Waits until the store's version is at least this, and returns it."""
@@ -373,19 +385,32 @@ class Store:
         """Saves the store to one file, with the caller's own bytes, and returns once it is on the disk."""
         if not isinstance(meta, bytes | bytearray | memoryview):
             raise BadInput(f"meta must be bytes, and is {_checks.kind_of(meta)}")
-        command = _commands.snapshot(bytes(path_of("a snapshot's path", path)), bytes(meta))
-        for prepare in list(self._attachment().before_snapshot):
+        file, attachment = path_of("a snapshot's path", path), self._attachment()
+        for prepare in list(attachment.before_snapshot):
             prepare()
-        self._call(command)
+        attachment.route.snapshot(attachment.seat().connection, file, bytes(meta))
 
     def restore(self, path: str | os.PathLike[str]) -> None:
         """Fills a store that has no samples from a snapshot. Its clients stay attached."""
-        self._call(_commands.restore(bytes(path_of("a snapshot's path", path))))
+        attachment = self._attachment()
+        attachment.route.restore(attachment.seat().connection, path_of("a snapshot's path", path))
+
+    @property
+    def address(self) -> str | None:
+        """Where it listens, as "HOST:PORT"; None if it does not."""
+        entrance = self._attachment().route.entrance()
+        return None if entrance is None else entrance.address
+
+    @property
+    def token(self) -> str | None:
+        """The secret that `attach` needs beside the address. Whoever has it can read, change and fail the store."""
+        entrance = self._attachment().route.entrance()
+        return None if entrance is None else entrance.token
 
     @property
     def meta(self) -> bytes:
         """The caller's bytes in the snapshot that this store was restored from; otherwise none."""
-        return self._attachment().files.meta()
+        return self._attachment().route.meta()
 
     @property
     def fields(self) -> dict[str, Field]:
@@ -427,10 +452,11 @@ class Store:
         self._lifetime.close(error)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (str(self._lifetime.directory),)
+        place, attachment = self._lifetime.place, self._lifetime.attachment
+        return _unpickle, (place if attachment is None else place.as_seen_by(attachment),)
 
     def __repr__(self) -> str:
-        return f"<Store {self._lifetime.directory}>"
+        return f"<Store {self._lifetime.place}>"
 
     def _attachment(self) -> Attachment:
         return self._lifetime.attachment or self._lifetime.attach(self)
@@ -473,6 +499,10 @@ class Store:
 
     def _check_take(self, consumer: str, wanted: Wanted) -> None:
         _commands.take(self._attachment().stage(consumer).index, wanted)
+
+    def _fetches_ahead(self, consumer: str) -> bool:
+        attachment = self._attachment()
+        return attachment.is_remote and _remote_batches.suits(attachment.stage(consumer).consumer)
 
     def _take(self, consumer: str, wanted: Wanted, timeout: float | None, confirms: bool = False) -> Batch | None:
         """Until it is marked as seen, the batch's release does not count as a delivery.

@@ -10,10 +10,10 @@ import torch
 from torch.utils.data import IterableDataset, get_worker_info
 
 from headrace import _call_stack
+from headrace._ahead import Lookahead
 from headrace._errors import BadInput
 from headrace._item import Item, Use
 from headrace._store import Store
-from headrace._transport._background import Errand, Runner, tidy
 from headrace._transport._commands import Wanted
 from headrace._values import _cuda
 from headrace._values._padding import Length, Pad
@@ -66,32 +66,34 @@ class Dataset(IterableDataset[Item]):  # type: ignore[misc,unused-ignore]
 
     def _batches(self, device: torch.device) -> Iterator[Item]:
         attachment = self._store._attachment()
-        runner = Runner(attachment.nudge)
-
+        ahead = Lookahead[Item](attachment, lambda item: item._use.batch)
         has_had_end = False
 
-        def look_ahead() -> Errand[Item | None]:
-            return runner.submit(lambda: self._prepare(device, confirms=has_had_end))
+        def prepare() -> Item | None:
+            nonlocal has_had_end
+            item = self._prepare(device, confirms=has_had_end)
+            has_had_end |= item is None
+            return item
 
         def count_this_step(thread: threading.Thread) -> None:
             if use is not None and threading.current_thread() is thread and not _call_stack.is_interrupted():
                 use.count_as_trained()
 
-        helper = runner.submit(attachment.seat)
+        helper = ahead.runner.submit(attachment.seat)
         use: Use | None = None
-        ahead, before_snapshot = look_ahead(), functools.partial(count_this_step, threading.current_thread())
+        before_snapshot = functools.partial(count_this_step, threading.current_thread())
         attachment.before_snapshot.append(before_snapshot)
         try:
             if threading.current_thread() is not threading.main_thread():
                 attachment.delegate(helper.result())
             while True:
                 # A worker that holds a batch is not kept waiting for others' to come back, so its end is not final.
-                if use is not None and ((early := ahead.result()) is None or not early._use.batch._renew()):
-                    has_had_end |= early is None
-                    ahead = look_ahead()
-                if (item := ahead.result()) is None:
-                    return
-                use, asked_at, ahead = item._use, _call_stack.position(), look_ahead()
+                if (item := ahead.renewed()) is None:
+                    ahead.begin(prepare)
+                    if (item := ahead.result()) is None:
+                        return
+                use, asked_at = item._use, _call_stack.position()
+                ahead.begin(prepare)
                 use.batch._hold.is_seen = True
                 try:
                     yield item
@@ -102,9 +104,7 @@ class Dataset(IterableDataset[Item]):  # type: ignore[misc,unused-ignore]
                 use.batch._finish()
         finally:
             attachment.before_snapshot.remove(before_snapshot)
-            ahead.abort()
-            runner.close()
-            tidy(lambda: _give_back(ahead))
+            ahead.close()
             if use is not None:
                 use.batch.release()
 
@@ -117,8 +117,3 @@ class Dataset(IterableDataset[Item]):  # type: ignore[misc,unused-ignore]
         except BaseException:
             batch.release()
             raise
-
-
-def _give_back(ahead: Errand[Item | None]) -> None:
-    if ahead.has_succeeded() and (unused := ahead.result()) is not None:
-        unused.release()

@@ -7,15 +7,8 @@ from pathlib import Path
 import pytest
 
 import headrace as hr
+import support
 from support import QUICK_HOST, SMALL, start_hosts_quickly
-
-# A shell ignores Ctrl-C for what it runs in the background, and Python would inherit that.
-PRELUDE = """
-import os, signal, sys, numpy as np, headrace as hr
-signal.signal(signal.SIGINT, signal.default_int_handler)
-hr._host._jvm.java_command = lambda *arguments, plain=hr._host._jvm.java_command: plain(*arguments, *{flags!r})
-name = {name!r}
-"""
 
 
 def pytest_ignore_collect(collection_path, config):
@@ -73,7 +66,7 @@ def script(name):
     scripts = []
 
     def start(source, **options):
-        prelude = PRELUDE.format(flags=QUICK_HOST, name=name)
+        prelude = support.PRELUDE.format(flags=QUICK_HOST, name=name)
         command = [sys.executable, "-u", "-c", prelude + textwrap.dedent(source)]
         scripts.append(Script(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, **options))
         return scripts[-1]

@@ -15,6 +15,13 @@ ROOT = Path(__file__).resolve().parents[2]
 SMALL = {"capacity": 4096, "memory": "16MiB"}
 PATIENCE_S = 60
 QUICK_HOST = ("-XX:TieredStopAtLevel=1", "-Dheadrace.warmUp=false")
+# A shell ignores Ctrl-C for what it runs in the background, and Python would inherit that.
+PRELUDE = """
+import os, signal, sys, numpy as np, headrace as hr
+signal.signal(signal.SIGINT, signal.default_int_handler)
+hr._host._jvm.java_command = lambda *arguments, plain=hr._host._jvm.java_command: plain(*arguments, *{flags!r})
+name = {name!r}
+"""
 
 
 def wait_until(condition):

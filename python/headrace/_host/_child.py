@@ -6,6 +6,7 @@ If its standard input ends, the host knows that this process has died, and serve
 import contextlib
 import logging
 import os
+import selectors
 import signal
 import subprocess
 import threading
@@ -21,6 +22,7 @@ _LOG = logging.getLogger("headrace")
 _REFUSALS: dict[str, type[Error]] = {"BadInputException": BadInput, "StoreFullException": StoreFull}
 _MAX_FAULTS = 3
 _KILLED = 128
+_POLL_S = 0.01
 # A signal for the whole job must not end the store under a creator that still wants to save it. The shell stays, as the
 # JVM's parent, because Ray kills the children of a worker that ends.
 _SHELL = ["/bin/sh", "-c", 'trap "" HUP INT TERM; (exec "$@" 2>&1); exit', "sh"]
@@ -63,12 +65,18 @@ class _Process:
         raise Error(f"the host ended with status {self._jvm.wait()} as it started; its output has been logged")
 
     def await_end(self) -> int:
-        """Relays what the host logs, and returns its exit status."""
-        for line in self._lines():
-            _relay(line)
-        with self._jvm:
-            _lifelines.discard(self)
-        return self._jvm.returncode
+        """Relays what the host logs, and returns its exit status. Its gateway may outlive it, and log on."""
+        assert self._jvm.stdout is not None
+        with os.fdopen(os.dup(self._jvm.stdout.fileno())) as pipe, selectors.PollSelector() as unread:
+            unread.register(pipe, selectors.EVENT_READ)
+            relaying = threading.Thread(target=self._relay_rest, name="headrace-log", daemon=True)
+            relaying.start()
+            status = self._jvm.wait()
+            while relaying.is_alive() and unread.select(0):
+                relaying.join(_POLL_S)
+        self.close()
+        _lifelines.discard(self)
+        return status
 
     def tell(self, lines: bytes) -> None:
         """Also wakes a host that has been stopped."""
@@ -82,6 +90,12 @@ class _Process:
 
     def close(self) -> None:
         self._input.close()
+
+    def _relay_rest(self) -> None:
+        assert self._jvm.stdout is not None
+        with self._jvm.stdout:
+            for line in self._lines():
+                _relay(line)
 
     def _send(self, data: bytes) -> None:
         # A host that has ended needs to hear nothing more, and its output says why.

@@ -1,32 +1,26 @@
-"""One process's use of a store: its mapped files, and a client for each thread that makes calls."""
+"""One process's use of a store: its route there, and a client for each thread that makes calls."""
 
 import contextlib
-import errno
-import functools
 import gc
 import threading
-import time
 import weakref
 from collections.abc import Callable, Hashable, Mapping
-from pathlib import Path
 from typing import Any
 
 from headrace import _core
-from headrace._errors import BadInput, Error, HostLost, StoreFull, Timeout, UpstreamLost
+from headrace._errors import BadInput, Error, HostLost, Timeout, UpstreamLost
 from headrace._layout import Catalog, Command, Limits
 from headrace._transport import _commands, _failures
 from headrace._transport._background import Runner
 from headrace._transport._description import Description
-from headrace._transport._files import OlderFiles, StoreFiles
 from headrace._transport._published import Publisher
 from headrace._transport._reader import Reader
-from headrace._transport._stats import stats_of
-from headrace._transport._watch import Watch
+from headrace._transport._route import Route
+from headrace._transport._wire import Decoder
 from headrace._transport._writer import Writer
 from headrace._values._cuda import Uploader
 from headrace._values._spec import Consumer
 
-_POLL_S = 0.01
 _MOST_FORGOTTEN = 1 << 16
 
 
@@ -77,9 +71,10 @@ class Seat:
 class Attachment:
     """It can be used once it has been admitted."""
 
-    def __init__(self, files: StoreFiles) -> None:
-        self.files = files
-        self.uploader = Uploader(files.slab)
+    def __init__(self, route: Route) -> None:
+        self.route = route
+        self.is_remote = route.slab is None
+        self.uploader = Uploader(route.slab)
         # A stage that stops because its input was lost has not finished, and its own consumers must hear of it.
         self.has_lost_upstream = False
         self.before_snapshot: list[Callable[[], object]] = []
@@ -98,8 +93,9 @@ class Attachment:
         is_admitted = False
         try:
             with contextlib.suppress(HostLost, Timeout, UpstreamLost):
-                serial, rewinds = self.files.word(Catalog.LINEUP), self.files.word(Catalog.REWINDS)
-                self._admit(Description(self._connect().call(_commands.DESCRIBE, timeout_s), serial), rewinds)
+                serial, rewinds = self.route.word(Catalog.LINEUP), self.route.word(Catalog.REWINDS)
+                reply = self._connect().call(_commands.DESCRIBE, timeout_s)
+                self._admit(Description(Decoder(reply), serial), rewinds)
                 is_admitted = True
         finally:
             if not is_admitted:
@@ -159,19 +155,20 @@ class Attachment:
 
     def consumers(self) -> dict[str, Consumer]:
         """Those that the store has now. It asks the host only if they have changed."""
-        if (serial := self.files.word(Catalog.LINEUP)) != self.description.lineup.serial:
+        if (serial := self.route.word(Catalog.LINEUP)) != self.description.lineup.serial:
             self.description.refresh_lineup(self.seat().connection, serial)
         return self._learn_stages()
 
     def has_successor(self, consumer: str, ended: Stage) -> bool:
         """Whether the consumer of this name is now another than the one that has just ended."""
-        with contextlib.suppress(HostLost):  # The store may have ended too.
-            self.consumers()
+        with contextlib.suppress(HostLost):  # The store may be ending too.
+            if self.route.word(Catalog.LINEUP) != self.description.lineup.serial and self.route.is_host_alive():
+                self.consumers()
         return self._stages[consumer] is not ended
 
     def stats(self) -> dict[str, Any]:
         self.settle()
-        return stats_of(self.files)
+        return self.route.stats()
 
     def collect_batches(self, consumer: str) -> bool:
         """Call before a thread is told the end: a batch that it holds may be garbage. Returns whether any was."""
@@ -200,7 +197,6 @@ class Attachment:
             connection.settle()
 
     def close(self, reason: str | None) -> None:
-        """The slab goes before the clients do, since the host may reuse their pages as soon as they have."""
         self._is_closed = True
         for connection in self._connections:
             connection.stop()
@@ -209,13 +205,9 @@ class Attachment:
                 runner.close()
         self._runners.clear()
         self.uploader.close()
-        self.files.slab.detach()
+        self.route.close()
         for connection in self._connections:
             connection.hang_up(reason or ("its own upstream was lost" if self.has_lost_upstream else None))
-
-    @functools.cached_property
-    def _watch(self) -> Watch:
-        return Watch(self.files)
 
     def _admit(self, description: Description, rewinds: int) -> None:
         _failures.watch_this_thread(self)
@@ -238,7 +230,7 @@ class Attachment:
             taken = {seat.connection for seat in self._seats}
             # A batch that an ended thread handed on would pass for the new thread's own, which is not waited for.
             spare = next((each for each in self._connections if each not in taken and not each.holds_batch(None)), None)
-            if spare is None and (self._is_closed or self.files.locks.is_removed()):
+            if spare is None and (self._is_closed or self.route.is_removed()):
                 spare = self._connections[0]  # Any can tell the thread how the store ended.
             seat = Seat(spare or self._connect(), is_used=spare is not None and self._has_seated)
             self._has_seated = True
@@ -246,42 +238,9 @@ class Attachment:
             return seat
 
     def _connect(self) -> _core.Connection:
-        files = self.files
-        if files.locks.is_removed():
-            raise HostLost(f"the store {files.directory} has gone")
-        try:
-            connection = _core.Connection(files.descriptor, files.control, files.slab, self._watch)
-        except OSError as error:
-            if error.errno == errno.EUSERS:
-                raise Error(f"the store has {Limits.CLIENTS} clients, which is the limit; each thread is one") from None
-            kind = StoreFull if error.errno == errno.ENOSPC else Error
-            raise kind(f"cannot make a client's file in {files.directory}: {error.strerror}") from error
+        connection = self.route.connect()
         self._connections.append(connection)
         if self._is_closed:
             connection.stop()
             connection.hang_up(None)
         return connection
-
-
-def attach_to(directory: Path, timeout_s: float) -> Attachment:
-    """Waits for the store to have a host."""
-    deadline = time.monotonic() + timeout_s
-    while True:
-        state = f"there is no store at {directory}"
-        try:
-            files = StoreFiles(directory)
-        except FileNotFoundError:
-            pass
-        except OlderFiles as error:
-            state = f"{error}; no host of this release has resumed the store"
-        except OSError as error:
-            raise Error(f"cannot open the store {directory}: {error.strerror}") from error
-        else:
-            if files.is_host_alive():
-                attachment = Attachment(files)
-                if attachment.is_admitted(max(0, deadline - time.monotonic())):
-                    return attachment
-            state = f"the store {directory} has no host that answers"
-        if time.monotonic() >= deadline:
-            raise Timeout(f"{state}, after {timeout_s} s")
-        time.sleep(_POLL_S)

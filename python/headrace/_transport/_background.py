@@ -53,14 +53,23 @@ def raise_if_aborted() -> None:
         raise Aborted
 
 
-def note_collection(phase: str, _: object) -> None:
-    """For `gc.callbacks`, in a process that uses Ray."""
-    _this_thread.is_collecting = phase == "start"
+def start_carrier(name: str, work: Callable[[], None]) -> None:
+    """A thread without which a remote store's answers do not come."""
+
+    def carry() -> None:
+        _this_thread.is_carrier = True
+        work()
+
+    threading.Thread(target=carry, name=name, daemon=True).start()
+
+
+def is_carrier() -> bool:
+    return hasattr(_this_thread, "is_carrier")
 
 
 def tidy(work: Callable[[], object]) -> None:
-    """Garbage may be collected on the thread that brings Ray's answers, which must not wait for one."""
-    if getattr(_this_thread, "is_collecting", False) and threading.get_ident() != threading.main_thread().ident:
+    """Garbage may be collected on a carrier, which must not wait for an answer."""
+    if is_carrier():
         threading.Thread(target=work, name="headrace-tidy", daemon=True).start()
     else:
         work()

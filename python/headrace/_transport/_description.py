@@ -17,7 +17,7 @@ class Description:
     A `serial` is that of the store's lineup, read before the host was asked.
     """
 
-    def __init__(self, reply: bytes, serial: int) -> None:
+    def __init__(self, reply: Decoder, serial: int) -> None:
         self.ids: dict[str, int] = {}
         self.types: dict[int, Field] = {}
         self.lineup = Lineup.decode(serial, self._read_fields(reply))
@@ -40,14 +40,13 @@ class Description:
         self.types.pop(field_id, None)
 
     def refresh(self, connection: _core.Connection) -> None:
-        self._read_fields(connection.call(_commands.DESCRIBE))
+        self._read_fields(Decoder(connection.call(_commands.DESCRIBE)))
 
     def refresh_lineup(self, connection: _core.Connection, serial: int) -> None:
-        self.lineup = Lineup.decode(serial, self._read_fields(connection.call(_commands.DESCRIBE)))
+        self.lineup = Lineup.decode(serial, self._read_fields(Decoder(connection.call(_commands.DESCRIBE))))
 
-    def _read_fields(self, reply: bytes) -> Decoder:
+    def _read_fields(self, rest: Decoder) -> Decoder:
         """Threads may do so in any order. Returns the rest of the reply."""
-        rest = Decoder(reply)
         for field_id in range(rest.int32()):
             self.ids[rest.text()] = field_id
             if code := rest.int32():

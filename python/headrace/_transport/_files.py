@@ -1,5 +1,6 @@
 """What can be read of a store without asking its host."""
 
+import abc
 import contextlib
 import fcntl
 import mmap
@@ -8,12 +9,13 @@ import struct
 import weakref
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from headrace import _core
 from headrace._errors import BadInput, Error
-from headrace._layout import Catalog, Consumer, Control, Limits, Meta, Slab
+from headrace._layout import Catalog, Consumer, Control, Gateway, Limits, Meta, Slab
 from headrace._layout import Lineup as LineupFile
+from headrace._transport._entrance import Entrance
 from headrace._transport._lineup import Lineup
 from headrace._transport._wire import Decoder, encode_long
 from headrace._values import _checks, _spec_text
@@ -83,7 +85,33 @@ def _closer(owner: object, descriptor: int) -> "weakref.finalize[[int], object]"
     return closer
 
 
-class StoreFiles:
+class Counters(abc.ABC):
+    """What a store's stats come from: its files, or a copy."""
+
+    spec: dict[str, Any]
+    _words: memoryview
+
+    def word(self, offset: int) -> int:
+        """A word of the catalog."""
+        return self._words[offset // 8]
+
+    def counter(self, consumer: int, offset: int) -> int:
+        return self.word(Catalog.CONSUMERS + consumer % Limits.CONSUMERS * Consumer.BYTES + offset)
+
+    @abc.abstractmethod
+    def lineup(self) -> Lineup: ...
+
+    @abc.abstractmethod
+    def is_served(self) -> bool: ...
+
+    @abc.abstractmethod
+    def host_pid(self) -> int: ...
+
+    @abc.abstractmethod
+    def table_bytes(self) -> int: ...
+
+
+class StoreFiles(Counters):
     """Raises FileNotFoundError until a host has finished making a store in the directory."""
 
     def __init__(self, directory: Path) -> None:
@@ -126,13 +154,6 @@ class StoreFiles:
                 raise Error(f"{path} is truncated: it has {size} of {least_bytes} bytes")
             yield file
 
-    def word(self, offset: int) -> int:
-        """A word of the catalog."""
-        return self._words[offset // 8]
-
-    def counter(self, consumer: int, offset: int) -> int:
-        return self.word(Catalog.CONSUMERS + consumer % Limits.CONSUMERS * Consumer.BYTES + offset)
-
     def failure(self) -> str | None:
         return text_at(self._catalog, Catalog.FAILURE) if self.word(Catalog.FAILED) else None
 
@@ -165,6 +186,16 @@ class StoreFiles:
     def meta(self) -> bytes:
         """A restore may have written it since the store was opened."""
         return (self.read(Meta.NAME) or self._meta or b"")[Meta.DATA :]
+
+    def entrance(self) -> Entrance | None:
+        """None unless the store listens. An earlier host may have left the file."""
+        file = self.read(Gateway.NAME)
+        if file.startswith(Gateway.STAMP) and any(
+            map(self.locks.is_held, (Control.LISTENER_LOCK, Control.GATEWAY_LOCK))
+        ):
+            body = Decoder(file, Gateway.BODY)
+            return Entrance(body.text(), body.text())
+        return None
 
     def lineup(self) -> Lineup:
         """The consumers that the store has now; or, once it has been removed, those that it was last seen with."""

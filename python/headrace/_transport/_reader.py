@@ -81,10 +81,6 @@ class Reader:
         kind = self._type_at(hold, index)
         return _read(hold, index, kind).decoded() if kind.is_keys else None
 
-    def bytes_of(self, hold: _core.Hold, index: int) -> Any:
-        """The column's values, end to end."""
-        return _joined(hold.values(index, self._type_at(hold, index).unit_bytes))
-
     def places(self, hold: _core.Hold, asked: Places) -> dict[str, int]:
         """Those of the fields that were asked for, and of their leaves."""
         others = range(len(asked), hold.column_count)

@@ -1,11 +1,11 @@
-"""A store's counters, from its files."""
+"""A store's counters, as `stats` gives them."""
 
 from typing import Any
 
 import numpy as np
 
 from headrace._layout import DROP_CAUSES, Catalog, Consumer, Limits, Partition
-from headrace._transport._files import StoreFiles, text_at
+from headrace._transport._files import Counters, StoreFiles, text_at
 
 _COUNTERS = {
     "ready": Consumer.READY,
@@ -34,7 +34,7 @@ _PARTITION_ROW = np.dtype(
 )
 
 
-def stats_of(files: StoreFiles) -> dict[str, Any]:
+def stats_of(files: Counters, partitions: dict[str, dict[str, Any]]) -> dict[str, Any]:
     lineup = files.lineup()
     is_served = files.is_served()  # Before the host's id is read, which is the dead one's until a new one serves.
     return {
@@ -48,7 +48,7 @@ def stats_of(files: StoreFiles) -> dict[str, Any]:
         "host_pid": files.host_pid(),
         "host_alive": is_served,
         "version": files.word(Catalog.VERSION),
-        "partitions": _partitions(files),
+        "partitions": partitions,
         "consumers": {
             name: _counters(files, lineup.numbers[name], is_grouped=consumer.group_size > 1)
             for name, consumer in lineup.spec["consumers"].items()
@@ -56,7 +56,7 @@ def stats_of(files: StoreFiles) -> dict[str, Any]:
     }
 
 
-def _counters(files: StoreFiles, consumer: int, *, is_grouped: bool) -> dict[str, Any]:
+def _counters(files: Counters, consumer: int, *, is_grouped: bool) -> dict[str, Any]:
     counters: dict[str, Any] = {key: files.counter(consumer, offset) for key, offset in _COUNTERS.items()}
     counters["waiting_seconds"] = files.counter(consumer, Consumer.WAITED_NS) // 1_000_000 / 1000
     if is_grouped:
@@ -65,7 +65,7 @@ def _counters(files: StoreFiles, consumer: int, *, is_grouped: bool) -> dict[str
     return counters
 
 
-def _partitions(files: StoreFiles) -> dict[str, dict[str, Any]]:
+def partitions_in(files: StoreFiles) -> dict[str, dict[str, Any]]:
     """Oldest first, with the default one only if it has had a sample. None for a store that has been removed."""
     count = 1 + min(Limits.PARTITIONS, files.spec["capacity"] + _SPARE_PARTITION_ROWS)
     table = files.read(Partition.NAME, Partition.FIRST_PARTITION, count * Partition.PARTITION_BYTES)

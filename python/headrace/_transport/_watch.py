@@ -13,8 +13,14 @@ from headrace._transport._files import StoreFiles
 _LOG = logging.getLogger("headrace")
 _MINUTE_S = 60.0
 # How long a living host may take over a cancel, before a call that can do so goes on without the answer.
-_ANSWER_S = 2.0
-_ONLY_WAIT = {Command.TAKE, Command.JOIN, Command.REFILL, Command.DESCRIBE, Command.LATEST, Command.AWAIT}
+ANSWER_S = 2.0
+ONLY_WAIT = {Command.TAKE, Command.JOIN, Command.REFILL, Command.DESCRIBE, Command.LATEST, Command.AWAIT}
+OUTCOME_UNKNOWN = "The call's outcome is unknown: it has landed by now, or never will"
+
+
+def report(refusal: bytes) -> None:
+    _LOG.warning("still waiting: %s", refusal[4:].decode(errors="replace"))
+    gc.collect()  # It may be waiting for a batch that only garbage refers to.
 
 
 class Watch:
@@ -35,9 +41,9 @@ class Watch:
         try:
             return self._patrol(opcode, argument, overdue_s, is_timed, is_dismissed)
         except HostLost as error:
-            if opcode in _ONLY_WAIT:
+            if opcode in ONLY_WAIT:
                 raise
-            raise HostLost(f"{error}. The call's outcome is unknown: it has landed by now, or never will") from None
+            raise HostLost(f"{error}. {OUTCOME_UNKNOWN}") from None
 
     def _patrol(self, opcode: int, argument: int, overdue_s: float, is_timed: int, is_dismissed: int) -> bool:
         files = self._files
@@ -48,19 +54,18 @@ class Watch:
             return True
         if not is_alive:
             self._require_hope()
-        if overdue_s >= (_ANSWER_S if is_alive else 0):
+        if overdue_s >= (ANSWER_S if is_alive else 0):
             silence = self._about_host("has not answered" if is_alive else "is gone, and no other has taken over")
             if not is_timed:
                 self._log_each_minute(silence)
-            elif opcode in _ONLY_WAIT:
+            elif opcode in ONLY_WAIT:
                 raise Timeout(silence)
             elif is_alive and overdue_s >= max(self._grace_s, _MINUTE_S):
                 raise self._lost(silence)
         return False
 
     def report(self, refusal: bytes, /) -> None:
-        _LOG.warning("still waiting: %s", refusal[4:].decode(errors="replace"))
-        gc.collect()  # It may be waiting for a batch that only garbage refers to.
+        report(refusal)
 
     def _is_over(self, opcode: int, argument: int) -> bool:
         if opcode == Command.TAKE:

@@ -28,7 +28,14 @@ class Decoder:
         self.at += 4 * count
         return numbers
 
-    def text(self) -> str:
+    def int64(self) -> int:
+        self.at += 8
+        return int(struct.unpack_from("<q", self._data, self.at - 8)[0])
+
+    def data(self) -> memoryview:
         length = self.int32()
         self.at += length
-        return str(self._data[self.at - length : self.at], "utf-8")
+        return memoryview(self._data)[self.at - length : self.at]
+
+    def text(self) -> str:
+        return str(self.data(), "utf-8")

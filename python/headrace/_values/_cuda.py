@@ -34,8 +34,8 @@ def resolve(device: "torch.device | str | int | None") -> "torch.device":
 class Uploader:
     """Pins the writable mapping of a store, when it is first copied from. Any thread."""
 
-    def __init__(self, slab: _core.Slab) -> None:
-        self._start, self._views_start, self._bytes = slab.extent()
+    def __init__(self, slab: _core.Slab | None) -> None:
+        self._start, self._views_start, self._bytes = (0, 0, 0) if slab is None else slab.extent()
         self._lock = threading.RLock()
         self._may_pin = True
         self._pinning: contextlib.ExitStack | None = None

@@ -10,11 +10,11 @@ from typing import Any
 import ray
 
 import headrace as hr
-from headrace._lifetime import ATTACH_TIMEOUT_S
+from headrace import _opening
+from headrace._lifetime import ATTACH_TIMEOUT_S, Lifetime
 from headrace._transport._files import directory_of, path_of
 from headrace._values import _checks
 from headrace.ray import _keeper
-from headrace.ray._handle import Handle
 
 __all__ = ["attach", "create"]
 
@@ -24,16 +24,18 @@ _POLL_S = 0.1
 def create(name: str | os.PathLike[str], *, consumers: Mapping[str, hr.Consumer], **options: Any) -> hr.Store:
     """Starts a store under an actor, and returns a handle that can be passed to any task or actor.
 
+    The store listens on its node's address, and the handle carries its token.
+
     Args:
         options: those of `headrace.create`; and any of Ray's for an actor, such as `resources`, `scheduling_strategy`,
             `namespace` and `max_restarts`. A store with `lifetime="detached"` lasts until its actor is killed.
     """
-    parameters = inspect.signature(hr.create).parameters
+    parameters = inspect.signature(_opening.create).parameters
     settings = {key: options.pop(key, each.default) for key, each in parameters.items()}
     if settings["restore"] is not None:
         settings["restore"] = path_of("a snapshot's path", settings["restore"])
     owner = _keeper.Owner(_name_of(name), settings | {"name": name, "consumers": consumers}, options)
-    return Handle(owner.address, None if options.get("lifetime") == "detached" else owner)
+    return owner.store(is_detached=options.get("lifetime") == "detached")
 
 
 def attach(
@@ -42,12 +44,12 @@ def attach(
     """Returns a handle to the store of this name in a Ray namespace, by default the job's. Waits for it to appear."""
     name, timeout = _name_of(name), math.inf if timeout is None else _checks.seconds("a timeout", timeout)
     deadline = time.monotonic() + timeout
-    while (address := _keeper.find(name, namespace, deadline)) is None:
+    while (place := _keeper.find(name, namespace, deadline)) is None:
         if time.monotonic() >= deadline:
             namespace = namespace or ray.get_runtime_context().namespace
             raise hr.Timeout(f"there is no store `{name}` in the Ray namespace `{namespace}`, after {timeout} s")
         time.sleep(_POLL_S)
-    return Handle(address)
+    return hr.Store(Lifetime(place))
 
 
 def _name_of(name: str | os.PathLike[str]) -> str:

@@ -1,5 +1,6 @@
 """The actor that hosts a store. Ray restarts it on the same node, where it takes the store over again."""
 
+import atexit
 import contextlib
 import threading
 import time
@@ -11,14 +12,13 @@ from ray.exceptions import RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy, PlacementGroupSchedulingStrategy
 
 import headrace as hr
+from headrace import _exits
 from headrace._host import _request
 from headrace._host._child import Host
 from headrace._layout import Control
-from headrace._lifetime import ATTACH_TIMEOUT_S
-from headrace._transport._attachment import attach_to
+from headrace._lifetime import ATTACH_TIMEOUT_S, Lifetime
+from headrace._place import Place
 from headrace._transport._files import directory_of
-from headrace.ray._address import Address
-from headrace.ray._link import connection_to_ray
 
 _PREFIX = "headrace:"
 _PLACING = (
@@ -36,6 +36,8 @@ _HANDOVER_S = 20
 # How long an actor that exists has to answer, however short the caller's timeout.
 _ANSWER_S = 2.0
 
+_created: dict["Owner", Lifetime] = {}
+
 
 class Keeper:
     """Only `close` ends the store. However else the actor ends, the host takes it for the creator's death.
@@ -45,7 +47,7 @@ class Keeper:
 
     def __init__(self, name: str, settings: dict[str, Any]) -> None:
         self._directory = directory_of(name)
-        self._settings = settings
+        self._settings = settings | {"listen": _on_this_node(settings["listen"])}
         self._refusal: hr.Error | None = None
         actor_id = ray.get_runtime_context().get_actor_id() or ""
         if _is_restart():
@@ -60,10 +62,10 @@ class Keeper:
                 return
             (self._directory / Control.LOCK_NAME).write_text(actor_id)
         # So that a creator which dies is a lost client, even if it has made no call of its own.
-        self._attachment = attach_to(self._directory, ATTACH_TIMEOUT_S)
+        self._attachment = Place(self._directory).attach(ATTACH_TIMEOUT_S)
 
-    def address(self) -> Address | hr.Error:
-        return self._refusal or Address.here(self._directory)
+    def place(self) -> Place | hr.Error:
+        return self._refusal or Place(self._directory, has_paths=True).as_seen_by(self._attachment)
 
     def fail(self, reason: str) -> None:
         self._host.fail(reason)
@@ -77,7 +79,7 @@ class Keeper:
         deadline = time.monotonic() + _HANDOVER_S
         while True:
             try:
-                return Host(self._directory, request, _request.every_start(self._settings))
+                return Host(self._directory, request, _request.every_start(self._settings) + _request.PATHS)
             except hr.BadInput as error:
                 if "is live" not in str(error) or not self._mark() or time.monotonic() >= deadline:
                     raise
@@ -101,20 +103,27 @@ class Owner:
             self._keeper = ray.remote(Keeper).options(name=_PREFIX + name, **_pinned(options)).remote(name, settings)
         except (RayError, TypeError, ValueError) as error:
             raise hr.BadInput(f"Ray will not start the store's actor: {error}") from None
-        self._connection = connection_to_ray()
+        self._connection = _connection_to_ray()
         try:
-            self.address = _address_from(self._keeper.address.remote())
+            self._place = _place_from(self._keeper.place.remote())
         except BaseException:
             self._kill()
             raise
 
+    def store(self, *, is_detached: bool) -> hr.Store:
+        lifetime = Lifetime(self._place, None if is_detached else self)
+        if not is_detached:
+            _created[self] = lifetime
+        return hr.Store(lifetime)
+
     def fail(self, reason: str) -> None:
-        if self._connection == connection_to_ray():
+        if self._connection == _connection_to_ray():
             with contextlib.suppress(RayError):  # The actor has gone, or its node has.
                 self._keeper.fail.remote(reason).future().result()
 
     def close(self, *, drain: bool) -> None:
-        if self._connection == connection_to_ray():
+        _created.pop(self, None)
+        if self._connection == _connection_to_ray():
             try:
                 with contextlib.suppress(RayError):
                     self._keeper.close.remote(drain=drain).future().result()
@@ -128,12 +137,19 @@ class Owner:
             time.sleep(_POLL_S)
 
 
-def find(name: str, namespace: str | None, deadline: float) -> Address | None:
+@atexit.register
+def _close_before_ray_does() -> None:
+    """Ray's own hook, which was registered first and so runs later, would make a clean exit look like a death."""
+    for lifetime in list(_created.values()):
+        lifetime.close(_exits.fatal_error())
+
+
+def find(name: str, namespace: str | None, deadline: float) -> Place | None:
     keeper = _keeper_of(name, namespace)
     if keeper is not None:
         with contextlib.suppress(hr.Error, TimeoutError):
             patience_s = max(_ANSWER_S, deadline - time.monotonic())
-            return _address_from(keeper.address.remote(), min(patience_s, threading.TIMEOUT_MAX))
+            return _place_from(keeper.place.remote(), min(patience_s, threading.TIMEOUT_MAX))
     return None
 
 
@@ -144,14 +160,14 @@ def _keeper_of(name: str, namespace: str | None) -> Any:
         return None
 
 
-def _address_from(reference: Any, timeout_s: float | None = None) -> Address:
+def _place_from(reference: Any, timeout_s: float | None = None) -> Place:
     try:
-        address: Address | hr.Error = reference.future().result(timeout_s)
+        place: Place | hr.Error = reference.future().result(timeout_s)
     except RayError as error:
         raise hr.HostLost(f"the store's actor has failed: {error}") from None
-    if isinstance(address, hr.Error):
-        raise address
-    return address
+    if isinstance(place, hr.Error):
+        raise place
+    return place
 
 
 def _pinned(options: dict[str, Any]) -> dict[str, Any]:
@@ -161,6 +177,22 @@ def _pinned(options: dict[str, Any]) -> dict[str, Any]:
     scout = ray.remote(_node_id).options(**{key: options[key] for key in _PLACING if key in options})
     node_id = scout.remote().future().result()
     return options | {"scheduling_strategy": NodeAffinitySchedulingStrategy(node_id, soft=False)}
+
+
+def _on_this_node(listen: int | str | None) -> str:
+    """A port alone is on the node's address, where `hr.create` would have it on loopback."""
+    if isinstance(listen, str) and ":" in listen:
+        return listen
+    host = ray.util.get_node_ip_address()
+    return f"{f'[{host}]' if ':' in host else host}:{0 if listen is None else listen}"
+
+
+def _connection_to_ray() -> str | None:
+    """Differs after each `ray.init()`. An actor's handle is of use only on the connection that it came from."""
+    if not ray.is_initialized():
+        return None
+    context = ray.get_runtime_context()
+    return f"{context.get_node_id()} {context.get_worker_id()}"
 
 
 def _is_restart() -> bool:

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 import ray
+from headrace.ray._address import Address
+from headrace.ray._handle import Handle
 
 import headrace as hr
 import support
 from cluster.nodes import FIRST, on_first
-from headrace.ray._address import Address
-from headrace.ray._handle import Handle
 
 # The host logs on its own node, and a script would be no part of the cluster. test_deaths.py has their like.
 LOCAL_FIXTURES = {"caplog", "script"}

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import ray
+from headrace.ray._remote import RemoteConnection
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy, PlacementGroupSchedulingStrategy
 
 import headrace as hr
@@ -18,7 +19,6 @@ import headrace.ray
 from cluster.nodes import FIRST, SECOND, on_first, run
 from headrace import _core
 from headrace.ray import _keeper
-from headrace.ray._remote import RemoteConnection
 from support import PATIENCE_S, SMALL, await_asleep, counters, drain, in_thread, wait_until
 
 CONSUMERS = {"c": hr.Consumer(["x"], 4)}

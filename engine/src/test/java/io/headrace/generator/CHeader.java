@@ -6,6 +6,7 @@ import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.layout.ManifestLayout;
 import io.headrace.internal.layout.Mark;
+import io.headrace.internal.layout.NetworkLayout;
 import io.headrace.internal.layout.SlabLayout;
 import io.headrace.internal.rings.ChannelLayout;
 import io.headrace.internal.rings.ControlFile;
@@ -34,6 +35,7 @@ final class CHeader {
             EnvelopeLayout.class,
             CommandLayout.class,
             ManifestLayout.class,
+            NetworkLayout.class,
             Mark.class,
             HoldLayout.class,
             SlabLayout.class,

@@ -1,0 +1,1 @@
+"""Reaches a store through its gateway, as the engine's `NetworkLayout` describes."""

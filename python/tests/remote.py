@@ -1,0 +1,52 @@
+"""A plugin under which `hr.create` and `hr.attach` give remote clients, here and in scripts, for any test to run on."""
+
+import functools
+import inspect
+
+import pytest
+
+import headrace as hr
+import support
+from headrace._lifetime import Lifetime
+from headrace._place import Place
+
+OVER_TLS = {"test_asyncio", "test_threads"}
+LOCAL_TESTS = {
+    # They look at the slab.
+    "test_chunks_are_read_in_place_and_are_otherwise_like_any_ragged",
+    "test_a_value_is_read_in_place_and_freed_once_replaced_and_unreferenced",
+    "test_a_page_keeps_its_values_only_while_it_is_referred_to",
+}
+
+
+def pytest_collection_modifyitems(config, items):
+    config.hook.pytest_deselected(items=[item for item in items if item.originalname in LOCAL_TESTS])
+    items[:] = [item for item in items if item.originalname not in LOCAL_TESTS]
+
+
+class Creator:
+    """What a remote client's lifetime needs of a host."""
+
+    def __init__(self, store):
+        self.fail, self.close = store._lifetime._host.fail, store.close
+
+
+def create(name, create_locally=hr.create, **options):
+    store = create_locally(name, listen=0, **options)
+    lifetime = Lifetime(Place(None, store._lifetime.place.entrance), Creator(store))
+    return hr._opening._open(lifetime, 30)
+
+
+def attach(name, timeout=30, attach_locally=hr.attach):
+    with attach_locally(name, timeout) as store:
+        address, token = store.address, store.token
+    return attach_locally(name, timeout) if address is None else attach_locally(address, timeout, token=token)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def remote_stores(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(hr, "create", functools.partial(create, tls=request.module.__name__ in OVER_TLS))
+        patch.setattr(hr, "attach", attach)
+        patch.setattr(support, "PRELUDE", f"{support.PRELUDE}{inspect.getsource(attach)}hr.attach = attach\n")
+        yield
