@@ -198,6 +198,11 @@ public final class StoreView implements StoreState {
         return locks.isHeldElsewhere(ControlFile.SUPERVISOR_LOCK);
     }
 
+    /** Whether it is kept or supervised, or a supervisor that will be restarted has left its mark. */
+    public synchronized boolean mayGetAnotherHost() {
+        return spec.keep() || isSupervised() || !locks.isEmpty();
+    }
+
     /** Null unless the store listens. */
     public synchronized @Nullable Entrance entrance() throws IOException {
         requireOpen();
