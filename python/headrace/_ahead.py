@@ -1,14 +1,14 @@
 """Takes a loop's next batch on another thread, during the work on this one."""
 
+import contextlib
 import os
+import queue
 import sys
-import threading
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 from headrace._batch import Batch, give_back
-from headrace._transport._attachment import Attachment
-from headrace._transport._background import Errand, Runner, tidy
+from headrace._transport._background import Errand, tidy
 
 T = TypeVar("T")
 
@@ -16,25 +16,29 @@ T = TypeVar("T")
 class Lookahead(Generic[T]):
     """What it fetches is a batch, or is made from one. One that does not reach the loop goes back unseen."""
 
-    def __init__(self, attachment: Attachment, batch_of: Callable[[T], Batch]) -> None:
-        self.runner = Runner(attachment.nudge)
-        self._batch_of = batch_of
+    def __init__(
+        self, submit: Callable[[Callable[[], T | None]], Errand[T | None]], batch_of: Callable[[T], Batch]
+    ) -> None:
+        self._submit, self._batch_of = submit, batch_of
         self._errand: Errand[T | None] | None = None
-        self._is_wanted = threading.Event()
+        # Not an Event, whose lock Ctrl-C could leave held.
+        self._demand: queue.SimpleQueue[None] = queue.SimpleQueue()
         self._pid = os.getpid()
 
     def begin(self, fetch: Callable[[], T | None], patience_s: float | None = None) -> None:
         """With a patience, the batch goes back unless it is asked for within that time."""
-        is_wanted = self._is_wanted = threading.Event()
+        demand = self._demand = queue.SimpleQueue()
 
         def fetch_and_keep() -> T | None:
             fetched = fetch()
-            if fetched is None or patience_s is None or is_wanted.wait(patience_s):
+            with contextlib.suppress(queue.Empty):
+                if fetched is not None and patience_s is not None:
+                    demand.get(timeout=patience_s)
                 return fetched
-            give_back(self._batch_of(fetched))
+            give_back(self._batch_of(cast(T, fetched)))
             return None
 
-        self._errand = self.runner.submit(fetch_and_keep)
+        self._errand = self._submit(fetch_and_keep)
 
     def is_busy(self) -> bool:
         """Whether a batch is on its way, or waiting."""
@@ -42,7 +46,7 @@ class Lookahead(Generic[T]):
         return errand is not None and (not errand.done() or self._unseen_in(errand) is not None)
 
     def result(self) -> T | None:
-        self._is_wanted.set()
+        self._demand.put(None)
         return None if self._errand is None else self._errand.result()
 
     def renewed(self) -> T | None:
@@ -52,16 +56,12 @@ class Lookahead(Generic[T]):
 
     def cancel(self) -> None:
         """Call it before the loop gives back its own batch, which might else be the one that this is lent."""
+        self._demand.put(None)
         errand, self._errand = self._errand, None
         has_thread = self._pid == os.getpid() and not sys.is_finalizing()
         if errand is not None and has_thread:
-            self._is_wanted.set()
             errand.abort()
             tidy(lambda: give_back(self._unseen_in(errand)))
-
-    def close(self) -> None:
-        self.runner.close()
-        self.cancel()
 
     def _unseen_in(self, errand: Errand[T | None]) -> Batch | None:
         fetched = errand.result() if errand.has_succeeded() else None

@@ -25,7 +25,7 @@ class AsyncBatches(_batches.AsyncBatches):
                 steps.begin(batch)
                 team.note(steps, Worker(running_task()), wanted.partition)
             except BaseException:
-                steps.cancel()
+                steps.close()
                 give_back(batch)
                 raise
             return batch
@@ -35,7 +35,7 @@ class AsyncBatches(_batches.AsyncBatches):
         super().__init__(take_next)
 
     async def aclose(self) -> None:
-        self._steps.cancel()
+        self._steps.close()
         await super().aclose()
 
     def __del__(self) -> None:

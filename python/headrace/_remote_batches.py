@@ -31,7 +31,7 @@ def suits(consumer: Consumer) -> bool:
 class Steps:
     def __init__(self, attachment: Attachment, wanted: Wanted) -> None:
         self.is_fetching = False
-        self._ahead = Lookahead[Batch](attachment, lambda batch: batch)
+        self._ahead = Lookahead[Batch](attachment.submit_alone, lambda batch: batch)
         self._wanted = wanted
         self._last: Batch | None = None
         self._began = time.monotonic()
@@ -60,14 +60,10 @@ class Steps:
             return self._ahead.renewed() if self.is_fetching else None
         return None
 
-    def cancel(self) -> None:
-        self.is_fetching = False
-        self._ahead.cancel()
-
     def close(self) -> None:
-        self.is_fetching = False
-        self._ahead.close()
-        self._last = None
+        """It can begin again."""
+        self._ahead.cancel()
+        self.is_fetching, self._last = False, None
 
 
 def _take_beside(batch: Batch, wanted: Wanted) -> Batch | None:
@@ -84,7 +80,7 @@ def iterate(take: Callable[[], Batch | None], attachment: Attachment, wanted: Wa
             batch = steps.claim() or take()
             return steps.begin(batch)
         except BaseException:
-            steps.cancel()
+            steps.close()
             give_back(batch)
             raise
 

@@ -14,6 +14,7 @@ from headrace._ahead import Lookahead
 from headrace._errors import BadInput
 from headrace._item import Item, Use
 from headrace._store import Store
+from headrace._transport._background import Runner
 from headrace._transport._commands import Wanted
 from headrace._values import _cuda
 from headrace._values._padding import Length, Pad
@@ -66,7 +67,8 @@ class Dataset(IterableDataset[Item]):  # type: ignore[misc,unused-ignore]
 
     def _batches(self, device: torch.device) -> Iterator[Item]:
         attachment = self._store._attachment()
-        ahead = Lookahead[Item](attachment, lambda item: item._use.batch)
+        runner = Runner(attachment.nudge)
+        ahead = Lookahead[Item](runner.submit, lambda item: item._use.batch)
         has_had_end = False
 
         def prepare() -> Item | None:
@@ -79,7 +81,7 @@ class Dataset(IterableDataset[Item]):  # type: ignore[misc,unused-ignore]
             if use is not None and threading.current_thread() is thread and not _call_stack.is_interrupted():
                 use.count_as_trained()
 
-        helper = ahead.runner.submit(attachment.seat)
+        helper = runner.submit(attachment.seat)
         use: Use | None = None
         before_snapshot = functools.partial(count_this_step, threading.current_thread())
         attachment.before_snapshot.append(before_snapshot)
@@ -104,7 +106,8 @@ class Dataset(IterableDataset[Item]):  # type: ignore[misc,unused-ignore]
                 use.batch._finish()
         finally:
             attachment.before_snapshot.remove(before_snapshot)
-            ahead.close()
+            runner.close()
+            ahead.cancel()
             if use is not None:
                 use.batch.release()
 

@@ -12,7 +12,8 @@ from headrace._place import Place
 
 OVER_TLS = {"test_asyncio", "test_threads"}
 LOCAL_TESTS = {
-    # They look at the slab.
+    # They look at the files or the slab.
+    "test_threads_that_have_ended_leave_their_clients_to_new_ones",
     "test_chunks_are_read_in_place_and_are_otherwise_like_any_ragged",
     "test_a_value_is_read_in_place_and_freed_once_replaced_and_unreferenced",
     "test_a_page_keeps_its_values_only_while_it_is_referred_to",

@@ -5,13 +5,13 @@ import gc
 import threading
 import weakref
 from collections.abc import Callable, Hashable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from headrace import _core
 from headrace._errors import BadInput, Error, HostLost, Timeout, UpstreamLost
 from headrace._layout import Catalog, Command, Limits
 from headrace._transport import _commands, _failures
-from headrace._transport._background import Runner
+from headrace._transport._background import Errand, Runner
 from headrace._transport._description import Description
 from headrace._transport._published import Publisher
 from headrace._transport._reader import Reader
@@ -20,6 +20,8 @@ from headrace._transport._wire import Decoder
 from headrace._transport._writer import Writer
 from headrace._values._cuda import Uploader
 from headrace._values._spec import Consumer
+
+T = TypeVar("T")
 
 _MOST_FORGOTTEN = 1 << 16
 
@@ -86,7 +88,7 @@ class Attachment:
         self._has_seated = False
         self._seating = threading.RLock()
         self._this_thread = threading.local()
-        self._runners: dict[Hashable, dict[str, Runner]] = {}
+        self._runners: dict[Hashable, dict[Hashable, Runner]] = {}
 
     def is_admitted(self, timeout_s: float) -> bool:
         """Waits for the host, which first sees out the clients that have died. If it does not answer, this closes."""
@@ -177,7 +179,7 @@ class Attachment:
             gc.collect()
         return bool(forgotten)
 
-    def runner(self, kind: Hashable, lane: str = "") -> Runner:
+    def runner(self, kind: Hashable, lane: Hashable = "") -> Runner:
         """A new lane takes over an idle one's thread, so that lanes can come and go without end."""
         if self._is_closed:
             raise BadInput("the store is closed")
@@ -187,6 +189,11 @@ class Attachment:
                 idle = next((name for name, runner in lanes.items() if runner.is_idle()), None)
                 lanes[lane] = Runner(self.nudge) if idle is None else lanes.pop(idle)
             return lanes[lane]
+
+    def submit_alone(self, work: Callable[[], T]) -> Errand[T]:
+        """To a thread that has nothing else to do."""
+        with self._seating:
+            return self.runner("alone", object()).submit(work)
 
     def nudge(self) -> None:
         for connection in self._connections:
