@@ -50,7 +50,7 @@ WORKLOADS: dict[str, tuple[Workload, dict[str, Shape]]] = {
     "create": (shape_by_shape(create.run), named("single")),
     "large": (shape_by_shape(large.run), named("tokens")),
     "peers": (peers.run, SHAPES),
-    "remote": (remote.run, named("small", "tokens")),
+    "remote": (remote.run, remote.SHAPES),
 }
 
 

@@ -5,6 +5,10 @@
 
 Each line of the file has a "prompt" and an "answer". Every rank trains, and the first also makes the store and starts
 a process for each other stage. The rollouts of one prompt are a group. A version is a number of steps trained.
+
+To make the rollouts on other machines, add `--listen HOST:PORT`, and on each of those run
+
+    HEADRACE_TOKEN=$(cat run/token) python python/examples/grpo.py prompts.jsonl --checkpoints run --join HOST:PORT
 """
 
 import argparse
@@ -14,6 +18,7 @@ import multiprocessing
 import operator
 import os
 import re
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -59,6 +64,7 @@ def store_options(job: argparse.Namespace, ranks: int) -> dict[str, Any]:
         "grace": job.grace,
         "restore": snapshot if snapshot.exists() else None,
         "replace": True,
+        "listen": job.listen,
     }
 
 
@@ -185,6 +191,13 @@ def save(store: hr.Store, path: Path, state: object) -> None:
         older.unlink()
 
 
+def write_secret(path: Path, text: str) -> None:
+    """Only this user can read the file, and it appears whole."""
+    with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as file:
+        file.write(text)
+    Path(file.name).replace(path)
+
+
 def say(line: str) -> None:
     print(line + "\n", end="", flush=True)  # In one piece, since several processes print.
 
@@ -211,6 +224,8 @@ def load_job(description: str) -> argparse.Namespace:
     parser.add_argument("--group", type=int, default=8, help="rollouts of each prompt")
     parser.add_argument("--tokens", type=int, default=24, help="the most tokens in a turn")
     parser.add_argument("--grace", type=float, default=60, help="seconds after a stage's death until the job fails")
+    parser.add_argument("--listen", metavar="HOST:PORT", help="where to serve the machines that make the rollouts")
+    parser.add_argument("--join", metavar="HOST:PORT", help="only make rollouts, for the job that listens there")
     job = parser.parse_args()
     try:
         job.problems = read_problems(job.file, job.prompts)
@@ -229,11 +244,16 @@ STAGES = (feed, roll_out, score, evaluate)
 def main() -> None:
     torch.set_num_threads(1)  # A fork is safe until PyTorch has started its threads or CUDA.
     job = load_job("Asynchronous GRPO under torchrun, joined by a Headrace store.")
+    if job.join:
+        work(roll_out, hr.attach(job.join, token=os.environ.get("HEADRACE_TOKEN", "")), job)
+        return
     if os.environ.get("RANK") is None:
         raise SystemExit("start this with torchrun, as its first lines show")
     if os.environ["RANK"] == "0":
         store = hr.create("grpo", **store_options(job, int(os.environ["WORLD_SIZE"])))
-        for stage in STAGES:
+        if store.token is not None:
+            write_secret(job.checkpoints / "token", store.token)
+        for stage in (each for each in STAGES if each is not roll_out or not job.listen):
             multiprocessing.get_context("fork").Process(target=work, args=(stage, store, job), daemon=True).start()
     dist.init_process_group("gloo")
     dist.barrier()  # Until now, the name may have led to the store of a run that was killed.

@@ -1,3 +1,4 @@
+import contextlib
 import os
 import re
 import signal
@@ -8,6 +9,7 @@ import time
 from concurrent.futures import Future
 from pathlib import Path
 
+import headrace as hr
 from headrace._host import _jvm
 from headrace._host._jvm import java_command
 
@@ -139,3 +141,19 @@ def assert_example_runs(source, python, directory, **options):
     expected = re.findall(r"print\(.*\)  # (.*)", source)
     assert expected
     assert output_of(python, "example.py", cwd=directory, **options).splitlines() == expected
+
+
+def reach(store):
+    """Through the network, though it is on this machine."""
+    return hr.attach(store.address, token=store.token)
+
+
+def gateway_of(store):
+    """The id of the process that listens for it."""
+    directory = str(store._lifetime.place.directory)
+    for pid in filter(str.isdigit, os.listdir("/proc")):  # noqa: PTH208
+        with contextlib.suppress(OSError):
+            words = Path(f"/proc/{pid}/cmdline").read_text(errors="replace").split("\0")
+            if directory in words and "io.headrace.internal.gateway.GatewayMain" in words:
+                return int(pid)
+    raise LookupError(directory)

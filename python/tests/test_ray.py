@@ -1,4 +1,4 @@
-"""Starts one Ray cluster, and on its second node runs the tests in `cluster` and the scenarios that others share."""
+"""Starts one Ray cluster. Its second node runs the tests in `cluster`, and the scenarios through a remote client."""
 
 import os
 import subprocess
@@ -28,7 +28,7 @@ SCENARIOS = [
 NOT_PERMITTED = 77
 SIDE_BY_SIDE = """
 "$0" -m pytest -q -p cluster.plugin "$1" &
-"$0" -m pytest -q -p cluster.plugin "${@:2}"
+"$0" -m pytest -q -p remote "${@:2}"
 scenarios=$?
 wait $! && exit $scenarios
 """

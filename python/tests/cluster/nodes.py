@@ -2,9 +2,7 @@
 
 import os
 import signal
-import socket
 
-import psutil
 import ray
 
 from support import PATIENCE_S
@@ -39,18 +37,5 @@ def pid_of(actor):
     return inside(actor, lambda _: os.getpid())
 
 
-def proxy_of(store):
-    return store._attachment()._line.link.proxy
-
-
-def cut_connections_to(actor):
-    """Shuts this process's sockets to an actor, as a fault in the network would."""
-    ports = inside(actor, lambda _: {found.laddr.port for found in _sockets() if found.status == "LISTEN"})
-    for found in _sockets():
-        if found.raddr and found.raddr.port in ports:
-            with socket.socket(fileno=os.dup(found.fd)) as connection:
-                connection.shutdown(socket.SHUT_RDWR)
-
-
-def _sockets():
-    return psutil.Process().net_connections("tcp")
+def directory_of(store):
+    return store._lifetime.place.directory

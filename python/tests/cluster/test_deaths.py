@@ -1,4 +1,4 @@
-"""The promises, under real kills and cut connections."""
+"""The promises, under real kills."""
 
 import os
 import pickle
@@ -12,19 +12,8 @@ import ray
 
 import headrace as hr
 import headrace.ray
-from cluster.nodes import (
-    FIRST,
-    SECOND,
-    Worker,
-    cut_connections_to,
-    inside,
-    kill_on_first,
-    on_first,
-    pid_of,
-    proxy_of,
-)
-from headrace._transport import _commands
-from support import PATIENCE_S, SMALL, counters, drain, in_thread, pause, sample_counts, wait_until
+from cluster.nodes import FIRST, SECOND, Worker, directory_of, inside, kill_on_first, on_first, pid_of
+from support import PATIENCE_S, SMALL, counters, drain, in_thread, pause, wait_until
 
 CONSUMERS = {"c": hr.Consumer(["x"], 4)}
 
@@ -53,97 +42,25 @@ def test_a_dead_workers_batches_come_again_and_its_crash_is_not_read_as_success(
 
 def test_a_driver_that_exits_without_closing_has_not_died(create, script):
     store = create(grace=0)
-    source = f"import pickle, ray; ray.init(); store = pickle.loads({pickle.dumps(store)!r}); store.put({{'x': [1]}})"
+    source = f"import pickle; store = pickle.loads({pickle.dumps(store)!r}); store.put({{'x': [1]}})"
     assert script(source).wait(PATIENCE_S) == 0
     with pytest.raises(hr.Timeout, match="c has 1 of 4"):
         store.take("c", timeout=1)
 
 
-def test_a_handle_from_before_ray_was_shut_down_says_so_and_closes(script):
+def test_a_handle_outlasts_its_processs_connection_to_ray(script):
     driver = script(f"""
         import ray, headrace.ray
-        store = headrace.ray.create(name, consumers={{"c": hr.Consumer(["x"], 1)}}, **{SMALL | FIRST})
+        store = headrace.ray.create(name, consumers={{"c": hr.Consumer(["x"], 1)}}, grace=1, **{SMALL | FIRST})
         store.put({{"x": [1]}})
         batch = store.take("c")
         ray.shutdown()
-        ray.init(log_to_driver=False)
-        try:
-            store.stats()
-        except hr.HostLost as error:
-            print(str(error).partition(";")[0])
-        batch.release()
+        batch.ack()
+        print(store.stats()["size"])
         store.close()
     """)
-    driver.expect("this handle's proxy ended at ray.shutdown()")
+    driver.expect("0")
     assert driver.wait(PATIENCE_S) == 0
-
-
-def watch_for_copies(store):
-    """Returns a function that counts the calls which have reached the store's proxy again."""
-
-    def spy(proxy):
-        def is_first_copy(number):
-            is_first = type(proxy)._is_first_copy(proxy, number)
-            proxy.copies += not is_first
-            return is_first
-
-        proxy.copies, proxy._is_first_copy = 0, is_first_copy
-
-    inside(proxy_of(store), spy)
-    return lambda: inside(proxy_of(store), lambda proxy: proxy.copies)
-
-
-def waiting_calls(proxy):
-    return sum(call.running() for call in proxy._calls.values())
-
-
-def test_a_put_a_take_and_an_ack_that_ray_sends_again_are_applied_once(create):
-    store = create(score=hr.Consumer(["x"], 2, outputs=["y"]), train=hr.Consumer(["y"], 4))
-    store.put({"x": range(6)})
-    store.take("score").ack({"y": [0, 1]})
-    batch, host, proxy = store.take("score"), store.stats()["host_pid"], proxy_of(store)
-    copies = watch_for_copies(store)
-    on_first(pause, host)  # So that all three are under way at the cut.
-    calls = [lambda: store.put({"x": [6, 7]}), lambda: store.take("score"), lambda: batch.ack({"y": [2, 3]})]
-    futures = [in_thread(call) for call in calls]
-    wait_until(lambda: inside(proxy, waiting_calls) == 3)
-    cut_connections_to(proxy)
-    on_first(os.kill, host, signal.SIGCONT)
-    _, second, _ = (future.result(PATIENCE_S) for future in futures)
-    assert copies() >= 3
-    assert (store.stats()["put"], second["x"].tolist()) == (8, [4, 5])
-    counts = sample_counts(store, "score")
-    assert counts == {"ready": 2, "lent": 2, "acked": 4, "redelivered": 0, "dropped": 0, "evicted": 0, "delayed": 0}
-
-
-def test_a_copy_that_comes_after_its_answer_was_forgotten_is_not_applied(create):
-    store = create()
-    store.put({"x": [0]})
-    line, take = store._attachment()._line, (0, _commands.take(0), 0)
-    call = line.start("call", *take)
-    with pytest.raises(hr.Timeout):
-        call.result()
-    store.put({"x": [1, 2, 3]})
-    ray.get(line.link.proxy.serve.remote(pickle.dumps((call.number, [], line._handle, "call", take))))
-    assert counters(store)["lent"] == 0
-
-
-def test_a_dead_proxy_is_an_error_and_loses_nothing(create, name):
-    creator, worker = create(), Worker.options(**SECOND).remote()
-
-    def work(_):
-        creator.put({"x": range(4)})
-        batch = creator.take("c")
-        kill_on_first(pid_of(proxy_of(creator)))
-        with pytest.raises(hr.HostLost, match="Ray has lost"):
-            batch.ack()
-        batch.release()
-        with pickle.loads(pickle.dumps(creator)) as between_tasks:
-            idle = pid_of(proxy_of(between_tasks))
-        kill_on_first(idle)
-        return drain(pickle.loads(pickle.dumps(creator)))
-
-    assert inside(worker, work) == [[0, 1, 2, 3]]
 
 
 def test_a_restarted_actor_resumes_the_store_and_not_its_snapshot(create, name, tmp_path):
@@ -187,7 +104,7 @@ def test_a_dead_creators_store_serves_on_and_then_is_removed_or_replaced(name):
         first.take("c")
     with store:
         assert drain(store) == [[1]]
-    wait_until(lambda: not on_first(os.path.exists, store._address.directory))
+    wait_until(lambda: not on_first(os.path.exists, directory_of(store)))
 
 
 def test_the_creators_close_lets_a_remote_worker_finish_and_its_exception_fails_the_job(name):
@@ -238,7 +155,7 @@ def test_random_faults_lose_nothing_and_repeat_nothing(name):
     with headrace.ray.create(name, consumers=consumers, capacity=128, memory="16MiB", **FIRST) as store:
         scorer, producing, training = start_scorer(), in_thread(produce), in_thread(train)
         chance = random.Random(0)
-        for victim in chance.sample(["scorer", "actor", "host", "network", "network"], 5):
+        for victim in chance.sample(["scorer", "actor", "host"], 3):
             goal = len(seen) + 150
             wait_until(lambda goal=goal: len(seen) > goal)
             time.sleep(chance.uniform(0, 0.01))
@@ -247,10 +164,8 @@ def test_random_faults_lose_nothing_and_repeat_nothing(name):
                 scorer = start_scorer()
             elif victim == "actor":
                 kill_on_first(pid_of(ray.get_actor(f"headrace:{name}")))
-            elif victim == "host":
-                kill_on_first(store.stats()["host_pid"])
             else:
-                cut_connections_to(proxy_of(store))
+                kill_on_first(store.stats()["host_pid"])
         is_enough = True
         training.result(PATIENCE_S)
         assert sorted(seen) == list(range(producing.result(PATIENCE_S)))

@@ -60,7 +60,8 @@ enum Workload {
             case SCALE, HEAP -> List.of("small");
             case LATENCY, IDLE, CREATE -> List.of("single");
             case BATCHES -> BatchesWorkload.SHAPES;
-            case PIPELINE, REMOTE -> List.of("small", "tokens");
+            case PIPELINE -> List.of("small", "tokens");
+            case REMOTE -> List.of("small", "tokens", "frames", "crowd");
             case REPLAY -> List.of("uniform", "prioritized");
             case RESUME -> List.of("single", "small");
             case ALLGATHER -> List.of("1KiB", "1MiB", "64MiB");

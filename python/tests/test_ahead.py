@@ -1,13 +1,13 @@
-"""What fetching ahead may change, and what it may not. Each test runs over `batches` and over `abatches`."""
+"""What a remote loop's fetching ahead may change, and what it may not."""
 
 import asyncio
-import pickle
 
 import pytest
 
 import headrace as hr
-from cluster.nodes import inside, proxy_of
-from headrace.ray import _ahead
+import remote
+from headrace import _remote_batches
+from headrace._ahead import Lookahead
 from support import PATIENCE_S, counters, drain, in_thread, sample_counts, wait_until
 
 
@@ -26,18 +26,31 @@ def batches(request):
 
 @pytest.fixture(autouse=True)
 def no_step_is_long(monkeypatch):
-    monkeypatch.setattr(_ahead, "LONGEST_STEP_S", 2 * PATIENCE_S)
+    monkeypatch.setattr(_remote_batches, "LONGEST_STEP_S", 2 * PATIENCE_S)
 
 
-def await_answers(store):
-    """Until the proxy has had every call that has been sent, and finished it."""
-    number = next(store._attachment()._line.link.numbers)
+@pytest.fixture(autouse=True)
+def remote_store(monkeypatch):
+    monkeypatch.setattr(hr, "create", remote.create)
 
-    def is_done(proxy):
-        proxy._is_first_copy(number)
-        return not proxy._overtaken and all(call.done() for call in proxy._calls.values())
 
-    wait_until(lambda: inside(proxy_of(store), is_done))
+@pytest.fixture
+def await_answers(monkeypatch):
+    """Waits until the fetch of every step that has begun has been answered."""
+    unanswered, begin = [], Lookahead.begin
+
+    def begin_and_note(ahead, fetch, patience_s):
+        def fetch_and_note():
+            try:
+                return fetch()
+            finally:
+                unanswered.pop()
+
+        unanswered.append(fetch)
+        begin(ahead, fetch_and_note, patience_s)
+
+    monkeypatch.setattr(Lookahead, "begin", begin_and_note)
+    return lambda: wait_until(lambda: not unanswered)
 
 
 def test_the_next_batch_comes_during_the_step_and_goes_back_unseen_from_a_loop_left_early(create, batches):
@@ -55,7 +68,7 @@ def test_the_next_batch_comes_during_the_step_and_goes_back_unseen_from_a_loop_l
     assert counters(store)["redelivered"] == 4
 
 
-def test_a_loop_left_early_ends_its_fetch_before_it_gives_its_batch_back(create, batches, monkeypatch):
+def test_a_loop_left_early_ends_its_fetch_before_it_gives_its_batch_back(create, batches, monkeypatch, await_answers):
     store, lent_at_release, release = create(), [], hr.Batch.release
 
     def count_and_release(batch):
@@ -65,30 +78,32 @@ def test_a_loop_left_early_ends_its_fetch_before_it_gives_its_batch_back(create,
     monkeypatch.setattr(hr.Batch, "release", count_and_release)
     store.put({"x": range(8)})
     for _ in batches(store):
-        await_answers(store)
+        await_answers()
         break
     assert lent_at_release == [4]
 
 
-def test_a_rank_can_retry_rows_of_what_was_the_last_step(create, batches):
+def test_a_rank_can_retry_rows_of_what_was_the_last_step(create, batches, await_answers):
     store = create(c=hr.Consumer(["x"], 2, ranks=2))
     store.put({"x": [0, 1]})
     store.seal()
     loops = [batches(store, rank=rank) for rank in (0, 1)]
     first, second = map(next, loops)
-    await_answers(store)
+    await_answers()
     first.ack(retry=[True], delay=0)
     second.ack()
     shares = list(map(next, loops))
     assert sorted((share.step, share["x"].tolist()) for share in shares) == [(1, []), (1, [0])]
 
 
-def test_a_busy_worker_takes_nothing_from_one_that_waits_and_stays_for_what_comes_back(create, name, batches):
+def test_a_busy_worker_takes_nothing_from_one_that_waits_and_stays_for_what_comes_back(
+    create, name, batches, await_answers
+):
     store = create()
     store.put({"x": range(4)})
     loop = batches(store)
     next(loop)
-    await_answers(store)
+    await_answers()
     with hr.attach(name) as other:
         taking = in_thread(lambda: other.take("c"), waits=True)
         store.put({"x": range(4, 8)})
@@ -99,19 +114,19 @@ def test_a_busy_worker_takes_nothing_from_one_that_waits_and_stays_for_what_come
     assert rest.result(PATIENCE_S) == [[4, 5, 6, 7]]
 
 
-def test_a_long_step_gives_the_next_batch_back(create, name, batches, monkeypatch):
-    monkeypatch.setattr(_ahead, "LONGEST_STEP_S", 0.2)
+def test_a_long_step_gives_the_next_batch_back(create, name, batches, monkeypatch, await_answers):
+    monkeypatch.setattr(_remote_batches, "LONGEST_STEP_S", 0.2)
     store = create()
     store.put({"x": range(8)})
     loop = batches(store)
     next(loop)
-    await_answers(store)
+    await_answers()
     with hr.attach(name) as other, other.take("c", timeout=PATIENCE_S) as batch:
         assert batch["x"].tolist() == [4, 5, 6, 7]
     assert counters(store)["redelivered"] == 0
 
 
-def test_no_batch_is_staler_than_its_consumer_allows(create, batches):
+def test_no_batch_is_staler_than_its_consumer_allows(create, batches, await_answers):
     store = create(c=hr.Consumer(["x"], 1, max_staleness=0))
     for version in (0, 0, 1):
         store.put({"x": [0]}, version=version)
@@ -119,7 +134,7 @@ def test_no_batch_is_staler_than_its_consumer_allows(create, batches):
     versions = []
     for batch in batches(store):
         versions += batch.versions.tolist()
-        await_answers(store)
+        await_answers()
         store.advance(1)
     assert versions == [0, 1]
 
@@ -140,20 +155,9 @@ def test_no_sample_comes_that_was_dropped_or_cleared_after_it_was_fetched(create
     assert counters(store)["redelivered"] == 0
 
 
-def test_a_handle_that_finds_another_store_under_its_name_goes_by_that_ones_consumers(create):
-    with create() as first:
-        handle = pickle.loads(pickle.dumps(first))
-    create(c=hr.Consumer(["x"], 1, max_staleness=0), new=hr.Consumer(["x"], 1)).put({"x": [0, 1]}, version=0)
-    for consumer, lent in {"c": 1, "new": 2}.items():
-        loop = handle.batches(consumer)
-        next(loop)
-        await_answers(handle)
-        assert counters(handle, consumer)["lent"] == lent
-
-
 @pytest.mark.parametrize(
     "option",
     [{"max_wait": 1}, {"ack_timeout": 60}, {"max_deliveries": 2}, {"select": "uniform", "reuse": 2, "seed": 0}],
 )
 def test_nothing_is_fetched_ahead_where_holding_a_batch_has_a_cost(option):
-    assert not _ahead.suits(hr.Consumer(["x"], 1, **option))
+    assert not _remote_batches.suits(hr.Consumer(["x"], 1, **option))
