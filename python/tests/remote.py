@@ -16,6 +16,8 @@ LOCAL_TESTS = {
     "test_threads_that_have_ended_leave_their_clients_to_new_ones",
     "test_chunks_are_read_in_place_and_are_otherwise_like_any_ragged",
     "test_a_value_is_read_in_place_and_freed_once_replaced_and_unreferenced",
+    "test_a_write_to_a_published_tensor_is_stopped_and_explained",
+    "test_a_reader_keeps_its_value_through_the_hosts_death_and_not_past_its_own",
     "test_a_page_keeps_its_values_only_while_it_is_referred_to",
 }
 

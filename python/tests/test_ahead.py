@@ -69,10 +69,10 @@ def test_the_next_batch_comes_during_the_step_and_goes_back_unseen_from_a_loop_l
 
 
 def test_a_loop_left_early_ends_its_fetch_before_it_gives_its_batch_back(create, batches, monkeypatch, await_answers):
-    store, lent_at_release, release = create(), [], hr.Batch.release
+    store, releases, release = create(), [], hr.Batch.release
 
     def count_and_release(batch):
-        lent_at_release.append(counters(store)["lent"])
+        releases.append((batch["x"][0], counters(store)["lent"]))
         release(batch)
 
     monkeypatch.setattr(hr.Batch, "release", count_and_release)
@@ -80,7 +80,7 @@ def test_a_loop_left_early_ends_its_fetch_before_it_gives_its_batch_back(create,
     for _ in batches(store):
         await_answers()
         break
-    assert lent_at_release == [4]
+    assert releases == [(4, 8), (0, 4)]
 
 
 def test_a_rank_can_retry_rows_of_what_was_the_last_step(create, batches, await_answers):

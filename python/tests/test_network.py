@@ -143,6 +143,7 @@ def test_a_call_whose_reply_is_lost_is_applied_once_and_its_batches_are_taken_ba
 
         remote.put({"x": [6]})
         remote.take("score").ack({"y": [0, 1]})
+        assert remote.fields.keys() == {"x", "y"}  # So that a write asks nothing first.
         acked, held = remote.take("score"), remote.take("score")
         despite_a_cut(lambda: acked.ack({"y": [2, 3]}), lambda: counters(store, "score")["acked"] == 4)
         ids = despite_a_cut(lambda: remote.put({"x": [7]}), lambda: store.stats()["put"] == 8)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from headrace._errors import BadInput, Error, HostLost
-from headrace._layout import Network
+from headrace._layout import Command, Network
 from headrace._network._dialogue import Dialogue, call_frame, goodbye
 from headrace._network._link import DIAL_S
 from headrace._network._silence import Silence
@@ -18,8 +18,7 @@ from headrace._transport._entrance import Entrance
 
 def save(entrance: Entrance, grace_s: float, path: Path, meta: bytes) -> None:
     """Whatever is at the path stays until the whole snapshot is on the disk."""
-    if path.is_dir():
-        raise BadInput(f"cannot write the snapshot {path}: it is a directory")
+    _check_length(path)
     with _faults_of(Error, f"cannot write the snapshot {path}"):
         descriptor, name = tempfile.mkstemp(".partial", ".headrace-", path.parent)
         try:
@@ -38,6 +37,7 @@ def save(entrance: Entrance, grace_s: float, path: Path, meta: bytes) -> None:
 
 
 def restore(entrance: Entrance, grace_s: float, path: Path) -> None:
+    _check_length(path)
     with _faults_of(BadInput, f"cannot read the snapshot {path}"):
         if not stat.S_ISREG(path.stat().st_mode):
             raise BadInput(f"{path} is not a snapshot, nor any ordinary file")
@@ -51,6 +51,11 @@ def restore(entrance: Entrance, grace_s: float, path: Path) -> None:
             dialogue.read_reply()
         except BadInput as error:
             raise BadInput(f"cannot restore {path}: {error}") from None
+
+
+def _check_length(path: Path) -> None:
+    if len(bytes(path)) > Command.MAX_PATH_BYTES:
+        raise BadInput(f"a path can have at most {Command.MAX_PATH_BYTES} bytes")
 
 
 def _download(entrance: Entrance, grace_s: float, meta: bytes) -> Iterator[bytes]:
