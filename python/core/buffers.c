@@ -4,9 +4,11 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* The allocator itself reuses what is smaller. */
 #define LEAST_SPARE_BYTES (128 << 10)
+#define HUGE_PAGE_BYTES (2 << 20)
 
 bool buffer_take(Spares *spares, size_t bytes, Buffer *buffer) {
     for (Buffer *spare = spares->buffers; spare < spares->buffers + SPARE_BUFFERS; spare++) {
@@ -20,7 +22,11 @@ bool buffer_take(Spares *spares, size_t bytes, Buffer *buffer) {
     /* The next batch of ragged rows may be a little longer. */
     size_t capacity = bytes < LEAST_SPARE_BYTES ? bytes + 1 : bytes + bytes / 8;
     void *start;
-    bool is_made = posix_memalign(&start, NETWORK_ALIGNMENT, capacity) == 0;
+    bool is_huge = bytes >= 2 * HUGE_PAGE_BYTES;
+    bool is_made = posix_memalign(&start, is_huge ? HUGE_PAGE_BYTES : NETWORK_ALIGNMENT, capacity) == 0;
+    if (is_made && is_huge) {
+        madvise(start, capacity, MADV_HUGEPAGE);
+    }
     *buffer = is_made ? (Buffer){start, bytes, capacity} : (Buffer){0};
     return is_made;
 }
