@@ -10,6 +10,7 @@ import io.headrace.internal.client.TakeArguments;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.StoreDirectory;
+import io.headrace.internal.net.Credentials;
 import io.headrace.internal.os.JvmFlags;
 import io.headrace.pacing.Plan;
 import io.headrace.pacing.Throughput;
@@ -27,7 +28,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One connection to a store, for one thread at a time. It works alike in the host's process and in any other.
+ * One connection to a store, for one thread at a time. It works alike in the host's process, in any other, and
+ * over the network.
  *
  * <p>Every call is all or nothing, and what has returned survives the death of any process. A timeout of zero is a
  * poll. A call with no timeout logs each minute what it is waiting for. Any wait can be interrupted.
@@ -61,6 +63,22 @@ public final class Client implements AutoCloseable {
         } catch (IOException e) {
             throw Errors.of(e);
         }
+    }
+
+    /** Attaches to a store that {@linkplain Store#listen listens}, waiting up to 30 seconds for it to answer. */
+    public static Client attach(String address, String token) {
+        return attach(address, token, ATTACH_TIMEOUT);
+    }
+
+    /**
+     * Attaches over the network. A write then waits for room when it is sent, and not as each column is added.
+     *
+     * @throws TimedOutException if nothing answers at {@code HOST:PORT} within the timeout
+     * @throws io.headrace.error.BadInputException if the token is not that store's
+     */
+    public static Client attach(String address, String token, Duration timeout) {
+        JvmFlags.requireAgrona();
+        return new Client(Attacher.attach(Credentials.parse(address, token), Calls.nanos(timeout)));
     }
 
     /** Starts a put of {@code size} samples, which waits for room for as long as it takes. */
@@ -318,6 +336,18 @@ public final class Client implements AutoCloseable {
         } catch (IOException e) {
             throw Errors.of(e);
         }
+    }
+
+    /** Where the store listens, or where this client reaches it; null if it does not. */
+    public @Nullable String address() {
+        Credentials credentials = attachment.view().credentials();
+        return credentials == null ? null : credentials.address().toString();
+    }
+
+    /** What goes with the {@link #address}. */
+    public @Nullable String token() {
+        Credentials credentials = attachment.view().credentials();
+        return credentials == null ? null : credentials.token().reveal();
     }
 
     /** By name, in the order of the spec. */

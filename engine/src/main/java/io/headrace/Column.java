@@ -61,6 +61,11 @@ public final class Column {
         return Conversion.isNeededFor(stored());
     }
 
+    /** Whether {@link #memory} is the store's own. That of a converted column, or of a remote client's, is a copy. */
+    public boolean isShared() {
+        return !isConverted() && !manifest.attachment().isRemote();
+    }
+
     /** Whether the values lie end to end in row order, as those written together and taken in that order do. */
     public boolean isPacked() {
         return stored().isPacked();
@@ -88,11 +93,11 @@ public final class Column {
     }
 
     /**
-     * The store's whole memory, or a converted column's own. With {@link #offset}, it reads values without making a view for each. Unlike a view, it
+     * The store's whole memory, unless the column is not {@linkplain #isShared shared}. With {@link #offset}, it reads values without making a view for each. Unlike a view, it
      * outlives the hold, and then shows whatever has reused the pages.
      */
     public MemorySegment memory() {
-        MemorySegment slab = manifest.attachment().readOnlySlab();
+        MemorySegment slab = manifest.memory();
         Conversion converted = conversion();
         return converted == null ? slab : converted.memory();
     }
@@ -160,8 +165,7 @@ public final class Column {
         if (!Mark.hasBytes(mark) || field().type() == DataType.NULL) {
             return isPresent(row) ? new ArrayList<>() : null;
         }
-        byte[] bytes = manifest.attachment()
-                .readOnlySlab()
+        byte[] bytes = manifest.memory()
                 .asSlice(extents.offset(row), extents.byteSize(row))
                 .toArray(JAVA_BYTE);
         return mark == Mark.EARLIER || field().type() == DataType.JSON
@@ -212,9 +216,7 @@ public final class Column {
 
     private synchronized @Nullable Conversion convertOnce() {
         if (convertedFor != manifest.generation()) {
-            conversion = isConverted()
-                    ? Conversion.of(stored(), manifest.attachment().readOnlySlab())
-                    : null;
+            conversion = isConverted() ? Conversion.of(stored(), manifest.memory()) : null;
             convertedFor = manifest.generation();
         }
         return conversion;

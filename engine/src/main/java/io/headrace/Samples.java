@@ -51,11 +51,7 @@ public sealed class Samples implements AutoCloseable permits Batch, Minibatch {
             return null;
         }
         return new String(
-                manifest.attachment()
-                        .readOnlySlab()
-                        .asSlice(keys.offset(row), keys.byteSize(row))
-                        .toArray(JAVA_BYTE),
-                UTF_8);
+                manifest.memory().asSlice(keys.offset(row), keys.byteSize(row)).toArray(JAVA_BYTE), UTF_8);
     }
 
     /** -1 for a sample that was put without one. A group that was given as text has a number of the store's choosing. */

@@ -2,9 +2,11 @@ package io.headrace;
 
 import io.headrace.error.BadInputException;
 import io.headrace.internal.client.Errors;
+import io.headrace.internal.client.RemoteView;
 import io.headrace.internal.client.StoreState;
 import io.headrace.internal.client.StoreView;
 import io.headrace.internal.layout.StoreDirectory;
+import io.headrace.internal.net.Credentials;
 import io.headrace.internal.os.JvmFlags;
 import io.headrace.spec.Field;
 import io.headrace.spec.StoreSpec;
@@ -33,6 +35,12 @@ public final class StoreMonitor implements AutoCloseable {
         } catch (IOException e) {
             throw Errors.of(e);
         }
+    }
+
+    /** The same through the store's gateway, which does not count it as a client. */
+    public static StoreMonitor open(String address, String token) {
+        JvmFlags.requireAgrona();
+        return new StoreMonitor(RemoteView.open(Credentials.parse(address, token)));
     }
 
     /** With the consumers that the store has now. */

@@ -16,6 +16,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Function;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -24,6 +26,16 @@ class ScenariosTest extends StoreFixture {
     @ParameterizedTest
     @EnumSource(Lane.class)
     void aClientFollowsEveryStep(Lane lane) throws IOException {
+        follow(lane::connect);
+    }
+
+    @Test
+    void soDoesARemoteOne() throws IOException {
+        follow(hosted ->
+                Client.attach((hosted.address() == null ? hosted.listen("0") : hosted).address(), hosted.token()));
+    }
+
+    private void follow(Function<Store, Client> connect) throws IOException {
         for (JsonNode scenario : scenarios()) {
             String spec =
                     scenario.get("spec").valueStream().map(JsonNode::asText).collect(joining("\n"));
@@ -33,7 +45,7 @@ class ScenariosTest extends StoreFixture {
                 for (JsonNode step : scenario.get("steps")) {
                     if (step.has("call")) {
                         String by = step.path("by").asText("");
-                        check(player, clients.computeIfAbsent(by, _ -> closeLater(lane.connect(hosted))), step);
+                        check(player, clients.computeIfAbsent(by, _ -> closeLater(connect.apply(hosted))), step);
                     }
                 }
             }

@@ -36,7 +36,7 @@ final class Uploader implements AutoCloseable {
         List<Run> scattered = new ArrayList<>();
         columns.forEach((name, place) -> {
             Column column = batch.column(name);
-            boolean isPinned = !column.isConverted() && pin(column.memory());
+            boolean isPinned = column.isShared() && pin(column.memory());
             Runs.forEach(column, place, batch.size(), (values, offset) -> {
                 boolean isDirect = isPinned && (column.isPacked() || values.byteSize() >= LEAST_DIRECT_BYTES);
                 (isDirect ? direct : scattered).add(new Run(values, offset));

@@ -1,7 +1,10 @@
 package io.headrace.internal.client;
 
+import io.headrace.error.HostLostException;
 import io.headrace.error.TimedOutException;
 import io.headrace.error.WaitInterruptedException;
+import io.headrace.internal.net.Address;
+import io.headrace.internal.net.Credentials;
 import io.headrace.internal.os.Resources;
 import io.headrace.internal.rings.Caller;
 import java.io.IOException;
@@ -9,9 +12,10 @@ import java.lang.foreign.MemorySegment;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Waits for a store to have a host, and attaches through a ring. */
+/** Waits for a store to have a host, and attaches through a ring or a gateway. */
 public final class Attacher {
     /** Opens a connection on one of the lanes. */
     public interface Dialer {
@@ -41,6 +45,28 @@ public final class Attacher {
             }
             LockSupport.parkNanos(Math.min(leftNs, POLL_NS));
         }
+    }
+
+    public static Attachment attach(Credentials credentials, long timeoutNs) {
+        Address address = credentials.address();
+        RemoteDialer dialer = new RemoteDialer(credentials, 0);
+        RemoteCalls calls;
+        try {
+            calls = new RemoteCalls(dialer, timeoutNs);
+        } catch (IOException e) {
+            String state = "no store answers at " + address + " (" + e.getMessage() + ")";
+            throw Thread.currentThread().isInterrupted()
+                    ? new WaitInterruptedException("interrupted while waiting: " + state)
+                    : new TimedOutException(state + ", after " + timeoutNs / 1e9 + " s");
+        }
+        Attachment attachment = admit(
+                new Attachment(new RemoteView(calls, dialer), calls, MemorySegment.NULL, new Resources()),
+                () -> false,
+                Calls.FOREVER);
+        if (attachment == null) {
+            throw new HostLostException("the store at " + address + " has gone");
+        }
+        return attachment;
     }
 
     private static String stateOf(Path directory, @Nullable StoreView view) {
@@ -77,20 +103,20 @@ public final class Attacher {
             files.close();
             throw e;
         }
-        return admit(attachment, view, timeoutNs);
+        return admit(attachment, view::isRemoved, timeoutNs);
     }
 
     /** For a gateway, whose clients share one view and write to the slab through its own mapping. */
     public static @Nullable Attachment connectFor(User user, long pid, StoreView view, long timeoutNs)
             throws IOException {
         Calls calls = new RingCalls(new Caller(view.directory(), pid), view, user);
-        return admit(new Attachment(view, calls, MemorySegment.NULL, new Resources()), view, timeoutNs);
+        return admit(new Attachment(view, calls, MemorySegment.NULL, new Resources()), view::isRemoved, timeoutNs);
     }
 
-    private static @Nullable Attachment admit(Attachment attachment, StoreView view, long timeoutNs) {
+    private static @Nullable Attachment admit(Attachment attachment, BooleanSupplier isRemoved, long timeoutNs) {
         boolean isIn = false;
         try {
-            isIn = !view.isRemoved() && attachment.awaitAdmission(timeoutNs);
+            isIn = !isRemoved.getAsBoolean() && attachment.awaitAdmission(timeoutNs);
             return isIn ? attachment : null;
         } finally {
             if (!isIn) {

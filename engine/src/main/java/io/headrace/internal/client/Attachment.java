@@ -15,6 +15,8 @@ import io.headrace.internal.layout.Description;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.FieldSet;
 import io.headrace.internal.layout.IdRuns;
+import io.headrace.internal.net.Payload;
+import io.headrace.internal.os.Region;
 import io.headrace.internal.os.Resources;
 import io.headrace.pacing.Plan;
 import io.headrace.pacing.Throughput;
@@ -23,6 +25,7 @@ import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
 import io.headrace.spec.SpecText;
 import io.headrace.spec.StoreSpec;
+import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
@@ -36,6 +39,9 @@ import org.jspecify.annotations.Nullable;
 /** One client's connection to a store, and every command that it can send. */
 public final class Attachment {
     final Calls calls;
+    /** The same, if they go through a gateway. The client then has no slab, and all its values are in stagings. */
+    final @Nullable RemoteCalls remote;
+
     final Grants grants;
     final KnownFields knownFields = new KnownFields();
     final Views.Scopes scopes = new Views.Scopes();
@@ -52,6 +58,7 @@ public final class Attachment {
     private final Stages stages;
     private final TakeArguments takeArguments = new TakeArguments();
     private final IdRuns ids = new IdRuns();
+    private Stagings.@Nullable Staging received;
 
     /**
      * Follow with {@link #awaitAdmission}.
@@ -66,6 +73,31 @@ public final class Attachment {
         readOnlySlab = this.slab.asReadOnly();
         grants = new Grants(calls);
         stages = new Stages(view, knownFields);
+        remote = calls instanceof RemoteCalls through ? through : null;
+        if (remote != null) {
+            remote.setReceiver(this::receive);
+        }
+    }
+
+    private void receive(Payload values) throws IOException {
+        if (values.bytes() > 0) {
+            if (received != null) {
+                stagings.giveBack(received);
+            }
+            received = stagings.take(values.bytes());
+            values.moveTo(Region.of(received.memory()), 0, values.bytes());
+        }
+    }
+
+    /** The values that came with the last manifest, if any did. Give them back to the stagings. */
+    Stagings.@Nullable Staging claimReceived() {
+        Stagings.Staging values = received;
+        received = null;
+        return values;
+    }
+
+    public boolean isRemote() {
+        return remote != null;
     }
 
     public StoreState view() {
@@ -120,7 +152,7 @@ public final class Attachment {
         return slab;
     }
 
-    public MemorySegment readOnlySlab() {
+    MemorySegment readOnlySlab() {
         return readOnlySlab;
     }
 
@@ -340,7 +372,11 @@ public final class Attachment {
     }
 
     public void restore(Path path) {
-        tell(CommandLayout.RESTORE, out -> out.putText(path.toAbsolutePath().toString()));
+        if (remote == null) {
+            tell(CommandLayout.RESTORE, out -> out.putText(path.toAbsolutePath().toString()));
+        } else {
+            new RemoteSnapshots(remote).restore(path.toAbsolutePath());
+        }
     }
 
     public long awaitVersion(long version, long timeoutNs) {
@@ -417,8 +453,12 @@ public final class Attachment {
     }
 
     public void snapshot(Path path, byte[] meta) {
-        String absolute = path.toAbsolutePath().toString();
-        tell(CommandLayout.SNAPSHOT, out -> out.putText(absolute).putBytes(meta));
+        Path absolute = path.toAbsolutePath();
+        if (remote == null) {
+            tell(CommandLayout.SNAPSHOT, out -> out.putText(absolute.toString()).putBytes(meta));
+        } else {
+            new RemoteSnapshots(remote).snapshot(absolute, meta);
+        }
     }
 
     /** The views die first, since the host may reuse their pages as soon as the client has gone. */
@@ -435,15 +475,8 @@ public final class Attachment {
         }
     }
 
-    /** For the calls that need not be free of allocation. */
     <T> T call(int opcode, Consumer<Encoder> arguments, Function<Decoder, T> reply) {
-        calls.enter();
-        try {
-            arguments.accept(calls.command(opcode));
-            return reply.apply(calls.call(Calls.FOREVER));
-        } finally {
-            calls.leave();
-        }
+        return calls.call(opcode, arguments, reply);
     }
 
     private void tell(int opcode, Consumer<Encoder> arguments) {

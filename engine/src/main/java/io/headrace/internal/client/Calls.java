@@ -20,13 +20,14 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One client's calls, with their timeouts and errors. Each goes: {@link #enter}, {@link #command}, {@link #call}, read
  * the reply, {@link #leave}. The first and last keep another thread's {@link #stop} from unmapping memory in use.
  */
-public abstract sealed class Calls permits RingCalls {
+public abstract sealed class Calls permits RingCalls, RemoteCalls {
     public static final long FOREVER = Long.MAX_VALUE;
 
     static final System.Logger LOG = System.getLogger("io.headrace");
@@ -106,7 +107,18 @@ public abstract sealed class Calls permits RingCalls {
         return in;
     }
 
-    /** Like {@link #call}, for a command whose status may be ENDED. Returns false if it is. */
+    /** All of a call, for those that need not be free of allocation. */
+    <T> T call(int opcode, Consumer<Encoder> arguments, Function<Decoder, T> reply) {
+        enter();
+        try {
+            arguments.accept(command(opcode));
+            return reply.apply(call(FOREVER));
+        } finally {
+            leave();
+        }
+    }
+
+    /** Like {@link #call(long)}, for a command whose status may be ENDED. Returns false if it is. */
     boolean callUnlessEnded(long timeoutNs) {
         int status = send(timeoutNs, null);
         if (status > ENDED) {

@@ -29,6 +29,8 @@ public final class Manifest {
     private int hold = CommandLayout.NO_HOLD;
     private boolean hasKeys;
     private long generation;
+    /** Of a remote client: what the offsets refer to. */
+    private Stagings.@Nullable Staging received;
 
     public Manifest() {
         views = new Views();
@@ -77,6 +79,7 @@ public final class Manifest {
         facts.decode(in, rows);
         hasKeys = columnCount > names.size();
         generation++;
+        received = attachment.claimReceived();
         this.attachment = attachment;
     }
 
@@ -110,9 +113,20 @@ public final class Manifest {
         return attachment;
     }
 
-    /** Part of the slab, which can be read while this is held. */
+    /** What the columns' offsets refer to. It is read-only. */
+    public MemorySegment memory() {
+        MemorySegment slab = attachment().readOnlySlab();
+        Stagings.Staging values = received();
+        return values == null ? slab : values.memory().asReadOnly();
+    }
+
+    private Stagings.@Nullable Staging received() {
+        return whole == null ? received : whole.received();
+    }
+
+    /** Part of that, which can be read while this is held. */
     public MemorySegment view(long offset, long bytes) {
-        return views.slab(attachment()).asSlice(offset, bytes).asReadOnly();
+        return views.of(attachment(), received()).asSlice(offset, bytes).asReadOnly();
     }
 
     /** The same for a reusable buffer. */
@@ -150,8 +164,12 @@ public final class Manifest {
     }
 
     void forget() {
-        attachment = null;
         views.end();
+        if (received != null) {
+            attachment().stagings.giveBack(received);
+            received = null;
+        }
+        attachment = null;
     }
 
     public boolean renew() {

@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
  * The columns of a put, amend or ack that has not been sent, and the grants that they lie in. Reusable.
  *
  * <p>A column whose grant is in pieces is filled in a private buffer, and copied when the write is sent. So is one that
- * needs an eviction: that is put off until the host has seen the whole write, in a rehearsal.
+ * needs an eviction: that is put off until the host has seen the whole write, in a rehearsal. A remote client has
+ * no grants, and sends its buffers with the command.
  */
 public final class PendingWrite {
     private static final class Column {
@@ -85,9 +86,7 @@ public final class PendingWrite {
 
     /** Part of a column's memory, which can be written until this ends. */
     public MemorySegment view(Extents column, long offset, long bytes) {
-        Stagings.Staging staging = column.staging();
-        return (staging == null ? views.slab(attachment()) : views.of(attachment(), staging.memory()))
-                .asSlice(offset, bytes);
+        return views.of(attachment(), column.staging()).asSlice(offset, bytes);
     }
 
     public int rows() {
@@ -186,7 +185,7 @@ public final class PendingWrite {
         request.bytes += extents.totalBytes();
         Grants.Grant grant;
         try {
-            grant = extents.totalBytes() == 0 ? null : place(column);
+            grant = extents.totalBytes() == 0 || attachment().isRemote() ? null : place(column);
         } catch (RuntimeException refusal) {
             request.bytes -= extents.totalBytes();
             throw refusal;
@@ -194,7 +193,7 @@ public final class PendingWrite {
         extents.placeAt(column.offset);
         if (extents.totalBytes() > 0 && (grant == null || grant.pieceCount > 1)) {
             extents.stageIn(attachment().stagings.take(extents.totalBytes()));
-            unplacedCount += grant == null ? 1 : 0;
+            unplacedCount += grant == null && !attachment().isRemote() ? 1 : 0;
         }
     }
 
@@ -269,7 +268,11 @@ public final class PendingWrite {
             for (int row = 0; column.extents.isMarked() && row < rows; row++) {
                 out.putByte(column.extents.mark(row));
             }
-            out.putInt(grant == null ? CommandLayout.NO_HOLD : grant.hold).putLong(column.offset);
+            if (owner.remote == null) {
+                out.putInt(grant == null ? CommandLayout.NO_HOLD : grant.hold).putLong(column.offset);
+            } else {
+                owner.remote.attach(memory.asSlice(0, column.extents.totalBytes()));
+            }
             if (column.extents.sizeCount() > 0) {
                 out.putInts(column.extents.sizes(), column.extents.sizeCount());
             }
@@ -287,7 +290,9 @@ public final class PendingWrite {
             out.putInt(0);
             return owner.calls.call(request.timeoutNs);
         }
-        owner.grants.putSpent(grants, out);
+        if (owner.remote == null) {
+            owner.grants.putSpent(grants, out);
+        }
         Decoder reply = owner.calls.call(request.timeoutNs);
         end(true);
         return reply;

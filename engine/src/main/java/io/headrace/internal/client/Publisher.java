@@ -16,21 +16,25 @@ import io.headrace.spec.DataType;
 import io.headrace.spec.Limits;
 import io.headrace.spec.Names;
 import io.headrace.value.ArrayValue;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** One client's writing and reading of published values, as {@link PublicationLayout} lays them out. */
 public final class Publisher {
     private static final List<String> ONE_COLUMN = List.of("value");
+    private static final MemorySegment PADDING = Arena.global().allocate(BLOCK_BYTES);
 
     private final Attachment attachment;
     private final long rewindsAtFirst;
@@ -57,33 +61,53 @@ public final class Publisher {
             column.sizes()[i] = (int) Math.ceilDiv(values.get(i).byteSize(), BLOCK_BYTES);
         }
         column.measure(name);
+        Consumer<Encoder> opening = out -> out.putText(name)
+                .putLong(version)
+                .putInt(values.size())
+                .putInt(1)
+                .putInt(PublicationLayout.FIELD);
+        if (attachment.remote == null) {
+            writeInPlace(opening, values, column, timeoutNs);
+        } else {
+            send(attachment.remote, opening, values, column, timeoutNs);
+        }
+    }
+
+    private void writeInPlace(Consumer<Encoder> opening, List<MemorySegment> values, Extents column, long timeoutNs) {
         Grants.Request request = new Grants.Request();
         request.sample = CommandLayout.TO_PUBLISH;
         request.bytes = column.totalBytes();
         request.timeoutNs = timeoutNs;
         Grants.Grant grant = Objects.requireNonNull(attachment.grants.withRoomFor(column, request));
-        long offset = grant.next;
-        grant.next += column.totalBytes();
-        grant.openWrites++;
+        List<Grants.Grant> grants = new ArrayList<>();
+        long offset = grant.take(column.totalBytes(), grants);
         boolean hasLanded = false;
         try {
             copy(values, column, grant, offset);
             attachment.call(
                     CommandLayout.PUBLISH,
-                    out -> {
-                        out.putText(name)
-                                .putLong(version)
-                                .putInt(values.size())
-                                .putInt(1)
-                                .putInt(PublicationLayout.FIELD);
-                        out.putInt(grant.hold).putLong(offset).putInts(column.sizes(), values.size());
-                        boolean isSpent = attachment.grants.endsWithWrite(grant);
-                        out.putInt(isSpent ? 1 : 0).putInts(new int[] {grant.hold}, isSpent ? 1 : 0);
-                    },
+                    opening.andThen(out -> attachment.grants.putSpent(
+                            grants, out.putInt(grant.hold).putLong(offset).putInts(column.sizes(), values.size()))),
                     Function.identity());
             hasLanded = true;
         } finally {
             attachment.grants.onWriteEnd(grant, hasLanded);
+        }
+    }
+
+    private static void send(
+            RemoteCalls calls, Consumer<Encoder> opening, List<MemorySegment> values, Extents column, long timeoutNs) {
+        calls.enter();
+        try {
+            opening.andThen(out -> out.putInts(column.sizes(), values.size()))
+                    .accept(calls.command(CommandLayout.PUBLISH));
+            for (MemorySegment value : values) {
+                calls.attach(value);
+                calls.attach(PADDING.asSlice(0, padded(value.byteSize()) - value.byteSize()));
+            }
+            calls.call(timeoutNs);
+        } finally {
+            calls.leave();
         }
     }
 

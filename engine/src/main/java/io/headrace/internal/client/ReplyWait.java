@@ -147,14 +147,14 @@ final class ReplyWait {
         String fate = "the host of " + view.directory() + ", process " + caller.hostPid()
                 + (caller.hasHostStopped() ? ", has closed" : ", has died");
         // A host that takes over is the supervisor only until it is alive, so that is looked at again.
-        if (!(view.spec().keep() || view.isSupervised() || caller.isHostAlive()) || view.isRemoved()) {
+        if (!(view.mayGetAnotherHost() || caller.isHostAlive()) || view.isRemoved()) {
             throw lost(fate + ", and the store has gone with it");
         }
         if (hostGoneEpoch != caller.epoch()) {
             hostGoneSinceNs = System.nanoTime();
             hostGoneEpoch = caller.epoch();
         }
-        if (System.nanoTime() - hostGoneSinceNs >= graceNs) {
+        if (System.nanoTime() - hostGoneSinceNs >= graceNs && !view.isSupervised() && !caller.isHostAlive()) {
             throw lost(fate + ", and no other has taken over in " + graceNs / 1e9 + " s (`grace`)");
         }
     }

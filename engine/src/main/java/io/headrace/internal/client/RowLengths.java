@@ -30,7 +30,7 @@ public final class RowLengths {
             throw new BadInputException(
                     "max_tokens needs a ragged input, or the consumer's length_field, to tell how long a row is");
         }
-        MemorySegment slab = batch.attachment().readOnlySlab();
+        MemorySegment slab = batch.memory();
         long[] lengths = new long[batch.rows()];
         columns.forEach(column -> Arrays.setAll(lengths, row -> Math.max(lengths[row], lengthIn(column, row, slab))));
         return lengths;

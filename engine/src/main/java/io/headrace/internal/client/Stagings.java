@@ -5,7 +5,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
-/** Private buffers, in which a client's columns are filled when they have no room in the store, or none in one piece. */
+/** Private buffers, for columns that have no room in the store or none in one piece, and for all of a remote client's values. */
 final class Stagings {
     /** A longer buffer is not kept for the next column. */
     private static final long LONGEST_KEPT_BYTES = 64 << 20;

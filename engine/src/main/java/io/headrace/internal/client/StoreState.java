@@ -1,8 +1,10 @@
 package io.headrace.internal.client;
 
+import io.headrace.internal.net.Credentials;
 import io.headrace.spec.StoreSpec;
 import java.io.IOException;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** What can be known of a store without its host: from its files, or through its gateway. */
 public interface StoreState extends AutoCloseable {
@@ -13,6 +15,10 @@ public interface StoreState extends AutoCloseable {
     long word(int offset);
 
     boolean isHostAlive();
+
+    /** Null unless the store listens. */
+    @Nullable
+    Credentials credentials();
 
     Reading read();
 

@@ -7,6 +7,7 @@ import io.headrace.internal.layout.MetaLayout;
 import io.headrace.internal.layout.SlabLayout;
 import io.headrace.internal.layout.StoreDirectory;
 import io.headrace.internal.migrate.CatalogView;
+import io.headrace.internal.net.Credentials;
 import io.headrace.internal.net.Entrance;
 import io.headrace.internal.os.LockFile;
 import io.headrace.internal.os.Mapping;
@@ -198,12 +199,22 @@ public final class StoreView implements StoreState {
         return locks.isHeldElsewhere(ControlFile.SUPERVISOR_LOCK);
     }
 
-    /** Null unless the store listens. */
-    public synchronized @Nullable Entrance entrance() throws IOException {
+    /** Whether it is kept or supervised, or a supervisor that will be restarted has left its mark. */
+    public synchronized boolean mayGetAnotherHost() {
+        return spec.keep() || isSupervised() || !locks.isEmpty();
+    }
+
+    @Override
+    public synchronized @Nullable Credentials credentials() {
         requireOpen();
-        return locks.isHeldElsewhere(ControlFile.LISTENER_LOCK) || locks.isHeldElsewhere(ControlFile.GATEWAY_LOCK)
-                ? Entrance.read(locks)
-                : null;
+        try {
+            boolean listens =
+                    locks.isHeldElsewhere(ControlFile.LISTENER_LOCK) || locks.isHeldElsewhere(ControlFile.GATEWAY_LOCK);
+            Entrance entrance = listens ? Entrance.read(locks) : null;
+            return entrance == null ? null : new Credentials(entrance.address(), entrance.token());
+        } catch (IOException e) {
+            throw Errors.of(e);
+        }
     }
 
     /** Whether the last host closed in good order. */

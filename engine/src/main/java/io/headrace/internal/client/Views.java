@@ -48,9 +48,9 @@ final class Views {
 
     private volatile @Nullable Lease lease;
 
-    /** The client's whole memory, until {@link #end}. Any thread. */
-    MemorySegment slab(Attachment attachment) {
-        return lease(attachment).slab;
+    /** A staging, or with null the client's whole slab, until {@link #end}. Any thread. */
+    MemorySegment of(Attachment attachment, Stagings.@Nullable Staging staging) {
+        return staging == null ? lease(attachment).slab : of(attachment, staging.memory());
     }
 
     /** A buffer that the next batch may overwrite, until {@link #end}. Any thread. */

@@ -112,8 +112,10 @@ final class Gateway {
             return nowNs - hostlessAtNs < TAKEOVER_NS;
         }
         hostlessAtNs = nowNs;
-        boolean mayResume = store.spec().keep() || store.isSupervised() || locks.isHeldElsewhere(ControlFile.HOST_LOCK);
-        return mayResume
+        if (!store.hasHostStopped() && store.isSupervised()) {
+            return true;
+        }
+        return store.mayGetAnotherHost()
                 && (hasVisitors() || !store.hasHostStopped())
                 && nowNs - wantedAtNs < store.spec().grace().toNanos();
     }

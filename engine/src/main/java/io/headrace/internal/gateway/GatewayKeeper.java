@@ -37,6 +37,7 @@ public final class GatewayKeeper {
             "-XX:+UseSerialGC",
             "-XX:-UsePerfData",
             "-XX:CompressedClassSpaceSize=64m",
+            "-XX:CompileThresholdScaling=0.1",
             "-Xms16m",
             "-Xmx2g",
             "-XX:+DisplayVMOutputToStderr",
@@ -144,6 +145,10 @@ public final class GatewayKeeper {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(OPTIONS);
+        if (!request.isTls()) {
+            // Its time goes to the kernel, so only the ciphers repay the second compiler and the profiling before it.
+            command.add("-XX:TieredStopAtLevel=1");
+        }
         Arrays.stream(ProcessHandle.current().info().arguments().orElse(new String[0]))
                 .filter(option -> option.startsWith("-XX:SharedArchiveFile="))
                 .forEach(command::add);

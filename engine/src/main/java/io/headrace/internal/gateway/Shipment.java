@@ -69,7 +69,8 @@ final class Shipment {
         in.skip(Integer.BYTES);
         long start = in.position();
         in.skip((head & NAMED) == 0 ? 0 : in.getInt());
-        Field type = lastTypes[head & TAG_MASK] = in.getType(lastTypes[head & TAG_MASK]);
+        Field type = in.getType(lastTypes[head & TAG_MASK]);
+        lastTypes[head & TAG_MASK] = type;
         long offsetsAt = in.position();
         long offsetsEnd = offsetsAt + (long) ((head & PACKED) == 0 ? ids.rows() : 1) * Long.BYTES;
         column.decode(head, type, ids.rows(), in);

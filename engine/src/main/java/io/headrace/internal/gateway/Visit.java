@@ -16,11 +16,11 @@ import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.MalformedException;
 import io.headrace.internal.layout.NetworkLayout;
+import io.headrace.internal.layout.ProcessIds;
 import io.headrace.internal.net.Link;
 import io.headrace.internal.os.Region;
 import io.headrace.spec.SpecText;
 import java.io.IOException;
-import java.lang.System.Logger.Level;
 import java.net.InetAddress;
 import java.util.Map;
 import java.util.UUID;
@@ -28,9 +28,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One connection whose caller has proved itself, from its HELLO to its end. It has a thread of its own. */
 final class Visit implements AutoCloseable {
-    private static final System.Logger LOG = System.getLogger("io.headrace");
-    private static final int PID_BITS = 24;
-
     private final Link link;
     private final InetAddress peer;
     private final StoreView store;
@@ -63,11 +60,9 @@ final class Visit implements AutoCloseable {
                 }
             } catch (MalformedException e) {
                 fate = "carried " + e.getMessage();
-                LOG.log(
-                        Level.WARNING,
-                        "dropped a client at " + peer.getHostAddress() + ", which sent " + e.getMessage());
                 reply.refuse(
                         new HostLostException("the gateway has dropped this client, which sent " + e.getMessage()));
+                request.payload().end();
                 reply.write(link, request.number(), 0);
                 link.flush();
             }
@@ -100,10 +95,8 @@ final class Visit implements AutoCloseable {
         send();
     }
 
-    /** The host tells processes apart by their ids, so that of another machine's has its address above it. */
     private Attachment attach(long pid) {
-        long machine = peer.isLoopbackAddress() ? 0 : Integer.toUnsignedLong(peer.hashCode());
-        long process = machine << PID_BITS | Math.max(1, pid & ((1 << PID_BITS) - 1));
+        long process = ProcessIds.of(peer, pid);
         try {
             Attachment attachment =
                     store.isRemoved() ? null : Attacher.connectFor(request, process, store, request.timeoutNs());

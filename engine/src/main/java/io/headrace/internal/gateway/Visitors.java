@@ -24,6 +24,7 @@ final class Visitors {
         private final long inDoubtUpTo;
         private final Reply lastReply = new Reply();
         private long lastNumber;
+        private long lastEnded;
         private @Nullable Socket socket;
 
         private Visitor(UUID id, long inDoubtUpTo) {
@@ -33,6 +34,10 @@ final class Visitors {
 
         /** Whether the call has been run before, in which case this has given its reply. */
         boolean recall(Request request, Reply reply) {
+            if (request.number() == lastEnded) {
+                reply.begin(CommandLayout.ENDED);
+                return true;
+            }
             if (request.number() == lastNumber) {
                 reply.copyFrom(lastReply);
                 return true;
@@ -45,10 +50,11 @@ final class Visitors {
 
         /** A cleared partition gives its end only once. A batch that came with an ack will have been taken back. */
         void remember(Request request, Reply reply) {
-            boolean isFinal = request.isRepeatable()
-                    ? reply.status() == CommandLayout.ENDED
-                    : reply.status() != NetworkLayout.INTERRUPTED;
-            if (isFinal && request.number() > lastNumber) {
+            if (reply.status() == CommandLayout.ENDED) {
+                lastEnded = request.number();
+            } else if (!request.isRepeatable()
+                    && reply.status() != NetworkLayout.INTERRUPTED
+                    && request.number() > lastNumber) {
                 lastNumber = request.number();
                 if (request.opcode() == CommandLayout.ACK && reply.status() == CommandLayout.OK) {
                     lastReply.begin(CommandLayout.OK);

@@ -68,10 +68,14 @@ public final class Arguments {
         return new String(kept, 0, kept.length);
     }
 
-    public static Path path(Decoder in) {
-        if (in.peekInt() > CommandLayout.MAX_PATH_BYTES) {
+    public static void requirePathBytes(int length) {
+        if (length > CommandLayout.MAX_PATH_BYTES) {
             throw new BadInputException("a path can have at most " + CommandLayout.MAX_PATH_BYTES + " bytes");
         }
+    }
+
+    public static Path path(Decoder in) {
+        requirePathBytes(in.peekInt());
         String path = in.getText(CommandLayout.MAX_PATH_BYTES);
         if (!path.startsWith("/") || path.indexOf(0) >= 0) {
             throw new MalformedException("something that is not an absolute path");

@@ -13,7 +13,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 
 /**
- * An empty file whose bytes serve as numbered locks. The kernel releases them when their process dies and at no other
+ * A file whose bytes serve as numbered locks. The kernel releases them when their process dies and at no other
  * time, so a paused process counts as alive. Locks belong to this object and not to the process. The file is never
  * mapped, since a mapping that a child inherits would keep them held.
  *
@@ -64,6 +64,10 @@ public final class LockFile implements AutoCloseable {
     public synchronized boolean isHeldElsewhere(int index) {
         fcntl(F_OFD_GETLK, F_WRLCK, index);
         return flock.get(JAVA_SHORT, 0) != F_UNLCK;
+    }
+
+    public synchronized boolean isEmpty() {
+        return Libc.size(descriptor) <= 0;
     }
 
     /** Whether the path has stopped naming this file, so that its locks guard nothing. */
