@@ -1,6 +1,7 @@
 package io.headrace.internal.command;
 
 import io.headrace.internal.delivery.Loans;
+import io.headrace.internal.delivery.MissedEnds;
 import io.headrace.internal.delivery.RankWorkers;
 import io.headrace.internal.layout.Arguments;
 import io.headrace.internal.layout.ColumnName;
@@ -61,6 +62,7 @@ public final class LineupCommands {
     private final Ledger ledger;
     private final Loans loans;
     private final RankWorkers ranks;
+    private final MissedEnds missedEnds;
     private final Crews crews;
     private final TableRoom room;
     private final Chores chores;
@@ -75,6 +77,7 @@ public final class LineupCommands {
             Ledger ledger,
             Loans loans,
             RankWorkers ranks,
+            MissedEnds missedEnds,
             Crews crews,
             TableRoom room,
             Chores chores) {
@@ -86,6 +89,7 @@ public final class LineupCommands {
         this.ledger = ledger;
         this.loans = loans;
         this.ranks = ranks;
+        this.missedEnds = missedEnds;
         this.crews = crews;
         this.room = room;
         this.chores = chores;
@@ -228,6 +232,7 @@ public final class LineupCommands {
                 loans.journalWordsToDisown(consumer) + tables.droppedGroups().usedRows().length);
         return Step.unless(obstacle == null ? prepare(session, next, false) : obstacle, (_, _) -> {
             loans.disown(consumer);
+            missedEnds.forget(consumer.index);
             for (Partition partition : partitions.all()) {
                 if (partition.hasGroups() && Partition.groupSizeIn(next.spec(), partition.name) == 1) {
                     groups.closeAll(partition);

@@ -57,6 +57,16 @@ public final class MissedEnds {
         readers.remove(session);
     }
 
+    /** Call for a consumer that is being removed, since another may get its row. */
+    public void forget(int consumer) {
+        for (Reader reader : readers.values()) {
+            for (Reading reading : reader.byName.values()) {
+                reading.hadBatch &= ~(1L << consumer);
+                reading.hadEnd &= ~(1L << consumer);
+            }
+        }
+    }
+
     /** Call before a partition is cleared. The client that clears it is past its batches. */
     public void onClear(Session clearer, Partition partition) {
         if (partitions.isSealed(partition)) {

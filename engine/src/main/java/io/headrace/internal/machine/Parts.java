@@ -262,7 +262,18 @@ final class Parts {
         commands[CommandLayout.MEASURE] = new MeasureCommand(tables.catalog(), consumers, sessions, crews, clock);
         commands[CommandLayout.AWAIT] = job::awaitVersion;
         LineupCommands lineup = new LineupCommands(
-                tables, partitions, groups, consumers, occupancy, ledger, loans, ranks, crews, room, chores);
+                tables,
+                partitions,
+                groups,
+                consumers,
+                occupancy,
+                ledger,
+                loans,
+                ranks,
+                missedEnds,
+                crews,
+                room,
+                chores);
         commands[CommandLayout.ENLIST] = lineup::enlist;
         commands[CommandLayout.RETIRE] = lineup::retire;
         RestoreCommand restoring = new RestoreCommand(
