@@ -77,6 +77,17 @@ def test_a_name_that_is_used_again_means_the_new_consumer(create, name):
         assert counters(worker, "eval")["acked"] == 2
 
 
+def test_a_worker_that_has_missed_a_change_is_told_the_end_with_no_host(create, script):
+    store = create(keep=True, c=hr.Consumer(["x"], 4), gone=EVAL)
+    worker = script("store = hr.attach(name); print('attached'); input(); print(store.take('c'))")
+    worker.expect("attached")
+    store.remove_consumer("gone")
+    store.seal()
+    store.close(drain=False)
+    print(file=worker.stdin, flush=True)
+    worker.expect("None")
+
+
 def test_a_lossy_consumer_holds_up_nothing_and_counts_what_it_missed(create):
     store = create(capacity=4, c=hr.Consumer(["x"], 4), log=hr.Consumer(["x"], 2, lossy=True))
     store.put({"x": range(4)})

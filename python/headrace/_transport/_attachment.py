@@ -165,8 +165,9 @@ class Attachment:
 
     def has_successor(self, consumer: str, ended: Stage) -> bool:
         """Whether the consumer of this name is now another than the one that has just ended."""
-        with contextlib.suppress(HostLost):  # The store may have ended too.
-            self.consumers()
+        if self.files.word(Catalog.LINEUP) != self.description.lineup.serial and self.files.is_host_alive():
+            with contextlib.suppress(HostLost):  # The store may be ending too.
+                self.consumers()
         return self._stages[consumer] is not ended
 
     def stats(self) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from typing import Any
 import ray
 
 import headrace as hr
+from headrace import _opening
 from headrace._lifetime import ATTACH_TIMEOUT_S
 from headrace._transport._files import directory_of, path_of
 from headrace._values import _checks
@@ -28,7 +29,7 @@ def create(name: str | os.PathLike[str], *, consumers: Mapping[str, hr.Consumer]
         options: those of `headrace.create`; and any of Ray's for an actor, such as `resources`, `scheduling_strategy`,
             `namespace` and `max_restarts`. A store with `lifetime="detached"` lasts until its actor is killed.
     """
-    parameters = inspect.signature(hr.create).parameters
+    parameters = inspect.signature(_opening.create).parameters
     settings = {key: options.pop(key, each.default) for key, each in parameters.items()}
     if settings["restore"] is not None:
         settings["restore"] = path_of("a snapshot's path", settings["restore"])

@@ -53,10 +53,8 @@ class _Ahead:
     def follow(self, batch: Batch | None) -> Batch | None:
         """Fetches the batch after this one, as the same worker."""
         self._step_began = time.monotonic()
-        self._last, self._is_fetching = (
-            batch,
-            batch is not None and self._is_step_short and suits(batch._stage.consumer),
-        )
+        self._last = batch
+        self._is_fetching = batch is not None and self._is_step_short and suits(batch._stage.consumer)
         if batch is not None and self._is_fetching:
             hold = cast(RemoteHold, batch._hold)
             head = _HEAD.pack(_HEAD.unpack_from(hold.command)[0] & ~Command.INHERITS | Command.AHEAD)

@@ -125,6 +125,12 @@ def test_a_write_to_an_array_that_crossed_the_network_reaches_no_other_reader(cr
     assert held.max() == store.take("c")["x"].max() == b"\1"[0] == 1
 
 
+def test_a_large_published_value_crosses_whole(create):
+    store, weights = create(memory="64MiB"), {"a": np.arange(1_500_001), "b": np.ones(3, np.float16)}
+    store.publish("w", weights, version=1)
+    np.testing.assert_equal(store.latest("w"), (weights, 1))
+
+
 def test_waiting_takes_hold_up_no_other_call(create):
     store = create(c=hr.Consumer(["x"], 1))
     takes = [in_thread(lambda: store.take("c")) for _ in range(40)]
