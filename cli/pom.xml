@@ -42,7 +42,7 @@
     <dependency>
       <groupId>dev.hardwood</groupId>
       <artifactId>hardwood-core</artifactId>
-      <version>1.0.1.Final</version>
+      <version>1.1.0.Beta3</version>
     </dependency>
     <!-- Parquet's codecs, in the versions that Hardwood is built with. Each unpacks its library under a random name. -->
     <dependency>

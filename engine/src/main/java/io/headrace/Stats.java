@@ -30,6 +30,7 @@ public final class Stats {
     private final boolean orphaned;
     private final long clients;
     private final long waitingPuts;
+    private final long unfinished;
     private final long version;
     private final StoreSpec spec;
     private final Map<String, PartitionStats> partitions;
@@ -46,6 +47,7 @@ public final class Stats {
         failure = view.failure();
         clients = view.word(CatalogLayout.CLIENT_COUNT);
         waitingPuts = view.word(CatalogLayout.WAITING_PUTS);
+        unfinished = view.word(CatalogLayout.UNFINISHED);
         version = view.word(CatalogLayout.VERSION);
         Lineup lineup = view.lineup();
         spec = lineup.spec();
@@ -122,6 +124,12 @@ public final class Stats {
         return waitingPuts;
     }
 
+    /** Whether a consumer that is not lossy has samples left, so that {@link Client#join} would wait. */
+    public boolean hasWorkLeft() {
+        return unfinished > 0;
+    }
+
+    /** What {@link Client#advance} has set. */
     public long version() {
         return version;
     }

@@ -4,6 +4,7 @@ import io.headrace.error.BadInputException;
 import io.headrace.internal.client.Errors;
 import io.headrace.internal.client.MissingFields;
 import io.headrace.internal.client.StoreView;
+import io.headrace.internal.client.WrittenFields;
 import io.headrace.internal.layout.Lineup;
 import io.headrace.internal.layout.StoreDirectory;
 import io.headrace.internal.os.JvmFlags;
@@ -12,6 +13,7 @@ import io.headrace.spec.Field;
 import io.headrace.spec.StoreSpec;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -48,6 +50,15 @@ public final class StoreMonitor implements AutoCloseable {
         return view.fields();
     }
 
+    /** Every field that a sample may have: the {@link #fields}, and those that have had only nulls or empty lists. */
+    public Map<String, Field> writtenFields() {
+        try {
+            return WrittenFields.read(view);
+        } catch (IOException e) {
+            throw Errors.of(e);
+        }
+    }
+
     public Stats stats() {
         return new Stats(view);
     }
@@ -55,13 +66,31 @@ public final class StoreMonitor implements AutoCloseable {
     /** For each of a consumer's inputs, how many of its unfinished samples lack it. Reads three bits for every slot. */
     public Map<String, Long> lacking(String consumer) {
         Lineup lineup = view.lineup();
-        List<String> names =
-                lineup.spec().consumers().stream().map(ConsumerSpec::name).toList();
-        if (!names.contains(consumer)) {
-            throw Errors.noConsumer(consumer, names);
+        if (!namesIn(lineup).contains(consumer)) {
+            throw Errors.noConsumer(consumer, namesIn(lineup));
         }
+        return lacking(consumer, lineup);
+    }
+
+    /** The same for each consumer that these counters show to lack anything, unless it has been removed since. */
+    public Map<String, Map<String, Long>> lacking(Stats stats) {
+        Lineup lineup = view.lineup();
+        Map<String, Map<String, Long>> byConsumer = new LinkedHashMap<>();
+        stats.consumers().forEach((name, consumer) -> {
+            if (consumer.lacking() > 0 && namesIn(lineup).contains(name)) {
+                byConsumer.put(name, lacking(name, lineup));
+            }
+        });
+        return byConsumer;
+    }
+
+    private static List<String> namesIn(Lineup lineup) {
+        return lineup.spec().consumers().stream().map(ConsumerSpec::name).toList();
+    }
+
+    private Map<String, Long> lacking(String consumer, Lineup lineup) {
         try {
-            return MissingFields.count(view, lineup, names.indexOf(consumer));
+            return MissingFields.count(view, lineup, namesIn(lineup).indexOf(consumer));
         } catch (IOException e) {
             throw Errors.of(e);
         }

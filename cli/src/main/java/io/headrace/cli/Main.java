@@ -3,11 +3,19 @@ package io.headrace.cli;
 import io.headrace.cli.console.Console;
 import io.headrace.cli.console.Signals;
 import io.headrace.cli.demo.DemoCommand;
+import io.headrace.cli.export.ExportCommand;
 import io.headrace.cli.lease.LeaseCommand;
 import io.headrace.cli.load.LoadCommand;
 import io.headrace.cli.plan.PlanCommand;
+import io.headrace.cli.scan.ScanCommand;
+import io.headrace.cli.store.AddConsumerCommand;
+import io.headrace.cli.store.AdvanceCommand;
+import io.headrace.cli.store.ClearCommand;
+import io.headrace.cli.store.FinishCommand;
 import io.headrace.cli.store.ListCommand;
 import io.headrace.cli.store.RemoveCommand;
+import io.headrace.cli.store.RemoveConsumerCommand;
+import io.headrace.cli.store.RestoreCommand;
 import io.headrace.cli.store.SealCommand;
 import io.headrace.cli.store.ServeCommand;
 import io.headrace.cli.store.SnapshotCommand;
@@ -44,10 +52,18 @@ import picocli.CommandLine.UnmatchedArgumentException;
             ServeCommand.class,
             LoadCommand.class,
             TakeCommand.class,
+            ScanCommand.class,
+            ExportCommand.class,
             SealCommand.class,
+            FinishCommand.class,
+            ClearCommand.class,
+            AdvanceCommand.class,
+            AddConsumerCommand.class,
+            RemoveConsumerCommand.class,
             StatsCommand.class,
             TopCommand.class,
             SnapshotCommand.class,
+            RestoreCommand.class,
             ListCommand.class,
             RemoveCommand.class,
             PlanCommand.class,

@@ -28,6 +28,13 @@ class ManualTest extends CommandTest {
     }
 
     @Test
+    void theTablePrintsWhatThePageSays() throws IOException {
+        file("table.toml", example("commands.md", "## A table", "toml"));
+        assertThat(shell(example("commands.md", "## A table", "sh")))
+                .isEqualTo(example("commands.md", "## A table", "text"));
+    }
+
+    @Test
     void twoPeersLoadAFile() throws IOException {
         file("grpo.toml", example("commands.md", "## A first run", "toml"));
         file("rollouts.jsonl", lines(1000, i -> "{\"prompt\":\"" + i / 4 + "\",\"tokens\":[],\"reward\":1}"));

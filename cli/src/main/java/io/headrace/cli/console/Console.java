@@ -4,10 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
-import java.io.IOException;
 import java.io.PrintStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.regex.Pattern;
 
 /** Messages for people, on standard error. Each is one line, whatever text of the user's it quotes. */
@@ -33,21 +30,12 @@ public final class Console {
         System.err.println(printable(message));
     }
 
-    /** Shows a line that the next message replaces. Only for a {@linkplain #isTerminal terminal}. */
+    /** Shows a line that the next message replaces. Only for a {@link Terminal}. */
     public static synchronized void status(String line) {
         if (showsStatus || !line.isEmpty()) {
             System.err.print(CLEAR_LINE + printable(line));
         }
         showsStatus = !line.isEmpty();
-    }
-
-    /** {@link System#console} cannot tell, since it looks at the other two streams. */
-    public static boolean isTerminal() {
-        try {
-            return Files.readSymbolicLink(Path.of("/proc/self/fd/2")).toString().matches("/dev/(pts/|tty).*");
-        } catch (IOException _) {
-            return false;
-        }
     }
 
     public static void warning(String message) {

@@ -1,6 +1,7 @@
 package io.headrace.cli.demo;
 
 import io.headrace.cli.console.Console;
+import io.headrace.cli.console.Terminal;
 import io.headrace.rendezvous.Rendezvous;
 import io.headrace.spec.ByteSize;
 import io.headrace.spec.StoreSpec;
@@ -12,7 +13,7 @@ import java.util.Locale;
 final class Narrator {
     private static final long PROGRESS_INTERVAL_NS = Duration.ofMillis(200).toNanos();
 
-    private final boolean showsProgress = Console.isTerminal();
+    private final boolean showsProgress = Terminal.ERROR.exists();
     private final long allSamples;
     private long samples;
     private long progressShownNs = System.nanoTime();

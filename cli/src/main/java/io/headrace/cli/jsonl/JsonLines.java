@@ -31,7 +31,7 @@ public final class JsonLines implements Rows {
     /** What may come before a line's object. Files that were joined have a byte-order mark in the middle. */
     private static final String PADDING = " \t\r\ufeff";
 
-    static final JsonFactory JSON = JsonFactory.builder()
+    public static final JsonFactory JSON = JsonFactory.builder()
             .enable(StreamReadFeature.USE_FAST_DOUBLE_PARSER)
             // Python's json module writes NaN and Infinity.
             .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)

@@ -1,42 +1,58 @@
 package io.headrace.cli.load;
 
 import io.headrace.cli.jsonl.Rows;
+import io.headrace.cli.page.Labels;
 import io.headrace.error.BadInputException;
 import io.headrace.error.StoreFullException;
 import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.StoreSpec;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lines that are encoded and not yet put. A put has one set of fields, so each run of lines with the same fields is a
- * put of its own, and the samples keep the order of the lines.
+ * Lines that are encoded and not yet put. A put has one set of fields, one version and one partition, so each run of
+ * lines that are alike in those is a put of its own, and the samples keep the order of the lines.
  */
 final class Chunk {
     private static final int MAX_LINES = 4096;
     private static final int MAX_BYTES = 1 << 20;
     private static final int CHUNKS_PER_STORE = 16;
 
-    private record Run(int firstRow, BitSet fields, Class<?> groupKind) {}
+    private record Run(int firstRow, BitSet fields, Labels first) {
+        /** Whether one put can have both its samples and this one. */
+        boolean admits(BitSet otherFields, Labels other) {
+            return fields.equals(otherFields)
+                    && (first.key() == null) == (other.key() == null)
+                    && kindOf(first.group()) == kindOf(other.group())
+                    && Objects.equals(first.version(), other.version())
+                    && Objects.equals(first.partition(), other.partition());
+        }
+
+        private static Class<?> kindOf(@Nullable Object group) {
+            return group == null ? Void.class : group.getClass();
+        }
+    }
 
     private final Schema schema;
+    private final Placement placement;
     private final Putter putter;
     private final Unreachable unreachable;
     private final long maxBytes;
     private final long[] lineNumbers;
-    private final @Nullable Object[] groupOfRow;
+    private final List<Labels> labelsOfRow = new ArrayList<>();
     private final List<Run> runs = new ArrayList<>();
     private int rows;
     private long bytes;
 
-    Chunk(StoreSpec spec, Schema schema, Putter putter, Unreachable unreachable) {
+    Chunk(StoreSpec spec, Schema schema, Placement placement, Putter putter, Unreachable unreachable) {
         this.schema = schema;
+        this.placement = placement;
         this.putter = putter;
         this.unreachable = unreachable;
         maxBytes = Math.min(MAX_BYTES, spec.memoryBytes() / CHUNKS_PER_STORE);
@@ -48,7 +64,6 @@ final class Chunk {
             maxLines = Math.min(maxLines, consumer.maxPending().orElse(MAX_LINES));
         }
         lineNumbers = new long[Math.clamp(maxLines, 1, MAX_LINES)];
-        groupOfRow = new Object[lineNumbers.length];
     }
 
     /** Adds the current line. Returns false if it must be surveyed first, and must then be flushed. */
@@ -57,15 +72,13 @@ final class Chunk {
         if (lineBytes == Schema.UNTYPED) {
             return false;
         }
-        Object group = groups == null
-                ? schema.notes().group()
-                : (Object) groups.next(lines).group();
-        Class<?> groupKind = group == null ? Void.class : group.getClass();
-        groupOfRow[rows] = group;
-        if (runs.isEmpty()
-                || !runs.getLast().fields.equals(schema.fieldsOfRow())
-                || runs.getLast().groupKind != groupKind) {
-            runs.add(new Run(rows, (BitSet) schema.fieldsOfRow().clone(), groupKind));
+        Labels labels = placement.labelsOf(lines, schema.notes().labels());
+        if (groups != null) {
+            labels = labels.withGroup(groups.next(lines).group());
+        }
+        labelsOfRow.add(labels);
+        if (runs.isEmpty() || !runs.getLast().admits(schema.fieldsOfRow(), labels)) {
+            runs.add(new Run(rows, (BitSet) schema.fieldsOfRow().clone(), labels));
         }
         lineNumbers[rows++] = lines.number();
         bytes += lineBytes;
@@ -89,9 +102,11 @@ final class Chunk {
                 Run run = runs.get(i);
                 int end = i + 1 < runs.size() ? runs.get(i + 1).firstRow : rows;
                 putter.put(
-                        queues.computeIfAbsent(run.fields, schema::queuesOf),
-                        Arrays.asList(groupOfRow).subList(run.firstRow, end));
-                unreachable.count(run.fields, end - run.firstRow);
+                        queues.computeIfAbsent(run.fields, schema::queuesOf), labelsOfRow.subList(run.firstRow, end));
+                // A sample that was there already may have the other fields.
+                if (!placement.upserts()) {
+                    unreachable.count(run.fields, run.first.partition(), end - run.firstRow);
+                }
             }
         } catch (StoreFullException e) {
             throw new StoreFullException(atFirstUnput(lines, putBefore, e));
@@ -106,6 +121,7 @@ final class Chunk {
     private void clear() {
         schema.clearQueues();
         runs.clear();
+        labelsOfRow.clear();
         rows = 0;
         bytes = 0;
     }

@@ -46,6 +46,12 @@ public final class LoadCommand implements Callable<Integer> {
             description = "Make groups of the lines that have equal values in this field, wherever they stand.")
     private @Nullable String groupBy;
 
+    @Option(names = "--key", paramLabel = "FIELD", description = "Give each sample this field's value as its key.")
+    private @Nullable String keyField;
+
+    @Option(names = "--upsert", description = "Amend the sample that has a line's key, if there is one.")
+    private boolean upserts;
+
     @Mixin
     private PeerOptions peers = new PeerOptions();
 
@@ -56,12 +62,15 @@ public final class LoadCommand implements Callable<Integer> {
             sources.add(Source.of(file));
         }
         if (peers.areGiven()) {
+            if (upserts) {
+                throw new BadInputException("--upsert cannot go with peers, who follow each other by the samples put");
+            }
             peers.check(sources);
         }
         Signals.interruptThisThread();
         Client client = store.attachWhenThere();
         String failure = "the load stopped on an internal error";
-        Loader loader = new Loader(client, partition, groupBy);
+        Loader loader = new Loader(client, new Placement(partition, keyField, upserts), groupBy);
         try {
             Console.note(load(client, loader, sources));
             client.close();

@@ -34,15 +34,15 @@ final class Loader {
     private final Survey survey;
     private @Nullable Groups groups;
 
-    Loader(Client client, @Nullable String partition, @Nullable String groupBy) {
+    Loader(Client client, Placement placement, @Nullable String groupBy) {
         schema = new Schema(client);
-        putter = new Putter(client, partition);
+        putter = new Putter(client, placement.upserts());
         memoryBytes = client.spec().memoryBytes();
-        rule = groupBy == null ? null : GroupBy.of(groupBy, client.spec(), partition);
+        rule = groupBy == null ? null : GroupBy.of(groupBy, client.spec(), placement.partition());
         groupCheck = rule == null ? null : new GroupCheck(rule, client.spec().capacity());
-        unreachable = new Unreachable(client.spec(), partition, schema);
-        chunk = new Chunk(client.spec(), schema, putter, unreachable);
-        survey = new Survey(schema, groupCheck);
+        unreachable = new Unreachable(client.spec(), placement.partition(), schema);
+        chunk = new Chunk(client.spec(), schema, placement, putter, unreachable);
+        survey = new Survey(schema, placement, groupCheck);
     }
 
     Survey survey() {

@@ -9,17 +9,21 @@ import org.jspecify.annotations.Nullable;
 final class Partitions {
     private Partitions() {}
 
+    /** Those that its samples wait for, which a lossy one is not. */
     static List<ConsumerSpec> readersOf(@Nullable String partition, StoreSpec spec) {
         return spec.consumers().stream()
-                .filter(consumer -> reads(consumer, partition == null ? "" : partition))
+                .filter(consumer -> !consumer.lossy())
+                .filter(consumer -> consumer.partitions().isEmpty() || matches(consumer.partitions(), partition))
                 .toList();
     }
 
-    private static boolean reads(ConsumerSpec consumer, String partition) {
-        return consumer.partitions().isEmpty()
-                || consumer.partitions().stream()
-                        .map(glob ->
-                                Pattern.quote(glob).replace("*", "\\E.*\\Q").replace("?", "\\E.\\Q"))
-                        .anyMatch(regex -> partition.matches("(?s)" + regex));
+    static boolean isRetained(@Nullable String partition, StoreSpec spec) {
+        return matches(spec.retain(), partition);
+    }
+
+    private static boolean matches(List<String> globs, @Nullable String partition) {
+        return globs.stream()
+                .map(glob -> Pattern.quote(glob).replace("*", "\\E.*\\Q").replace("?", "\\E.\\Q"))
+                .anyMatch(regex -> (partition == null ? "" : partition).matches("(?s)" + regex));
     }
 }

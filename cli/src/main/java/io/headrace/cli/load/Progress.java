@@ -1,6 +1,7 @@
 package io.headrace.cli.load;
 
 import io.headrace.cli.console.Console;
+import io.headrace.cli.console.Terminal;
 import io.headrace.cli.jsonl.Rows;
 import me.tongfei.progressbar.DelegatingProgressBarConsumer;
 import me.tongfei.progressbar.ProgressBar;
@@ -20,7 +21,7 @@ final class Progress implements AutoCloseable {
 
     Progress(String task, long totalBytes) {
         boolean isSmall = totalBytes != UNKNOWN && totalBytes < 10 * MIB;
-        bar = !Console.isTerminal()
+        bar = !Terminal.ERROR.exists()
                 ? null
                 : ProgressBar.builder()
                         .setTaskName(task)

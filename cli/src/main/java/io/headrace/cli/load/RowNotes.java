@@ -4,39 +4,49 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import io.headrace.cli.console.Console;
 import io.headrace.cli.jsonl.Notation;
 import io.headrace.cli.jsonl.Rows;
+import io.headrace.cli.page.Labels;
 import io.headrace.error.BadInputException;
-import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code take} has written in a row beside its fields: their types, and the sample's group. */
+/** What the commands have written in a row beside its fields: their types, and the sample's labels. */
 final class RowNotes {
-    private static final Pattern TYPE = Pattern.compile("\\w+(\\[(\\?|\\d{1,9})(, ?(\\?|\\d{1,9})){0,31}])?");
+    static final String NAME_RULE = "text of 1 to " + Limits.NAME_BYTES + " bytes";
+
     private static final int MOST_REMEMBERED = 1000;
 
     private final Map<String, Field> types = new HashMap<>();
     private final Map<String, Field> typesByText = new HashMap<>();
     private @Nullable Object group;
+    private @Nullable String key;
+    private @Nullable Long version;
+    private @Nullable String partition;
     private boolean hasSeenGroups;
 
     void clear() {
         types.clear();
         group = null;
+        key = null;
+        version = null;
+        partition = null;
     }
 
     /** Reads the parser's current value if its key is a note's, and tells whether it was. */
-    boolean read(String key, JsonParser parser) throws IOException {
-        switch (key) {
+    boolean read(String note, JsonParser parser) throws IOException {
+        switch (note) {
             case Notation.TYPES -> readTypes(parser);
-            case Notation.GROUP -> group = readGroup(parser);
+            case Notation.GROUP, Notation.GROUP_TEXT -> readGroup(note, parser);
+            case Notation.KEY -> key = readName(note, parser, "");
+            case Notation.VERSION -> version = readVersion(parser);
+            case Notation.PARTITION -> partition = readName(note, parser, "");
+            // An id means nothing in another store.
+            case Notation.ID -> parser.skipChildren();
             default -> {
                 return false;
             }
@@ -50,10 +60,8 @@ final class RowNotes {
         return (types.isEmpty() ? rows.types() : types).get(field);
     }
 
-    /** A {@code Long} or a {@code String}. */
-    @Nullable
-    Object group() {
-        return group;
+    Labels labels() {
+        return new Labels(null, key, group, version, partition);
     }
 
     boolean hasSeenGroups() {
@@ -69,36 +77,46 @@ final class RowNotes {
         }
         for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
             parser.nextToken();
-            types.put(name, typesByText.computeIfAbsent(parser.getText(), RowNotes::parseType));
+            types.put(name, typesByText.computeIfAbsent(parser.getText(), Notation::parseType));
         }
     }
 
-    private Object readGroup(JsonParser parser) throws IOException {
+    /** Parquet has a column for each kind, so a null leaves the other's value. */
+    private void readGroup(String note, JsonParser parser) throws IOException {
+        if (parser.currentToken() == JsonToken.VALUE_NULL) {
+            return;
+        }
         hasSeenGroups = true;
-        if (Numbers.isLong(parser) && parser.getLongValue() >= 0) {
-            return parser.getLongValue();
+        if (Numbers.isLong(parser)) {
+            group = parser.getLongValue();
+        } else {
+            group = readName(note, parser, "an integer, or ");
         }
-        String text = parser.getText();
-        if (parser.currentToken() != JsonToken.VALUE_STRING
-                || text.isEmpty()
-                || text.getBytes(UTF_8).length > Limits.NAME_BYTES
-                || !UTF_8.newEncoder().canEncode(text)) {
-            throw new BadInputException("`" + Notation.GROUP + "` must be an integer from 0 up, or text of 1 to "
-                    + Limits.NAME_BYTES + " bytes");
-        }
-        return text;
     }
 
-    private static Field parseType(String text) {
-        if (!TYPE.matcher(text).matches()) {
-            throw new BadInputException("`" + Notation.TYPES + "` has \"" + Console.excerpt(text)
-                    + "\", which is not a type such as \"int32[?, 3]\"");
+    private static @Nullable Long readVersion(JsonParser parser) throws IOException {
+        if (parser.currentToken() == JsonToken.VALUE_NULL) {
+            return null;
         }
-        String[] words = text.split("[\\[\\], ]+", 0);
-        int[] shape = new int[words.length - 1];
-        for (int axis = 0; axis < shape.length; axis++) {
-            shape[axis] = words[axis + 1].equals("?") ? Field.VARIES : Integer.parseInt(words[axis + 1]);
+        if (!Numbers.isLong(parser) || parser.getLongValue() < 0) {
+            throw new BadInputException("`" + Notation.VERSION + "` must be an integer from 0 up");
         }
-        return Field.of(DataType.named(words[0]), shape);
+        return parser.getLongValue();
+    }
+
+    private static @Nullable String readName(String note, JsonParser parser, String otherwise) throws IOException {
+        if (parser.currentToken() == JsonToken.VALUE_NULL) {
+            return null;
+        }
+        if (parser.currentToken() != JsonToken.VALUE_STRING || !isName(parser.getText())) {
+            throw new BadInputException("`" + note + "` must be " + otherwise + NAME_RULE);
+        }
+        return parser.getText();
+    }
+
+    static boolean isName(String text) {
+        return !text.isEmpty()
+                && text.getBytes(UTF_8).length <= Limits.NAME_BYTES
+                && UTF_8.newEncoder().canEncode(text);
     }
 }

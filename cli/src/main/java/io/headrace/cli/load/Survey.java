@@ -26,11 +26,13 @@ final class Survey {
     }
 
     private final Schema schema;
+    private final Placement placement;
     private final @Nullable GroupCheck groups;
     private final LongAccumulator longestLine = new LongAccumulator(Math::max, 0);
 
-    Survey(Schema schema, @Nullable GroupCheck groups) {
+    Survey(Schema schema, Placement placement, @Nullable GroupCheck groups) {
         this.schema = schema;
+        this.placement = placement;
         this.groups = groups;
     }
 
@@ -57,6 +59,7 @@ final class Survey {
         while (lines.position() < bytes && lines.next()) {
             Putter.requireUninterrupted();
             schema.survey(lines);
+            placement.labelsOf(lines, schema.notes().labels());
             longestLine.accumulate(lines.rowBytes());
             progress.advance(lines);
             onlooker.see(lines, groups == null ? Long.MAX_VALUE : groups.next(lines));
@@ -70,7 +73,7 @@ final class Survey {
             for (int part = 0; part < parts; part++) {
                 long from = file.bytes() * part / parts;
                 long to = file.bytes() * (part + 1) / parts;
-                Survey own = new Survey(schema.unsurveyedCopy(), null);
+                Survey own = new Survey(schema.unsurveyedCopy(), placement, null);
                 results.add(threads.submit(() -> own.readPart(file, from, to, progress)));
             }
             for (Future<Survey> result : results) {

@@ -20,6 +20,9 @@ import java.util.function.ToDoubleFunction;
 
 /** The store's own counters, read from its files at each scrape. */
 final class Counters implements MultiCollector {
+    /** A job may have thousands, and each is two series. */
+    private static final int MOST_PARTITIONS = 100;
+
     private final StoreMonitor monitor;
 
     Counters(StoreMonitor monitor) {
@@ -31,6 +34,9 @@ final class Counters implements MultiCollector {
         Stats stats = monitor.stats();
         List<MetricSnapshot> metrics = new ArrayList<>(ofStore(stats));
         metrics.addAll(ofConsumers(stats));
+        metrics.addAll(ofPartitions(stats));
+        metrics.add(counter(
+                "consumer_dropped_by_cause_samples", "Samples removed unfinished, for this cause.", causes(stats)));
         metrics.add(gauge("consumer_lacking_samples", "Samples that lack this input.", lacking(stats)));
         return new MetricSnapshots(metrics);
     }
@@ -45,6 +51,15 @@ final class Counters implements MultiCollector {
                 gauge("table_bytes", "The tables, on top of the memory.", one(stats.tableBytes())),
                 gauge("clients", "Clients that are attached.", one(stats.clients())),
                 gauge("waiting_puts", "Puts that wait.", one(stats.waitingPuts())),
+                gauge("version", "What `advance` has set.", one(stats.version())),
+                gauge(
+                        "partitions",
+                        "Partitions that exist.",
+                        one(stats.partitions().size())),
+                gauge(
+                        "misspellings",
+                        "Names that look misspelled; `headrace stats` says which.",
+                        one(stats.misspellings().size())),
                 gauge("sealed", "1 once puts are over.", one(stats.sealed() ? 1 : 0)),
                 gauge(
                         "failed",
@@ -56,6 +71,10 @@ final class Counters implements MultiCollector {
         return List.of(
                 gauge("consumer_ready_samples", "Samples that wait for a worker.", each(stats, ConsumerStats::ready)),
                 gauge("consumer_lent_samples", "Samples that workers hold.", each(stats, ConsumerStats::lent)),
+                gauge(
+                        "consumer_delayed_samples",
+                        "Retried samples that wait out a delay.",
+                        each(stats, ConsumerStats::delayed)),
                 counter("consumer_acked_samples", "Samples acked.", each(stats, ConsumerStats::acked)),
                 counter("consumer_redelivered_samples", "Samples lent again.", each(stats, ConsumerStats::redelivered)),
                 counter("consumer_dropped_samples", "Samples removed unfinished.", each(stats, ConsumerStats::dropped)),
@@ -75,12 +94,35 @@ final class Counters implements MultiCollector {
                         each(stats, consumer -> consumer.waitingTime().toNanos() / 1e9)));
     }
 
-    private Map<Labels, Double> lacking(Stats stats) {
+    /** The oldest, which change least often. */
+    private static List<MetricSnapshot> ofPartitions(Stats stats) {
+        Map<Labels, Double> sizes = new HashMap<>();
+        Map<Labels, Double> puts = new HashMap<>();
+        stats.partitions().entrySet().stream().limit(MOST_PARTITIONS).forEach(partition -> {
+            Labels labels = Labels.of("partition", LabelText.of(partition.getKey()));
+            sizes.put(labels, (double) partition.getValue().size());
+            puts.put(labels, (double) partition.getValue().put());
+        });
+        return List.of(
+                gauge("partition_samples", "Samples that are live in this partition.", sizes),
+                counter("partition_put_samples", "Samples put in this partition since it was made.", puts));
+    }
+
+    private static Map<Labels, Double> causes(Stats stats) {
         Map<Labels, Double> series = new HashMap<>();
-        for (ConsumerSpec spec : monitor.spec().consumers()) {
+        stats.consumers()
+                .forEach((name, consumer) -> consumer.droppedBy()
+                        .forEach((cause, count) ->
+                                series.put(Labels.of("consumer", LabelText.of(name), "cause", cause), (double) count)));
+        return series;
+    }
+
+    private Map<Labels, Double> lacking(Stats stats) {
+        Map<String, Map<String, Long>> lacking = monitor.lacking(stats);
+        Map<Labels, Double> series = new HashMap<>();
+        for (ConsumerSpec spec : stats.spec().consumers()) {
             String consumer = spec.name();
-            // Counting by field reads bits of every slot, so it is done only where it can find any.
-            Map<String, Long> counts = stats.consumer(consumer).lacking() == 0 ? Map.of() : monitor.lacking(consumer);
+            Map<String, Long> counts = lacking.getOrDefault(consumer, Map.of());
             for (String field : spec.inputs()) {
                 series.put(Labels.of("consumer", LabelText.of(consumer), "field", LabelText.of(field)), (double)
                         counts.getOrDefault(field, 0L));

@@ -9,7 +9,8 @@ import java.io.IOException;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import org.jspecify.annotations.Nullable;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
  * Serves a store's metrics to Prometheus. Start it before the store is made, so that a port that is in use is refused
@@ -19,7 +20,7 @@ public final class MetricsServer implements AutoCloseable {
     private final PrometheusRegistry registry = new PrometheusRegistry();
     private final InetAddress host;
     private final HTTPServer server;
-    private @Nullable StoreMonitor monitor;
+    private final List<StoreMonitor> monitors = new ArrayList<>();
 
     /** @param address {@code PORT} on loopback, or {@code HOST:PORT}. Port 0 is any that is free */
     public MetricsServer(String address) {
@@ -38,9 +39,9 @@ public final class MetricsServer implements AutoCloseable {
 
     /** Call once. Until then, a scrape finds no metrics. */
     public void publish(Store store) {
-        monitor = StoreMonitor.open(store.directory().toString());
-        Timings timings = new Timings(monitor.spec());
-        registry.register(new Counters(monitor));
+        // The sequencer has a monitor of its own, so that it never waits for a scrape.
+        Timings timings = new Timings(monitorOf(store)::spec);
+        registry.register(new Counters(monitorOf(store)));
         registry.register(timings);
         store.observe(timings);
     }
@@ -52,9 +53,12 @@ public final class MetricsServer implements AutoCloseable {
     @Override
     public void close() {
         server.close();
-        if (monitor != null) {
-            monitor.close();
-        }
+        monitors.forEach(StoreMonitor::close);
+    }
+
+    private StoreMonitor monitorOf(Store store) {
+        monitors.add(StoreMonitor.open(store.directory().toString()));
+        return monitors.getLast();
     }
 
     private String url(int port) {

@@ -104,7 +104,7 @@ final class Leaf {
         };
     }
 
-    private String text(int index) {
+    String text(int index) {
         return switch (node.logicalType()) {
             case LogicalType.DateType _ -> LocalDate.ofEpochDay(integer(index)).toString();
             case LogicalType.TimeType time ->
@@ -154,12 +154,12 @@ final class Leaf {
     }
 
     private byte[] bytes(int index) {
-        int[] offsets = reader.getBinaryOffsets();
-        return Arrays.copyOfRange(reader.getBinaryValues(), offsets[index], offsets[index + 1]);
+        return Arrays.copyOfRange(
+                reader.getBinaryValues(), reader.getBinaryStarts()[index], reader.getBinaryEnds()[index]);
     }
 
     private ByteBuffer binary(int index) {
-        int[] offsets = reader.getBinaryOffsets();
-        return ByteBuffer.wrap(reader.getBinaryValues(), offsets[index], offsets[index + 1] - offsets[index]);
+        int start = reader.getBinaryStarts()[index];
+        return ByteBuffer.wrap(reader.getBinaryValues(), start, reader.getBinaryEnds()[index] - start);
     }
 }

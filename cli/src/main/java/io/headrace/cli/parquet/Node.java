@@ -23,12 +23,19 @@ import java.util.Map;
  *
  * <p>Hardwood's own reader of rows holds 16,384 or more at a time, which is too many if they are images.
  */
-sealed interface Node {
+interface Node {
     /** What each value counts towards a row's size, beside its text or bytes. */
     int TOKEN_BYTES = 4;
 
     /** Writes the value at an index of the current batch, and returns about how many bytes it has. */
     long write(int index, JsonGenerator out) throws IOException;
+
+    boolean isNull(int index);
+
+    /** Whether the row has no key for it. */
+    default boolean isAbsent(int index) {
+        return false;
+    }
 
     /** The type that holds its values, unless they are irregular or not finite. */
     Field field();
@@ -101,7 +108,12 @@ sealed interface Node {
     record Value(Leaf leaf, ColumnReader column) implements Node {
         @Override
         public long write(int index, JsonGenerator out) throws IOException {
-            return column.getLeafValidity().isNull(index) ? writeNull(out) : TOKEN_BYTES + leaf.write(index, out);
+            return isNull(index) ? writeNull(out) : TOKEN_BYTES + leaf.write(index, out);
+        }
+
+        @Override
+        public boolean isNull(int index) {
+            return column.getLeafValidity().isNull(index);
         }
 
         @Override
@@ -113,17 +125,22 @@ sealed interface Node {
     record Struct(Map<String, Node> members, ColumnReader column, boolean isOptional, int layer) implements Node {
         @Override
         public long write(int index, JsonGenerator out) throws IOException {
-            return isOptional && column.getLayerValidity(layer).isNull(index)
-                    ? writeNull(out)
-                    : writeMembers(members, index, out);
+            return isNull(index) ? writeNull(out) : writeMembers(members, index, out);
+        }
+
+        @Override
+        public boolean isNull(int index) {
+            return isOptional && column.getLayerValidity(layer).isNull(index);
         }
 
         static long writeMembers(Map<String, Node> members, int index, JsonGenerator out) throws IOException {
             long bytes = TOKEN_BYTES;
             out.writeStartObject();
             for (Map.Entry<String, Node> member : members.entrySet()) {
-                out.writeFieldName(member.getKey());
-                bytes += member.getKey().length() + member.getValue().write(index, out);
+                if (!member.getValue().isAbsent(index)) {
+                    out.writeFieldName(member.getKey());
+                    bytes += member.getKey().length() + member.getValue().write(index, out);
+                }
             }
             out.writeEndObject();
             return limited(bytes);
@@ -137,8 +154,13 @@ sealed interface Node {
 
     record Items(Node item, ColumnReader column, int layer) implements Node {
         @Override
+        public boolean isNull(int index) {
+            return column.getLayerValidity(layer).isNull(index);
+        }
+
+        @Override
         public long write(int index, JsonGenerator out) throws IOException {
-            if (column.getLayerValidity(layer).isNull(index)) {
+            if (isNull(index)) {
                 return writeNull(out);
             }
             int[] offsets = column.getLayerOffsets(layer);
@@ -166,8 +188,13 @@ sealed interface Node {
 
     record Entries(Node key, Node value, ColumnReader column, int layer) implements Node {
         @Override
+        public boolean isNull(int index) {
+            return column.getLayerValidity(layer).isNull(index);
+        }
+
+        @Override
         public long write(int index, JsonGenerator out) throws IOException {
-            if (column.getLayerValidity(layer).isNull(index)) {
+            if (isNull(index)) {
                 return writeNull(out);
             }
             int[] offsets = column.getLayerOffsets(layer);

@@ -8,6 +8,7 @@ import dev.hardwood.internal.thrift.ThriftCompactReader;
 import dev.hardwood.metadata.ColumnChunk;
 import dev.hardwood.metadata.ColumnMetaData;
 import dev.hardwood.metadata.CompressionCodec;
+import dev.hardwood.metadata.PageType;
 import io.headrace.error.BadInputException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -56,7 +57,7 @@ final class PageCheck {
 
     /** Snappy's data begins with its length. In a page of version 2, levels that are not compressed come first. */
     private static boolean snappyAgrees(PageHeader header, ByteBuffer page) throws IOException {
-        DataPageHeaderV2 second = header.type() == PageHeader.PageType.DATA_PAGE_V2 ? header.dataPageHeaderV2() : null;
+        DataPageHeaderV2 second = header.type() == PageType.DATA_PAGE_V2 ? header.dataPageHeaderV2() : null;
         int levels = second == null ? 0 : second.definitionLevelsByteLength() + second.repetitionLevelsByteLength();
         return (second != null && !second.isCompressed())
                 || levels == page.limit()

@@ -22,6 +22,7 @@ import java.io.CharArrayWriter;
 import java.io.IOException;
 import java.nio.CharBuffer;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -62,7 +63,7 @@ public final class ParquetRows implements Rows {
     private final CharArrayWriter text = new CharArrayWriter();
     private final Garbage garbage = new Garbage();
     private @Nullable ColumnReaders columns;
-    private Map<String, Node> members = Map.of();
+    private ExportedColumns members = new ExportedColumns(new HashMap<>(), Map.of());
     private @Nullable TokenBuffer tokens;
     private long number;
     private long rowBytes;
@@ -177,7 +178,7 @@ public final class ParquetRows implements Rows {
     private TokenBuffer tokens() throws IOException {
         if (tokens == null) {
             TokenBuffer row = new TokenBuffer(null, false);
-            rowBytes = guard(() -> Node.Struct.writeMembers(members, index, row));
+            rowBytes = guard(() -> members.write(index, row));
             tokens = row;
         }
         return tokens;
@@ -205,9 +206,11 @@ public final class ParquetRows implements Rows {
                     .filter(RowGroupPredicate.byteRange(start, Long.MAX_VALUE))
                     .batchSize(rowsPerBatch())
                     .build();
-            members = Node.membersOf(file.getFileSchema().getRootNode(), columns, 0, 0);
-            members.forEach((column, node) -> types.put(column, node.field()));
-            members.forEach(this::addLeafTypes);
+            Map<String, Node> nodes = Node.membersOf(file.getFileSchema().getRootNode(), columns, 0, 0);
+            nodes.forEach((column, node) -> types.put(column, node.field()));
+            nodes.forEach(this::addLeafTypes);
+            members = new ExportedColumns(nodes, file.getFileMetaData().keyValueMetadata());
+            types.putAll(members.types());
         }
         garbage.collectIfMuch();
         index = 0;

@@ -27,7 +27,10 @@ public final class SpecReader {
         readOptions(settings, Option.Scope.STORE, spec::set);
         settings.get("fields")
                 .ifPresent(fields -> fields.forEachEntry((name, field) -> spec.field(name, field(field))));
-        settings.get("consumers").forEachEntry((name, consumer) -> spec.consumer(consumer(name, consumer)));
+        Setting consumers = settings.get("consumers");
+        if (consumers.isPresent() || !settings.get(Option.RETAIN.toString()).isPresent()) {
+            consumers.forEachEntry((name, consumer) -> spec.consumer(consumer(name, consumer)));
+        }
         return spec.build();
     }
 
@@ -46,7 +49,7 @@ public final class SpecReader {
         }
     }
 
-    private static ConsumerSpec consumer(String name, Setting settings) {
+    public static ConsumerSpec consumer(String name, Setting settings) {
         settings.withKeys(keys(Option.Scope.CONSUMER).toArray(String[]::new));
         ConsumerSpec.Builder consumer = ConsumerSpec.builder(name);
         readOptions(settings, Option.Scope.CONSUMER, consumer::set);

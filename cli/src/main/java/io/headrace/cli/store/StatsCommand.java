@@ -104,6 +104,14 @@ public final class StatsCommand implements Callable<Integer> {
                 .collect(Collectors.joining(", "));
     }
 
+    public static boolean hasNamedPartitions(Stats stats) {
+        return !stats.partitions().keySet().stream().allMatch(String::isEmpty);
+    }
+
+    public static String partitionName(String name) {
+        return name.isEmpty() ? "(default)" : name;
+    }
+
     static String streamState(Stats stats) {
         return stats.failure().map(reason -> "failed: " + reason).orElse(stats.sealed() ? "sealed" : "open");
     }
@@ -173,13 +181,13 @@ public final class StatsCommand implements Callable<Integer> {
 
     /** The default one alone would repeat the summary. */
     private static void printPartitions(Stats stats) throws IOException {
-        if (stats.partitions().keySet().stream().allMatch(String::isEmpty)) {
+        if (!hasNamedPartitions(stats)) {
             return;
         }
         List<List<?>> rows = new ArrayList<>(List.of(List.of("partition", "size", "put", "stream")));
         stats.partitions()
                 .forEach((name, partition) -> rows.add(List.of(
-                        name.isEmpty() ? "(default)" : name,
+                        partitionName(name),
                         partition.size(),
                         partition.put(),
                         partition.sealed() ? "sealed" : "open")));

@@ -4,7 +4,9 @@ import io.headrace.Client;
 import io.headrace.StoreMonitor;
 import io.headrace.cli.console.Console;
 import io.headrace.error.TimedOutException;
+import io.headrace.spec.Field;
 import java.time.Duration;
+import java.util.Map;
 import picocli.CommandLine.Parameters;
 
 /** The first argument of every command that works on one store. */
@@ -13,6 +15,13 @@ public final class StoreArgument {
 
     @Parameters(index = "0", paramLabel = "STORE", description = "The store's name, or its directory.")
     String name = "";
+
+    /** For a command whose argument may be something else too. */
+    public static StoreArgument of(String name) {
+        StoreArgument store = new StoreArgument();
+        store.name = name;
+        return store;
+    }
 
     public String name() {
         return name;
@@ -29,8 +38,15 @@ public final class StoreArgument {
     }
 
     /** Refuses at once a store that does not exist. */
-    Client attach() {
+    public Client attach() {
         StoreMonitor.open(name).close();
         return attachWhenThere();
+    }
+
+    /** Every field that one of its samples may have. */
+    public Map<String, Field> fields() {
+        try (StoreMonitor monitor = StoreMonitor.open(name)) {
+            return monitor.writtenFields();
+        }
     }
 }

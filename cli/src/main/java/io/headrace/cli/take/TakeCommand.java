@@ -6,6 +6,8 @@ import io.headrace.Source;
 import io.headrace.TakeResult;
 import io.headrace.cli.console.Console;
 import io.headrace.cli.console.Signals;
+import io.headrace.cli.page.Page;
+import io.headrace.cli.print.LinePrinter;
 import io.headrace.cli.store.StoreArgument;
 import io.headrace.error.BadInputException;
 import io.headrace.error.HeadraceException;
@@ -35,6 +37,12 @@ public final class TakeCommand implements Runnable {
     @Option(names = "--rank", paramLabel = "N", description = "Take this rank's share of each step, counting from 0.")
     private @Nullable Integer rank;
 
+    @Option(names = "--replica", paramLabel = "N", description = "Take as this replica of the share, counting from 0.")
+    private @Nullable Integer replica;
+
+    @Option(names = "--batch", paramLabel = "N", description = "Take batches of this size, in place of the consumer's.")
+    private @Nullable Integer batchSize;
+
     @Option(names = "--partition", paramLabel = "NAME", description = "Take from this partition alone, until it ends.")
     private @Nullable String partition;
 
@@ -61,11 +69,13 @@ public final class TakeCommand implements Runnable {
             client.spec().consumers().stream()
                     .filter(spec -> spec.name().equals(consumer))
                     .forEach(this::requireSuitable);
-            var printer = new BatchPrinter(new FileOutputStream(FileDescriptor.out), isExact);
+            var printer = new LinePrinter(
+                    new FileOutputStream(FileDescriptor.out),
+                    isExact ? LinePrinter.Style.TAKE_EXACT : LinePrinter.Style.TAKE);
             var output = new StandardOutput();
             while (acked < most && client.take(source, batch, FOREVER) == TakeResult.READY) {
                 int size = (int) Math.min(batch.size(), most - acked);
-                printer.print(batch, size);
+                printer.print(Page.of(batch), size);
                 output.awaitRead();
                 batch.ackFirst(size);
                 acked += size;
@@ -83,6 +93,8 @@ public final class TakeCommand implements Runnable {
 
     private Source source() {
         Source source = rank == null ? Source.of(consumer) : Source.of(consumer).rank(rank);
+        source = replica == null ? source : source.replica(replica);
+        source = batchSize == null ? source : source.batch(batchSize);
         return partition == null ? source : source.partition(partition);
     }
 
@@ -94,6 +106,10 @@ public final class TakeCommand implements Runnable {
         if (limit != null && spec.ranks() > 1) {
             throw new BadInputException("consumer `" + consumer
                     + "` has ranks, whose shares --limit cannot cut: the other ranks would be out of step");
+        }
+        if (limit != null && spec.replicas() > 1) {
+            throw new BadInputException("consumer `" + consumer
+                    + "` has replicas, whose batches --limit cannot cut: the other replicas would be out of step");
         }
         if (limit != null && limit % spec.groupSize() != 0) {
             throw new BadInputException("consumer `" + consumer

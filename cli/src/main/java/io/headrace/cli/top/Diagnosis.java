@@ -5,6 +5,7 @@ import static io.headrace.cli.console.Console.count;
 import io.headrace.Stats;
 import io.headrace.spec.ConsumerSpec;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
@@ -15,10 +16,13 @@ final class Diagnosis {
 
     private final Flow flow;
     private final Stats stats;
+    /** Those that can hold the job back, which a lossy one cannot. */
+    private final List<Stage> awaited;
 
     Diagnosis(Flow flow) {
         this.flow = flow;
         stats = flow.stats();
+        awaited = flow.stages().stream().filter(stage -> !stage.spec().lossy()).toList();
     }
 
     /**
@@ -26,7 +30,7 @@ final class Diagnosis {
      * stage does not count: it is fast enough, and may seem busy only because it waits for room.
      */
     Optional<Stage> bottleneck() {
-        return flow.stages().stream()
+        return awaited.stream()
                 .filter(stage -> isRunning() && hasWork(stage) && !stage.isIdle())
                 .filter(stage -> flow.downstreamOf(stage).stream().noneMatch(this::isSwamped))
                 .max(Comparator.comparingLong(Diagnosis::queue).thenComparingDouble(stage -> -stage.waitingShare()));
@@ -42,6 +46,9 @@ final class Diagnosis {
         if (stats.sealed() && stats.size() == 0) {
             return "The stream has ended.";
         }
+        if (stats.sealed() && !stats.hasWorkLeft()) {
+            return "The stream has ended, and the store retains " + count(stats.size(), "sample") + ".";
+        }
         return "Bottleneck: " + bottleneck().map(Diagnosis::whyItIsSlow).orElseGet(this::otherCause) + ".";
     }
 
@@ -49,6 +56,9 @@ final class Diagnosis {
     String hindrance(Stage stage) {
         if (isRunning() && isHeld(stage)) {
             return gate(stage);
+        }
+        if (stage.missing().isEmpty() && stage.stats().delayed() > 0) {
+            return delays(stage);
         }
         if (stage.missing().isEmpty() && stage.stats().incompleteGroups() > 0) {
             return count(stage.stats().incompleteGroups(), "incomplete group");
@@ -64,10 +74,14 @@ final class Diagnosis {
         return stage.stats().lent() > 0 || hasBatch(stage);
     }
 
-    /** The seal or a budget of tokens can end a batch at any size. */
+    /** The seal, a budget of tokens or {@code max_wait} can end a batch at any size. */
     private boolean hasBatch(Stage stage) {
         return stage.stats().ready()
-                >= (stats.sealed() || stage.spec().maxTokens().isPresent() ? 1 : fullBatch(stage));
+                >= (stats.sealed()
+                                || stage.spec().maxTokens().isPresent()
+                                || stage.spec().maxWait().isPresent()
+                        ? 1
+                        : fullBatch(stage));
     }
 
     /** The ready samples that are sure to fill a batch. One that may be drawn without end fills it alone. */
@@ -107,6 +121,9 @@ final class Diagnosis {
         if (stage.spec().ranks() > 1) {
             return "its slowest rank";
         }
+        if (spec.replicas() > 1) {
+            return "its slowest replica";
+        }
         // Neither shows in the spec. One reading alone may fall between a put and the take that it wakes.
         return stage.earlierReady() >= fullBatch(stage) ? "its plan or its partitions" : "";
     }
@@ -125,19 +142,37 @@ final class Diagnosis {
     }
 
     private String otherCause() {
-        Optional<Stage> held = flow.stages().stream().filter(this::isHeld).findFirst();
+        Optional<Stage> held = awaited.stream().filter(this::isHeld).findFirst();
         if (held.isPresent()) {
             return held.get().name() + ", which is held back by " + gate(held.get());
         }
-        return flow.stages().stream()
+        Optional<Stage> delayed =
+                awaited.stream().filter(stage -> stage.stats().delayed() > 0).findFirst();
+        if (delayed.isPresent()) {
+            return delayed.get().name() + ", which is held back by " + delays(delayed.get());
+        }
+        return awaited.stream()
                 .flatMap(stage -> stage.missing().stream())
                 .filter(input -> flow.writerOf(input.getKey()).isEmpty())
                 .max(Map.Entry.comparingByValue())
                 .map(input -> "whatever writes " + describe(input))
-                .orElse(
-                        stats.waitingPuts() > 0
-                                ? "room. Puts wait for it, while no consumer has a batch"
-                                : stats.sealed() ? "none" : "the producers. The consumers wait for more samples");
+                .orElseGet(this::causeInPuts);
+    }
+
+    private String causeInPuts() {
+        if (stats.waitingPuts() > 0) {
+            return stats.spec().retain().isEmpty()
+                    ? "room. Puts wait for it, while no consumer has a batch"
+                    : "room. Puts wait for it, and retained samples stay until they are dropped or cleared";
+        }
+        if (awaited.isEmpty()) {
+            return "none. Samples wait for no consumer";
+        }
+        return stats.sealed() ? "none" : "the producers. The consumers wait for more samples";
+    }
+
+    private static String delays(Stage stage) {
+        return "the delay of " + count(stage.stats().delayed(), "retried sample");
     }
 
     private String describe(Map.Entry<String, Long> input) {

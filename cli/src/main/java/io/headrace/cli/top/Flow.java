@@ -12,7 +12,7 @@ record Flow(Stats stats, double putRate, List<Stage> stages) {
         return new Flow(
                 now.stats(),
                 perSecond(now.stats().put() - earlier.stats().put(), now.timeNs() - earlier.timeNs()),
-                now.spec().consumers().stream()
+                now.stats().spec().consumers().stream()
                         .map(consumer -> Stage.between(earlier, now, consumer))
                         .toList());
     }
@@ -21,13 +21,14 @@ record Flow(Stats stats, double putRate, List<Stage> stages) {
         return Math.max(0, count) * 1e9 / Math.max(1, elapsedNs);
     }
 
-    /** The other stages that read this one's outputs, or theirs, and so on. */
+    /** The other stages that wait for this one's outputs, or theirs, and so on. */
     List<Stage> downstreamOf(Stage first) {
         List<Stage> reached = new ArrayList<>(List.of(first));
         for (int next = 0; next < reached.size(); next++) {
             List<String> outputs = reached.get(next).spec().outputs();
             for (Stage stage : stages) {
                 if (!reached.contains(stage)
+                        && !stage.spec().lossy()
                         && !Collections.disjoint(stage.spec().inputs(), outputs)) {
                     reached.add(stage);
                 }

@@ -1,13 +1,15 @@
 package io.headrace.cli.top;
 
-import static io.headrace.cli.top.Lines.join;
-import static io.headrace.cli.top.Lines.text;
+import static io.headrace.cli.console.Lines.join;
+import static io.headrace.cli.console.Lines.text;
 
 import io.headrace.Stats;
 import io.headrace.cli.console.Console;
+import io.headrace.cli.console.Lines;
 import io.headrace.cli.store.StatsCommand;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jline.utils.AttributedString;
 import org.jline.utils.AttributedStyle;
 
@@ -16,6 +18,8 @@ final class Frame {
     static final AttributedStyle ALARM = AttributedStyle.BOLD.foreground(AttributedStyle.YELLOW);
 
     private static final AttributedStyle FILLED = AttributedStyle.DEFAULT.foreground(AttributedStyle.CYAN);
+    private static final int MOST_PARTITIONS = 5;
+    private static final int MOST_MISSPELLINGS = 3;
     private static final int WIDEST_BAR = 40;
     private static final int NARROWEST_BAR = 5;
     /** A gauge's label, share and amounts. */
@@ -34,11 +38,22 @@ final class Frame {
         lines.add(text("put     " + Figures.whole(stats.put()) + " at " + Figures.whole(Math.round(flow.putRate()))
                 + "/s"
                 + (stats.waitingPuts() > 0 ? ", " + Console.count(stats.waitingPuts(), "put") + " waiting" : "")));
+        partitions(stats).ifPresent(lines::add);
         lines.add(AttributedString.EMPTY);
         // Above the table, which may run off the screen.
         lines.addAll(Lines.wrap(text(diagnosis.verdict(), ALARM), width));
-        lines.add(AttributedString.EMPTY);
-        lines.addAll(new StageTable(flow.stages(), diagnosis, width).lines());
+        stats.misspellings().stream()
+                .limit(MOST_MISSPELLINGS)
+                .forEach(slip -> lines.addAll(Lines.wrap(text("Warning: " + slip, ALARM), width)));
+        if (!flow.stages().isEmpty()) {
+            lines.add(AttributedString.EMPTY);
+            lines.addAll(new StageTable(flow.stages(), diagnosis, width).lines());
+        }
+        List<AttributedString> drops = drops(flow, width);
+        if (!drops.isEmpty()) {
+            lines.add(AttributedString.EMPTY);
+            lines.addAll(drops);
+        }
         return lines.stream().map(line -> Lines.cut(line, width)).toList();
     }
 
@@ -47,7 +62,31 @@ final class Frame {
         String host = stats.hostAlive()
                 ? "host " + stats.hostPid() + ", " + Console.count(stats.clients(), "client")
                 : "no host";
-        return join(text(store, AttributedStyle.BOLD), text(": " + stream + ", " + host));
+        return join(
+                text(store, AttributedStyle.BOLD),
+                text(": " + stream + (stats.version() > 0 ? ", version " + stats.version() : "") + ", " + host));
+    }
+
+    /** The puts of the newest few, unless there is only the default one. */
+    private static Optional<AttributedString> partitions(Stats stats) {
+        List<String> puts = stats.partitions().entrySet().stream()
+                .map(partition -> Figures.whole(partition.getValue().put()) + " in "
+                        + StatsCommand.partitionName(partition.getKey()))
+                .toList()
+                .reversed();
+        int shown = Math.min(puts.size(), MOST_PARTITIONS);
+        String others = shown < puts.size() ? ", and the rest in " + (puts.size() - shown) + " older" : "";
+        return StatsCommand.hasNamedPartitions(stats)
+                ? Optional.of(text("        " + String.join(", ", puts.subList(0, shown)) + others))
+                : Optional.empty();
+    }
+
+    private static List<AttributedString> drops(Flow flow, int width) {
+        return flow.stages().stream()
+                .filter(stage -> !StatsCommand.causes(stage.stats()).isEmpty())
+                .map(stage -> text(stage.name() + " has dropped " + StatsCommand.causes(stage.stats())))
+                .flatMap(line -> Lines.wrap(line, width).stream())
+                .toList();
     }
 
     private static AttributedString gauge(String label, double share, String amounts, int width) {

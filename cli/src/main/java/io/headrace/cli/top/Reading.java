@@ -2,8 +2,6 @@ package io.headrace.cli.top;
 
 import io.headrace.Stats;
 import io.headrace.StoreMonitor;
-import io.headrace.spec.StoreSpec;
-import java.util.HashMap;
 import java.util.Map;
 
 /**
@@ -11,18 +9,13 @@ import java.util.Map;
  *
  * @param lacking by consumer and then by input, how many samples lack it
  */
-record Reading(long timeNs, StoreSpec spec, Stats stats, Map<String, Map<String, Long>> lacking) {
+record Reading(long timeNs, Stats stats, Map<String, Map<String, Long>> lacking) {
     /** Opens the store anew each time, and so follows one that is replaced, and keeps no removed one's memory. */
     static Reading of(String store) {
         try (StoreMonitor monitor = StoreMonitor.open(store)) {
             Stats stats = monitor.stats();
             long timeNs = System.nanoTime();
-            Map<String, Map<String, Long>> lacking = new HashMap<>();
-            // Counting by field reads bits of every slot, so it is done only where it can find any.
-            stats.consumers()
-                    .forEach((name, consumer) ->
-                            lacking.put(name, consumer.lacking() == 0 ? Map.of() : monitor.lacking(name)));
-            return new Reading(timeNs, monitor.spec(), stats, lacking);
+            return new Reading(timeNs, stats, monitor.lacking(stats));
         }
     }
 
@@ -30,6 +23,6 @@ record Reading(long timeNs, StoreSpec spec, Stats stats, Map<String, Map<String,
     boolean follows(Reading earlier) {
         return stats.hostPid() == earlier.stats.hostPid()
                 && stats.put() >= earlier.stats.put()
-                && spec.equals(earlier.spec);
+                && stats.spec().equals(earlier.stats.spec());
     }
 }

@@ -1,7 +1,7 @@
 package io.headrace.cli.top;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import io.headrace.cli.console.Lines;
+import io.headrace.cli.console.Terminal;
 import java.io.Console;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -21,8 +21,6 @@ final class Screen implements AutoCloseable {
     private static final String HOME = "\033[H";
     private static final String CLEAR_LINE = "\033[2K";
     private static final int CTRL_C = 3;
-    private static final int USUAL_ROWS = 24;
-    private static final int USUAL_COLUMNS = 80;
 
     private final boolean hasColour =
             Objects.requireNonNullElse(System.getenv("NO_COLOR"), "").isEmpty();
@@ -30,9 +28,9 @@ final class Screen implements AutoCloseable {
     private String shown = "";
 
     Screen() throws IOException {
-        savedModes = stty("-g");
+        savedModes = Terminal.INPUT.stty("-g");
         // A read gives up after half a second. Keys send no signals, or Ctrl-Z would leave the shell on this screen.
-        stty("-icanon", "-echo", "-isig", "min", "0", "time", "5");
+        Terminal.INPUT.stty("-icanon", "-echo", "-isig", "min", "0", "time", "5");
         System.out.print(ENTER);
     }
 
@@ -43,9 +41,9 @@ final class Screen implements AutoCloseable {
 
     /** @param frame makes the lines for a width */
     void show(IntFunction<List<AttributedString>> frame) throws IOException {
-        String[] size = stty("size").split(" ", -1);
-        int rows = orIfUnset(size[0], USUAL_ROWS);
-        int columns = orIfUnset(size[1], USUAL_COLUMNS);
+        Terminal.Size size = Terminal.INPUT.size();
+        int rows = size.rows();
+        int columns = size.columns();
         List<AttributedString> lines = new ArrayList<>(frame.apply(columns));
         if (lines.size() > rows) {
             int hidden = lines.size() - rows + 1;
@@ -73,24 +71,6 @@ final class Screen implements AutoCloseable {
     @Override
     public void close() throws IOException {
         System.out.print(LEAVE);
-        stty(savedModes);
-    }
-
-    private static int orIfUnset(String size, int usual) {
-        return size.equals("0") ? usual : Integer.parseInt(size);
-    }
-
-    private static String stty(String... arguments) throws IOException {
-        List<String> command = new ArrayList<>(List.of(arguments));
-        command.addFirst("stty");
-        Process stty = new ProcessBuilder(command)
-                .redirectInput(ProcessBuilder.Redirect.INHERIT)
-                .redirectErrorStream(true)
-                .start();
-        String output = new String(stty.getInputStream().readAllBytes(), UTF_8).strip();
-        if (stty.onExit().join().exitValue() != 0) {
-            throw new IOException("cannot use the terminal: " + output);
-        }
-        return output;
+        Terminal.INPUT.stty(savedModes);
     }
 }

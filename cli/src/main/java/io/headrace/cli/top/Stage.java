@@ -4,7 +4,6 @@ import io.headrace.ConsumerStats;
 import io.headrace.spec.ConsumerSpec;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 
 /**
  * One consumer, now and over the last few seconds.
@@ -36,7 +35,7 @@ record Stage(
                 before.ready(),
                 Flow.perSecond(stats.acked() - before.acked(), elapsedNs),
                 Math.clamp(waitingWorkers / Math.max(1, stats.workers()), 0, 1),
-                Objects.requireNonNull(now.lacking().get(spec.name())).entrySet().stream()
+                now.lacking().getOrDefault(spec.name(), Map.of()).entrySet().stream()
                         .filter(input -> input.getValue() > 0)
                         .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
                         .toList());

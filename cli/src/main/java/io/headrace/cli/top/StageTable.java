@@ -1,10 +1,11 @@
 package io.headrace.cli.top;
 
-import static io.headrace.cli.top.Lines.join;
-import static io.headrace.cli.top.Lines.spaces;
-import static io.headrace.cli.top.Lines.text;
+import static io.headrace.cli.console.Lines.join;
+import static io.headrace.cli.console.Lines.spaces;
+import static io.headrace.cli.console.Lines.text;
 
 import io.headrace.ConsumerStats;
+import io.headrace.cli.console.Lines;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -101,6 +102,7 @@ final class StageTable {
                 column("workers", 6, stage -> number.apply(stage.workers())),
                 column("waiting", 7, stage -> stage.workers() == 0 ? "-" : Figures.percent(stage.waitingShare())),
                 column("waited", 1, stage -> Figures.time(stage.stats().waitingTime()))));
+        addIfAny(all, "delayed", ConsumerStats::delayed, number);
         addIfAny(all, "redelivered", ConsumerStats::redelivered, number);
         addIfAny(all, "dropped", ConsumerStats::dropped, number);
         addIfAny(all, "evicted", ConsumerStats::evicted, number);

@@ -1,5 +1,6 @@
 package io.headrace.cli.top;
 
+import io.headrace.cli.console.Lines;
 import io.headrace.cli.console.Results;
 import io.headrace.cli.console.Signals;
 import io.headrace.cli.store.StatsCommand;

@@ -173,6 +173,6 @@ class TypesTest extends CommandTest {
 
     private void load(String... values) throws IOException {
         String name = file("in.jsonl", lines(values.length, i -> "{\"x\":" + values[i] + "}"));
-        new Loader(client, null, null).loadAll(List.of(Source.of(name)));
+        new Loader(client, new Placement(null, null, false), null).loadAll(List.of(Source.of(name)));
     }
 }

@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.headrace.Client;
 import io.headrace.cli.testing.CommandTest;
 import io.headrace.cli.testing.Running;
 import io.headrace.error.BadInputException;
+import io.headrace.spec.ConsumerSpec;
 import io.headrace.testing.Programs;
 import java.io.IOException;
 import java.io.InputStream;
@@ -71,6 +73,31 @@ class MetricsTest extends CommandTest {
             assertThat(Programs.run(List.of("promtool", "check", "metrics"), text))
                     .isEmpty();
         }
+    }
+
+    @Test
+    void theSeriesFollowTheConsumersAndOnlyTheOldestPartitions() throws IOException {
+        Running host = cli.start("serve", file("s.toml", "metrics = 0\n" + SPEC.replace("= 100", "= 1000")))
+                .awaitErr("serving");
+        String url = host.err().replaceFirst("(?s).*metrics at (\\S+).*", "$1");
+        String lines = lines(120, i -> "{\"$hr.partition\":\"p" + i + "\",\"n\":0}");
+        call("load", store(), file("in", lines)).assertSuccess();
+        try (Client own = Client.attach(store())) {
+            own.addConsumer(ConsumerSpec.builder("late", 1, "n").build());
+            own.removeConsumer("c");
+            own.batches("late").iterator().next().ack();
+            own.clear("p1");
+        }
+
+        String metrics = scrape(url);
+
+        assertThat(metrics)
+                .contains(
+                        "\nheadrace_sample_age_seconds_count{consumer=\"late\"} 1\n",
+                        "_dropped_by_cause_samples_total{cause=\"cleared\",consumer=\"late\"} 1.0\n",
+                        "\nheadrace_partition_put_samples_total{partition=\"p100\"} 1.0\n",
+                        "\nheadrace_partitions 119.0\n")
+                .doesNotContain("consumer=\"c\"", "\"p101\"");
     }
 
     @Test

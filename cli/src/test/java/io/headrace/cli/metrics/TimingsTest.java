@@ -11,19 +11,21 @@ import io.headrace.testing.Programs;
 import io.prometheus.metrics.model.snapshots.Labels;
 import io.prometheus.metrics.model.snapshots.SummarySnapshot.SummaryDataPointSnapshot;
 import java.lang.management.ManagementFactory;
+import java.util.EnumSet;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class TimingsTest {
     private static final long SECOND_NS = 1_000_000_000;
 
-    /** Prints the bytes that recording allocates between scrapes, with values of every size. */
+    /** Prints the bytes that recording allocates between scrapes, with values of every size, while the consumers stay. */
     static final class Recording {
         public static void main(String[] arguments) {
             Timings timings =
-                    new Timings(StoreSpec.builder().consumer("c", 1, "n").build());
+                    new Timings(() -> StoreSpec.builder().consumer("c", 1, "n").build());
             ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
-            Call[] calls = Call.values();
+            Call[] calls = EnumSet.complementOf(EnumSet.of(Call.ADD_CONSUMER, Call.REMOVE_CONSUMER, Call.RESTORE))
+                    .toArray(Call[]::new);
             timings.onCall(calls[0], 1); // Loads the classes.
             timings.onTake(0, 1, 1);
             for (int scrape = 0; scrape < 3; scrape++) {

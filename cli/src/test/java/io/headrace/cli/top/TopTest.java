@@ -121,6 +121,49 @@ class TopTest extends CommandTest {
     }
 
     @Test
+    void aLossyConsumerHoldsNothingBackAndNeitherDoRetainedSamples() throws IOException {
+        host(spec().retain("*"));
+        load(10);
+        Reading before = Reading.of(store());
+        assertThat(frame())
+                .contains("Bottleneck: none. Samples wait for no consumer.")
+                .doesNotContain("ready");
+
+        client.addConsumer(ConsumerSpec.builder("log", 4, "n").lossy(true).build());
+        assertThat(Reading.of(store()).follows(before)).isFalse();
+        assertThat(frame()).contains("Bottleneck: none.").containsPattern("\nlog +10 ");
+        client.seal();
+        assertThat(frame()).contains("The stream has ended, and the store retains 10 samples.");
+    }
+
+    @Test
+    void retriesThatWaitAreTheBottleneck() throws IOException {
+        host(spec().consumer("score", 2, "n"));
+        load(2);
+        Batch batch = client.batches("score").iterator().next();
+        batch.retry(0);
+        batch.delay(Duration.ofHours(1));
+        batch.ack();
+
+        assertThat(frame())
+                .contains("Bottleneck: score, which is held back by the delay of 1 retried sample.", "delayed");
+    }
+
+    @Test
+    void partitionsCausesAndMisspellingsAreShown() throws IOException {
+        host(spec().consumer("train", 4, "n", "reward"));
+        String lines = file("in", lines(2, i -> "{\"n\":0,\"rewrad\":0}"));
+        for (String partition : List.of("a", "old", "second")) {
+            call("load", store(), lines, "--partition", partition).assertSuccess();
+        }
+        client.clear("old");
+
+        assertThat(frame())
+                .contains("2 in second, 2 in a", "train has dropped 2 cleared")
+                .contains("Warning: nobody has written the field `reward`, and nobody reads `rewrad`");
+    }
+
+    @Test
     void ratesAreTakenBetweenTwoReadings() throws IOException {
         host(spec().consumer("train", 4, "n"));
         Reading before = Reading.of(store());
@@ -130,7 +173,7 @@ class TopTest extends CommandTest {
         Reading after = Reading.of(store());
         long twoSecondsLater = before.timeNs() + 2_000_000_000L;
 
-        Flow flow = Flow.between(before, new Reading(twoSecondsLater, after.spec(), after.stats(), after.lacking()));
+        Flow flow = Flow.between(before, new Reading(twoSecondsLater, after.stats(), after.lacking()));
 
         assertThat(String.join("\n", Frame.of("s", flow, 200)))
                 .contains("put     10 at 5/s", "The stream has ended.")

@@ -1,4 +1,4 @@
-package io.headrace.cli.take;
+package io.headrace.cli.print;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import io.headrace.cli.jsonl.Notation;

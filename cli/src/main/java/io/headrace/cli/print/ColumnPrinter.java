@@ -1,4 +1,4 @@
-package io.headrace.cli.take;
+package io.headrace.cli.print;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
@@ -6,73 +6,82 @@ import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.io.SerializedString;
-import io.headrace.Column;
 import io.headrace.cli.jsonl.Notation;
+import io.headrace.cli.page.Cells;
+import io.headrace.cli.page.FieldTree;
+import io.headrace.cli.page.Page;
 import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import io.headrace.value.ArrayValue;
+import io.headrace.value.ObjectCodec;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 
-/** Writes one field of a batch's samples, as a key and a value. A sample that lacks the field gets no key. */
+/** Writes one field of a page's samples. */
 final class ColumnPrinter {
     private final JsonGenerator json;
     private final SerializedString name;
-    private final Column column;
+    private final Page page;
+    private final FieldTree field;
+    private final Cells cells;
     private final DataType type;
     private final MemorySegment memory;
     private final boolean isExact;
     private final boolean isInObject;
     private final ObjectPrinter objects;
-    private final List<ColumnPrinter> leaves = new ArrayList<>();
+    private final List<ColumnPrinter> leaves;
 
     /** @param isLeaf whether it is printed within an object, where only its notation and digits can show its type */
-    ColumnPrinter(JsonGenerator json, String name, Column column, boolean isExact, boolean isLeaf) {
+    ColumnPrinter(JsonGenerator json, Page page, FieldTree field, boolean isExact, boolean isLeaf) {
         isInObject = isLeaf && !isExact;
         this.isExact = isExact;
         objects = new ObjectPrinter(json);
         this.json = json;
-        this.name = new SerializedString(name);
-        this.column = column;
-        type = column.field().type();
-        memory = column.memory();
+        this.page = page;
+        this.field = field;
+        name = new SerializedString(field.key());
+        cells = page.cells(field.name());
+        type = field.field().type();
+        memory = cells.memory();
+        leaves = field.leaves().stream()
+                .map(leaf -> new ColumnPrinter(json, page, leaf, isExact, true))
+                .toList();
     }
 
-    void addLeaf(ColumnPrinter leaf) {
-        leaves.add(leaf);
-    }
-
+    /** Its key and its value, or nothing if the sample lacks the field. */
     void print(int row) throws IOException {
-        if (column.isAbsent(row)) {
-            return;
+        if (!cells.absent().test(row) || !page.lacks(field.name(), row)) {
+            json.writeFieldName(name);
+            printValue(row);
         }
-        json.writeFieldName(name);
-        if (!column.isPresent(row)) {
+    }
+
+    void printValue(int row) throws IOException {
+        if (!cells.present().test(row) && type != DataType.NESTED) {
             json.writeNull();
             return;
         }
         switch (type) {
             case TEXT -> {
-                byte[] text = Objects.requireNonNull(column.bytes(row));
+                byte[] text = cells.bytes(row);
                 json.writeUTF8String(text, 0, text.length);
             }
             case BYTES -> {
                 if (isInObject) {
-                    objects.print(column.bytes(row));
+                    objects.print(cells.bytes(row));
                 } else {
-                    json.writeBinary(column.bytes(row));
+                    json.writeBinary(cells.bytes(row));
                 }
             }
             case JSON -> printJson(row);
-            case OBJECT -> objects.print(column.object(row));
+            case OBJECT -> objects.print(ObjectCodec.decode(cells.bytes(row)));
             case NESTED -> {
                 json.writeStartObject();
                 for (ColumnPrinter leaf : leaves) {
@@ -81,7 +90,7 @@ final class ColumnPrinter {
                 json.writeEndObject();
             }
             default -> {
-                int[] shape = column.shape(row);
+                int[] shape = cells.shapes().apply(row);
                 if (isExact && hidesASize(shape)) {
                     objects.print(new ArrayValue(
                             ArrayValue.Kind.ARRAY,
@@ -89,26 +98,27 @@ final class ColumnPrinter {
                             Arrays.stream(shape).boxed().toList(),
                             ByteBuffer.allocate(0)));
                 } else {
-                    printArray(shape, 0, column.offset(row));
+                    printArray(shape, 0, cells.offsets().applyAsLong(row));
                 }
             }
         }
     }
 
     private void printJson(int row) throws IOException {
-        String text = Objects.requireNonNull(column.text(row));
+        String text = new String(cells.bytes(row), UTF_8);
         if (text.contains('"' + Notation.PREFIX)) {
-            objects.print(column.object(row));
+            objects.print(ObjectCodec.fromJson(cells.bytes(row)));
         } else {
             // In JSON a line break can only be white space.
             json.writeRawValue(text.replace('\n', ' ').replace('\r', ' '));
         }
     }
 
-    /** Whether a dimension that varies lies inside an empty one. */
+    /** Whether a dimension that varies has a size, but lies inside an empty one. */
     private boolean hidesASize(int[] shape) {
         for (int axis = 1; axis < shape.length; axis++) {
-            if (column.field().dimension(axis) == Field.VARIES
+            if (cells.field().dimension(axis) == Field.VARIES
+                    && shape[axis] > 0
                     && Arrays.stream(shape, 0, axis).anyMatch(size -> size == 0)) {
                 return true;
             }

@@ -1,38 +1,37 @@
-package io.headrace.cli.top;
+package io.headrace.cli.console;
 
-import io.headrace.cli.console.Console;
 import java.util.ArrayList;
 import java.util.List;
 import org.jline.utils.AttributedString;
 import org.jline.utils.AttributedStyle;
 
 /** Fits text to a terminal's columns, of which a character may take none, one or two. */
-final class Lines {
+public final class Lines {
     private Lines() {}
 
-    /** All text enters the view here, so that no name can hold an escape sequence. */
-    static AttributedString text(String text, AttributedStyle style) {
+    /** All text enters a view here, so that no name can hold an escape sequence. */
+    public static AttributedString text(String text, AttributedStyle style) {
         return new AttributedString(Console.printable(text), style);
     }
 
-    static AttributedString text(String text) {
+    public static AttributedString text(String text) {
         return text(text, AttributedStyle.DEFAULT);
     }
 
-    static AttributedString join(AttributedString... parts) {
+    public static AttributedString join(AttributedString... parts) {
         return AttributedString.join(AttributedString.EMPTY, parts);
     }
 
-    static AttributedString spaces(int count) {
+    public static AttributedString spaces(int count) {
         return new AttributedString(" ".repeat(Math.max(0, count)));
     }
 
-    static AttributedString cut(AttributedString line, int columns) {
+    public static AttributedString cut(AttributedString line, int columns) {
         return line.columnLength() <= columns ? line : join(line.columnSubSequence(0, columns - 1), text("…"));
     }
 
     /** Breaks at spaces, and cuts a word that is longer than a line. */
-    static List<AttributedString> wrap(AttributedString text, int columns) {
+    public static List<AttributedString> wrap(AttributedString text, int columns) {
         List<AttributedString> lines = new ArrayList<>();
         AttributedString rest = text;
         while (rest.columnLength() > columns) {
