@@ -1,4 +1,4 @@
-"""A store that is looked into, written to by key and published through, each beside the plain call that it resembles."""
+"""Scans, upserts and published values, each beside the plain call that it resembles."""
 
 import contextlib
 import itertools
