@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.headrace.error.StoreFullException;
+import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.WhenFull;
 import io.headrace.testing.Background;
 import io.headrace.testing.Eventually;
@@ -204,5 +205,16 @@ class KeyedTableTest extends StoreFixture {
         awaitWarning("did you mean `train`");
         assertThatThrownBy(() -> client.take("all", Duration.ZERO))
                 .hasMessageContaining("which nobody has written (but `rewards` has been)");
+    }
+
+    @Test
+    void anInputThatIsNearAWrittenFieldIsPointedOut() {
+        Client client = host(small().consumer("all", 1, "reward"));
+        amend(client, put(client, 1), "reward", 1);
+
+        client.addConsumer(ConsumerSpec.builder("log", 1, "rewad").build());
+
+        assertThat(client.stats().misspellings())
+                .containsExactly("nobody has written the field `rewad`; did you mean `reward`?");
     }
 }

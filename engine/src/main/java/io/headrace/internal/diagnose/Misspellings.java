@@ -29,9 +29,11 @@ public final class Misspellings {
                 .flatMap(consumer -> consumer.reads().stream())
                 .distinct()
                 .filter(name -> !writtenFields.contains(name))
-                .forEach(name -> Names.nearest(name, unread)
-                        .ifPresent(nearest -> found.add(
-                                "nobody has written the field `" + name + "`, and nobody reads `" + nearest + "`")));
+                .forEach(name -> Names.nearest(name, isOutput(spec, name) ? unread : writtenFields)
+                        .ifPresent(nearest -> found.add("nobody has written the field `" + name + "`"
+                                + (unread.contains(nearest)
+                                        ? ", and nobody reads `" + nearest + "`"
+                                        : "; did you mean `" + nearest + "`?"))));
         return found;
     }
 
@@ -61,5 +63,9 @@ public final class Misspellings {
         return Names.nearest(name, others)
                 .map(nearest -> "; did you mean `" + nearest + "`?")
                 .orElse("");
+    }
+
+    private static boolean isOutput(StoreSpec spec, String field) {
+        return spec.consumers().stream().anyMatch(consumer -> consumer.supplies(field));
     }
 }
