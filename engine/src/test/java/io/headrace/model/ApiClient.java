@@ -9,20 +9,28 @@ import io.headrace.Column;
 import io.headrace.ColumnWriter;
 import io.headrace.Columns;
 import io.headrace.Draft;
+import io.headrace.Published;
 import io.headrace.Samples;
+import io.headrace.Scan;
 import io.headrace.Source;
 import io.headrace.error.BadInputException;
+import io.headrace.error.BatchExpiredException;
 import io.headrace.error.HeadraceException;
 import io.headrace.error.SampleGoneException;
 import io.headrace.error.SealedException;
 import io.headrace.error.StoreFullException;
 import io.headrace.error.TimedOutException;
 import io.headrace.error.UpstreamLostException;
+import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
+import io.headrace.value.ArrayValue;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -32,6 +40,7 @@ import java.util.stream.IntStream;
 final class ApiClient implements AutoCloseable {
     private final Client client;
     private final Map<Integer, Samples> held = new HashMap<>();
+    private final Map<Integer, Published> heldValues = new HashMap<>();
 
     ApiClient(Client client) {
         this.client = client;
@@ -46,7 +55,10 @@ final class ApiClient implements AutoCloseable {
                 case Call.Take take -> hold(hold, client.take(sourceOf(take), ZERO));
                 case Call.Ack ack -> done(() -> ack(ack));
                 case Call.Release release ->
-                    done(() -> held.remove(release.hold()).close());
+                    done(
+                            held.containsKey(release.hold())
+                                    ? held.remove(release.hold())::close
+                                    : heldValues.remove(release.hold())::close);
                 case Call.Renew renew -> numbers(((Batch) held.get(renew.hold())).renew() ? 1 : 0);
                 case Call.Drop drop -> numbers(client.drop(longs(drop.ids())));
                 case Call.Find find -> numbers(client.find(find.keys()));
@@ -56,13 +68,29 @@ final class ApiClient implements AutoCloseable {
                     done(seal.partition() == null ? client::seal : () -> client.seal(seal.partition()));
                 case Call.Clear clear -> done(() -> client.clear(clear.partition()));
                 case Call.Advance advance -> done(() -> client.advance(advance.version()));
+                case Call.Rewind rewind -> done(() -> client.rewind(rewind.version()));
+                case Call.AwaitVersion wanted -> numbers(client.waitForVersion(wanted.version(), ZERO));
+                case Call.Publish publish -> done(() -> publish(publish));
+                case Call.Latest latest -> {
+                    heldValues.put(hold, client.latest(latest.name(), latest.newerThan(), ZERO));
+                    yield valueOf(hold);
+                }
+                case Call.AddConsumer add -> done(() -> client.addConsumer(add.spec()));
+                case Call.RemoveConsumer remove -> done(() -> client.removeConsumer(remove.name()));
+                case Call.Finish finish -> done(() -> client.finish(finish.producer()));
+                case Call.Scan scan -> scan(scan);
                 case Call.Describe _ -> Reply.of(client.spec(), client.fields());
                 case Call.Join _ -> done(() -> client.join(ZERO));
                 case Call.Fail _ -> done(() -> client.fail("on purpose"));
                 case Call.Prioritize change ->
                     numbers(client.prioritize(longs(change.ids()), doubles(change.priorities())));
-                case Call.Snapshot _, Call.Pace _, Call.Refill _, Call.Abort _ ->
-                    throw new UnsupportedOperationException("only a simulation makes " + call);
+                case Call.Snapshot _,
+                        Call.Restore _,
+                        Call.Listing _,
+                        Call.Page _,
+                        Call.Pace _,
+                        Call.Refill _,
+                        Call.Abort _ -> throw new UnsupportedOperationException("only a simulation makes " + call);
             };
         } catch (HeadraceException refusal) {
             return Reply.of(statusOf(refusal));
@@ -71,7 +99,44 @@ final class ApiClient implements AutoCloseable {
 
     /** Reads the values afresh. */
     List<Row> rowsOf(int hold) {
-        Samples samples = held.get(hold);
+        return held.containsKey(hold) ? rowsOf(held.get(hold)) : valueOf(hold).rows();
+    }
+
+    private Reply valueOf(int hold) {
+        Published value = heldValues.get(hold);
+        return Reply.ofPublished(
+                hold,
+                value.version(),
+                value.arrays().values().stream()
+                        .map(array -> new Value(List.of(), array.data()))
+                        .toList());
+    }
+
+    private void publish(Call.Publish call) {
+        Map<String, ArrayValue> arrays = new LinkedHashMap<>();
+        call.arrays()
+                .forEach(array -> arrays.put(
+                        "layer" + arrays.size(),
+                        new ArrayValue(
+                                ArrayValue.Kind.TENSOR, DataType.UINT8, List.of(array.length()), array.bytes())));
+        client.publish(call.name(), arrays, call.version(), ZERO);
+    }
+
+    private Reply scan(Call.Scan call) {
+        List<Row> rows = new ArrayList<>();
+        List<String> partitions = new ArrayList<>();
+        try (Scan scan = client.scan(call.fields().toArray(String[]::new))
+                .lacking(call.lacking().toArray(String[]::new))) {
+            for (Samples page : call.partition() == null ? scan : scan.partition(call.partition())) {
+                rows.addAll(rowsOf(page));
+                IntStream.range(0, page.size())
+                        .forEach(row -> partitions.add(Objects.requireNonNullElse(page.partition(row), "")));
+            }
+        }
+        return Reply.of(0, rows, String.join(",", partitions), Row.NONE, List.of());
+    }
+
+    private static List<Row> rowsOf(Samples samples) {
         return IntStream.range(0, samples.size())
                 .mapToObj(row -> {
                     Map<String, Value> values = new HashMap<>();
@@ -100,7 +165,7 @@ final class ApiClient implements AutoCloseable {
     private Reply put(Call.Put put) {
         try (Draft draft = client.draft(put.size(), ZERO)) {
             write(put, draft);
-            if (!put.keys().isEmpty()) {
+            if (put.isUpsert() || !put.keys().isEmpty()) {
                 draft.keys(put.keys());
             }
             if (!put.births().isEmpty()) {
@@ -117,20 +182,26 @@ final class ApiClient implements AutoCloseable {
             if (!put.partition().isEmpty()) {
                 draft.partition(put.partition());
             }
-            return numbers(draft.put());
+            return numbers(put.isUpsert() ? draft.upsert() : draft.put());
         }
     }
 
     private static Source sourceOf(Call.Take take) {
         Source source = Source.of(take.consumer());
         source = take.rank() == Row.NONE ? source : source.rank(take.rank());
+        source = take.replica() == Row.NONE ? source : source.replica(take.replica());
+        source = take.batch() == Row.NONE ? source : source.batch(take.batch());
         return take.partition() == null ? source : source.partition(take.partition());
     }
 
     private void amend(Call.Amend amend) {
         try (Amendment amendment = client.amend(longs(amend.ids()), ZERO)) {
             write(amend, amendment);
-            amendment.apply();
+            if (amend.onlyMissing()) {
+                amendment.applyOnlyMissing();
+            } else {
+                amendment.apply();
+            }
         }
     }
 
@@ -139,6 +210,7 @@ final class ApiClient implements AutoCloseable {
         write(ack, batch.results(ZERO));
         for (int row = 0; row < ack.verdicts().size(); row++) {
             switch (ack.verdicts().get(row)) {
+                case AGAIN -> batch.again(row);
                 case RETRY -> batch.retry(row);
                 case DROP -> batch.drop(row);
                 case DONE -> {}
@@ -147,6 +219,7 @@ final class ApiClient implements AutoCloseable {
         if (!ack.priorities().isEmpty()) {
             batch.priorities(doubles(ack.priorities()));
         }
+        batch.delay(Duration.ofNanos(ack.delayNs()));
         if (ack.sawRetries()) {
             batch.ack();
         } else {
@@ -228,6 +301,7 @@ final class ApiClient implements AutoCloseable {
             case BadInputException _ -> Status.BAD_INPUT;
             case StoreFullException _ -> Status.STORE_FULL;
             case SampleGoneException _ -> Status.SAMPLE_GONE;
+            case BatchExpiredException _ -> Status.BATCH_EXPIRED;
             case SealedException _ -> Status.SEALED;
             case UpstreamLostException _ -> Status.UPSTREAM_LOST;
             default -> throw refusal;

@@ -18,6 +18,7 @@ final class Backlog {
 
     final List<Row> stale = new ArrayList<>();
     int lacking;
+    int delayed;
     boolean anyIsLent;
     boolean anyIsDealt;
     /** Whether any that is lent or dealt, oldest first, will be ready again after its ack. */
@@ -45,7 +46,7 @@ final class Backlog {
     private void sort(List<Row> unit, long version) {
         boolean isWhole = unit.size() == spec.groupSize();
         long id = unit.getFirst().id();
-        boolean comesAgain = replay.outlastsAnAck(id) && !consumer.endedIn.contains(partition);
+        boolean comesAgain = replay.outlastsAnAck(id) && !consumer.steps.endedIn.contains(partition);
         if (replay.lentOf(id) > 0) {
             anyIsLent = true;
             anyComesAgain |= !replay.isRandom() && comesAgain;
@@ -53,9 +54,11 @@ final class Backlog {
                 return;
             }
         }
-        if (consumer.dealt.contains(id)) {
+        if (consumer.steps.dealt.contains(id)) {
             anyIsDealt = true;
             anyComesAgain |= comesAgain;
+        } else if (consumer.isDelayed(id)) {
+            delayed += unit.size();
         } else if (isWhole && unit.stream().allMatch(consumer::hasInputs)) {
             ready.add(unit);
         } else {
@@ -72,7 +75,34 @@ final class Backlog {
      * try go one to a rank.
      */
     List<List<Row>> next() {
-        if (!sealed && replay.wouldOverdraw((long) spec.batch() + consumer.dealt.size())) {
+        return next(spec.batch(), false);
+    }
+
+    /** The same for a take, which may ask for another size, and must be given what has waited long enough. */
+    List<List<Row>> next(Call.Take take) {
+        return next(consumer.sizeOf(take), consumer.shortBatches.isDue(partition));
+    }
+
+    /** What the take gets if the store lets it have a short batch. */
+    List<List<Row>> nextAtAnySize(Call.Take take) {
+        return next(consumer.sizeOf(take), true);
+    }
+
+    /** A batch that is larger than usual need not be full while puts wait. */
+    boolean mayGoShort(Call.Take take, boolean doPutsWait) {
+        return !nextAtAnySize(take).isEmpty()
+                && (consumer.shortBatches.mayBeDue(partition)
+                        || (doPutsWait && consumer.sizeOf(take) > spec.batch() && !next().isEmpty()));
+    }
+
+    long drawsReady() {
+        return ready.stream()
+                .mapToLong(unit -> replay.drawsLeftOf(unit.getFirst().id()))
+                .sum();
+    }
+
+    private List<List<Row>> next(int size, boolean mayBeShort) {
+        if (!sealed && replay.wouldOverdraw((long) spec.batch() + consumer.steps.dealt.size())) {
             return List.of();
         }
         List<List<Row>> suspects = ready.stream()
@@ -85,17 +115,15 @@ final class Backlog {
         if (ready.size() * spec.groupSize() < replay.spec.minSize() && !hasAllItWillGet()) {
             return List.of();
         }
-        return replay.isRandom() ? allIfTheyFillABatch() : oldest();
+        if (!replay.isRandom()) {
+            return oldest(size, mayBeShort);
+        }
+        return drawsReady() >= (mayBeShort || hasAllItWillGet() ? Math.min(size, spec.batch()) : size)
+                ? ready
+                : List.of();
     }
 
-    private List<List<Row>> allIfTheyFillABatch() {
-        long draws = ready.stream()
-                .mapToLong(unit -> replay.drawsLeftOf(unit.getFirst().id()))
-                .sum();
-        return draws >= spec.batch() ? ready : List.of();
-    }
-
-    private List<List<Row>> oldest() {
+    private List<List<Row>> oldest(int size, boolean mayBeShort) {
         long budget = spec.maxTokens().orElse(Long.MAX_VALUE);
         List<List<Row>> batch = new ArrayList<>();
         long tokens = 0;
@@ -106,16 +134,23 @@ final class Backlog {
             if (tokens <= budget || batch.isEmpty()) {
                 batch.add(unit);
             }
-            if (tokens > budget || batch.size() * spec.groupSize() == spec.batch()) {
+            if (tokens > budget || batch.size() * spec.groupSize() == size || isAtMaxPending(batch)) {
                 return batch;
             }
         }
-        return tokens == budget || (hasAllItWillGet() && !spec.dropLast() && !anyComesAgain) ? batch : List.of();
+        return tokens == budget || mayBeShort || (hasAllItWillGet() && !spec.dropLast() && !anyComesAgain)
+                ? batch
+                : List.of();
     }
 
     /** The short last batch that should be dropped now, or nothing. */
     List<Row> tail() {
-        return consumer.dropsTails() && hasAllItWillGet() && !anyIsLent && !anyIsDealt && next().isEmpty()
+        return consumer.dropsTails()
+                        && hasAllItWillGet()
+                        && !anyIsLent
+                        && !anyIsDealt
+                        && delayed == 0
+                        && next().isEmpty()
                 ? rowsOf(ready)
                 : List.of();
     }
@@ -125,6 +160,12 @@ final class Backlog {
         return units.stream()
                 .flatMap(unit -> unit.stream().sorted(Comparator.comparingLong(Row::id)))
                 .toList();
+    }
+
+    /** Under a budget of tokens, a batch closes there, since no more could come. */
+    private boolean isAtMaxPending(List<List<Row>> batch) {
+        return spec.maxTokens().isPresent()
+                && batch.size() * spec.groupSize() >= spec.maxPending().orElse(Integer.MAX_VALUE);
     }
 
     private boolean hasAllItWillGet() {

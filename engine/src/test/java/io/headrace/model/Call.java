@@ -1,16 +1,17 @@
 package io.headrace.model;
 
-import java.util.Collections;
+import io.headrace.spec.ConsumerSpec;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.IntStream;
 
 /** What a client asks of a store, in terms that suit both the Java API and the wire. */
 public sealed interface Call {
     /** The gravest last. */
     enum Verdict {
         DONE,
+        AGAIN,
         RETRY,
         DROP
     }
@@ -18,6 +19,11 @@ public sealed interface Call {
     /** The values that the call writes, by field. */
     default Map<String, List<Value>> columns() {
         return Map.of();
+    }
+
+    /** The columns that land in this sample. */
+    default Map<String, List<Value>> columnsFor(Row sample) {
+        return columns();
     }
 
     /** The version that the call gives, or {@link Row#NONE}. */
@@ -34,18 +40,61 @@ public sealed interface Call {
             List<Long> births,
             List<Long> groups,
             List<Double> priorities,
-            String partition)
-            implements Call {}
+            String partition,
+            boolean isUpsert)
+            implements Call {
+        public Put(
+                int size,
+                Map<String, List<Value>> columns,
+                long version,
+                List<String> keys,
+                List<Long> births,
+                List<Long> groups,
+                List<Double> priorities,
+                String partition) {
+            this(size, columns, version, keys, births, groups, priorities, partition, false);
+        }
 
-    record Amend(List<Long> ids, Map<String, List<Value>> columns, long version) implements Call {}
+        Put only(List<Integer> rows) {
+            Map<String, List<Value>> fewer = new LinkedHashMap<>();
+            columns.forEach((name, values) -> fewer.put(name, pick(values, rows)));
+            return new Put(
+                    rows.size(),
+                    fewer,
+                    version,
+                    pick(keys, rows),
+                    pick(births, rows),
+                    pick(groups, rows),
+                    pick(priorities, rows),
+                    partition);
+        }
 
-    /** The rank may be {@link Row#NONE}, and the partition null for any. */
-    record Take(String consumer, int rank, String partition) implements Call {}
+        private static <T> List<T> pick(List<T> all, List<Integer> rows) {
+            return all.isEmpty() ? all : rows.stream().map(all::get).toList();
+        }
+    }
+
+    record Amend(List<Long> ids, Map<String, List<Value>> columns, long version, boolean onlyMissing) implements Call {
+        @Override
+        public Map<String, List<Value>> columnsFor(Row sample) {
+            Map<String, List<Value>> landing = new LinkedHashMap<>(columns);
+            landing.keySet().removeIf(name -> onlyMissing && sample.has(List.of(name)));
+            return landing;
+        }
+    }
+
+    /** The rank, the replica and the batch may be {@link Row#NONE}, and the partition null for any. */
+    record Take(String consumer, int rank, String partition, int replica, int batch) implements Call {
+        public Take(String consumer, int rank, String partition) {
+            this(consumer, rank, partition, Row.NONE, Row.NONE);
+        }
+    }
 
     /**
      * With no verdicts, every row is done. The kept columns, named by their places, stay readable.
      *
      * @param then null, or a take of the same consumer, which the store may make in the same commit
+     * @param delayNs before a retry, or {@link Row#NONE} for the usual one
      */
     record Ack(
             int hold,
@@ -55,23 +104,12 @@ public sealed interface Call {
             Set<Integer> kept,
             List<Double> priorities,
             Take then,
-            boolean sawRetries)
+            boolean sawRetries,
+            long delayNs)
             implements Call {
         public Ack(
                 int hold, List<Verdict> verdicts, Map<String, List<Value>> columns, long version, Set<Integer> kept) {
-            this(hold, verdicts, columns, version, kept, List.of(), null, true);
-        }
-
-        /** A group that was taken whole shares the gravest verdict of its members. */
-        List<Integer> rowsWith(Verdict verdict, Hold batch) {
-            int unit = batch.consumer().spec.groupSize();
-            return IntStream.range(0, batch.rows().size())
-                    .filter(row -> verdict
-                            == (verdicts.isEmpty()
-                                    ? Verdict.DONE
-                                    : Collections.max(verdicts.subList(row / unit * unit, (row / unit + 1) * unit))))
-                    .boxed()
-                    .toList();
+            this(hold, verdicts, columns, version, kept, List.of(), null, true, 0);
         }
     }
 
@@ -99,6 +137,30 @@ public sealed interface Call {
 
     record Advance(long version) implements Call {}
 
+    record Rewind(long version) implements Call {}
+
+    record AwaitVersion(long version) implements Call {}
+
+    record Publish(String name, long version, List<Value> arrays) implements Call {}
+
+    /** With {@link Row#NONE}, any version will do. */
+    record Latest(String name, long newerThan) implements Call {}
+
+    record AddConsumer(ConsumerSpec spec) implements Call {}
+
+    record RemoveConsumer(String name) implements Call {}
+
+    record Finish(int producer) implements Call {}
+
+    /** A whole scan. The partition is null for all. */
+    record Scan(List<String> fields, String partition, List<String> lacking) implements Call {}
+
+    /** The first part of a scan, as the wire has it. */
+    record Listing(String partition, List<String> lacking) implements Call {}
+
+    /** The second part. */
+    record Page(List<Long> ids, List<String> fields, List<String> lacking) implements Call {}
+
     record Prioritize(List<Long> ids, List<Double> priorities) implements Call {}
 
     record Pace(String consumer, long budget, long hardLimit, double drawsPerSecond, long mostHeld, long refill)
@@ -117,4 +179,7 @@ public sealed interface Call {
     record Fail() implements Call {}
 
     record Snapshot() implements Call {}
+
+    /** From the last snapshot, into the store that is running. */
+    record Restore() implements Call {}
 }

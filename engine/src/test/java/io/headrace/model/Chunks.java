@@ -29,14 +29,20 @@ final class Chunks {
     /** The sample as a batch shows it from that step, which must leave room for a whole window. */
     static Row cut(Row sample, ConsumerSpec spec, int start) {
         Map<String, Value> values = new HashMap<>(sample.values());
+        // Those that were put before the consumer was added may be uneven.
+        int shortest = spec.chunkFields().stream()
+                .filter(field -> !values.get(field).isNull())
+                .mapToInt(field -> stepsOf(field, values.get(field)))
+                .min()
+                .orElse(0);
         for (String field : spec.chunkFields()) {
             Value whole = values.get(field);
             if (whole.isNull()) {
                 continue;
             }
             int length = stepsOf(field, whole);
-            int steps = Math.min(length, spec.chunk().orElseThrow());
-            Expect.that(start >= 0 && start + steps <= length, "a window leaves its episode", start);
+            int steps = Math.min(shortest, spec.chunk().orElseThrow());
+            Expect.that(start >= 0 && start + steps <= shortest, "a window leaves its episode", start);
             List<Integer> sizes = new ArrayList<>(whole.sizes().isEmpty() ? List.of(length) : whole.sizes());
             sizes.set(0, steps);
             int stepBytes = whole.length() / Math.max(1, length);

@@ -1,14 +1,15 @@
 package io.headrace.model;
 
+import io.headrace.internal.layout.DropCause;
 import io.headrace.spec.ConsumerSpec;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -19,22 +20,21 @@ public final class ConsumerModel {
     final Set<Long> done = new HashSet<>();
 
     final ReplayModel replay;
-    /** In a share that waits for its rank. */
-    final Set<Long> dealt = new HashSet<>();
+    final Steps steps;
+    final ShortBatchModel shortBatches;
 
     final Map<Long, Integer> returns = new HashMap<>();
     /** Those that it declares, and those that its acks have written. */
     final Set<String> outputs;
-    /** In order of step. */
-    final List<Share> shares = new ArrayList<>();
-    /** The partitions in which one of its ranks has been told the end. */
-    final Set<String> endedIn = new HashSet<>();
+    /** When each sample that has been retried is ready again. */
+    final Map<Long, Long> delayedUntilNs = new HashMap<>();
+    /** What the replicas that have acked a sample said of it, if not that it is done. */
+    final Map<Long, Call.Verdict> earlierVerdicts = new HashMap<>();
 
-    long steps;
+    final Map<DropCause, Long> dropped = new EnumMap<>(DropCause.class);
+
     long acked;
     long redelivered;
-    long dropped;
-    long evicted;
 
     private final Model store;
 
@@ -43,6 +43,8 @@ public final class ConsumerModel {
         this.spec = spec;
         replay = new ReplayModel(store, spec);
         outputs = new HashSet<>(spec.outputs());
+        steps = new Steps(store, this);
+        shortBatches = new ShortBatchModel(store, this);
     }
 
     public ConsumerSpec spec() {
@@ -53,7 +55,7 @@ public final class ConsumerModel {
         return replay;
     }
 
-    public long steps() {
+    public Steps steps() {
         return steps;
     }
 
@@ -89,33 +91,6 @@ public final class ConsumerModel {
                 : unfinished().filter(sample -> replay.isSpent(sample.id())).toList();
     }
 
-    /** The partition in which the take would start a step, if it would. */
-    public Optional<String> stepFor(Call.Take take) {
-        return take.rank() == Row.NONE
-                        || replay.isRandom()
-                        || replay.isCapped()
-                        || shareFor(take).isPresent()
-                ? Optional.empty()
-                : backlogFor(take).map(backlog -> backlog.partition);
-    }
-
-    /** Fixes the shares of the next step. */
-    public void deal(String partition) {
-        Expect.that(!endedIn.contains(partition), "a step follows the end that a rank was told of", steps);
-        List<List<Row>> units = backlogs(partition).getFirst().next();
-        List<Long> all = idsOf(units);
-        boolean isBalanced = spec.ranks() > 1 && spec.lengthField().isPresent();
-        int mostRows = Math.ceilDiv(units.size(), spec.ranks()) * spec.groupSize();
-        for (int rank = 0, from = 0; rank < spec.ranks(); rank++) {
-            int to = from + Math.ceilDiv(units.size() - from, spec.ranks() - rank);
-            List<Long> ids = isBalanced ? all : idsOf(units.subList(from, to));
-            shares.add(new Share(steps, rank, partition, mostRows, ids, !isBalanced));
-            from = to;
-        }
-        dealt.addAll(all);
-        steps++;
-    }
-
     /** Those that are not empty, in one partition or with null in all. */
     List<Backlog> backlogs(String partition) {
         Map<String, List<Row>> unfinished = new LinkedHashMap<>();
@@ -130,44 +105,70 @@ public final class ConsumerModel {
                 .toList();
     }
 
-    Optional<Share> shareFor(Call.Take take) {
-        return shares.stream()
-                .filter(share -> share.batch == null && share.rank == Math.max(0, take.rank()))
-                .filter(share -> take.partition() == null || take.partition().equals(share.partition))
-                .findFirst();
+    int sizeOf(Call.Take take) {
+        return take.batch() == Row.NONE ? spec.batch() : take.batch();
     }
 
-    Optional<Share> shareLentAs(int hold) {
-        return shares.stream()
-                .filter(share -> share.batch != null && share.batch == hold)
-                .findAny();
-    }
-
-    /** The one with the oldest batch. */
-    Optional<Backlog> backlogFor(Call.Take take) {
-        return backlogs(take.partition()).stream()
-                .filter(backlog -> !backlog.next().isEmpty())
-                .min(Comparator.comparing(backlog ->
-                        store.originOf(backlog.next().getFirst().getFirst().id())));
+    /** Where the take's batch may come from: the partition with the oldest, or one before it that may give a short one. */
+    List<Backlog> choicesFor(Call.Take take) {
+        List<Backlog> open = backlogs(take.partition()).stream()
+                .filter(backlog -> !backlog.next(take).isEmpty()
+                        || backlog.mayGoShort(take, store.outcomes().mayAPutBeWaiting()))
+                .sorted(Comparator.comparing(backlog -> store.originOf(
+                        backlog.nextAtAnySize(take).getFirst().getFirst().id())))
+                .toList();
+        long doubtful =
+                open.stream().takeWhile(backlog -> backlog.next(take).isEmpty()).count();
+        return replay.isRandom() ? open : open.stream().limit(doubtful + 1).toList();
     }
 
     boolean hasBatchFor(Call.Take take) {
-        return shareFor(take).isPresent() || backlogFor(take).isPresent();
+        return steps.shareFor(take).isPresent()
+                || backlogs(take.partition()).stream()
+                        .anyMatch(backlog -> !backlog.next(take).isEmpty());
     }
 
-    /** What is left of a share. If it is not yet settled, the rows that the store gave are held to what it could be. */
-    List<Long> idsIn(Share share, List<Row> given) {
-        share.ids.removeIf(id -> !store.isLive(id) || isDoneWith(id));
-        if (!share.isSettled) {
-            share.isSettled = true;
-            boolean isLast = shares.stream().noneMatch(other -> other.step == share.step && !other.isSettled);
-            List<Long> rest = share.ids;
-            share.ids = new ArrayList<>(rest);
-            share.ids.removeIf(id -> !isLast && given.stream().noneMatch(row -> areOneUnit(row, store.sample(id))));
-            rest.removeAll(share.ids);
-            Expect.that(share.ids.size() <= share.mostRows, "a share is too long", share.ids);
+    boolean isDelayed(long id) {
+        return delayedUntilNs.getOrDefault(id, Long.MIN_VALUE) > store.nowNs();
+    }
+
+    long delayed() {
+        return delayedUntilNs.keySet().stream().filter(this::isDelayed).count();
+    }
+
+    /** Whether it can get on with no further put. */
+    boolean isBusy() {
+        return replay.lent() > 0 || delayed() > 0 || hasBatch();
+    }
+
+    /** Whether the store may have made it a short batch. */
+    boolean mayHaveShortBatch() {
+        return backlogs(null).stream().anyMatch(backlog -> shortBatches.mayBeDue(backlog.partition));
+    }
+
+    /** It is done with the sample, in one way or another. */
+    void leave(long id) {
+        replay.forget(id);
+        steps.dealt.remove(id);
+        delayedUntilNs.remove(id);
+        earlierVerdicts.remove(id);
+        done.add(id);
+    }
+
+    void giveUp(long id, DropCause cause, boolean refunds) {
+        if (refunds) {
+            replay.refund(id);
         }
-        return share.ids;
+        dropped.merge(cause, 1L, Long::sum);
+        leave(id);
+    }
+
+    /** A new host has retries ready at once, reads a share afresh for each replica, and starts every timeout again. */
+    void forgetUnsaved() {
+        delayedUntilNs.clear();
+        steps.shares.forEach(share -> share.samples.first = null);
+        shortBatches.restart();
+        store.loans().restartTimeouts(this);
     }
 
     /** Whether no more will be put in that partition, or with null in any that it reads. */
@@ -195,7 +196,7 @@ public final class ConsumerModel {
 
     /** For any rank, in any partition, once the rate cap allows. */
     boolean hasBatch() {
-        return shares.stream().anyMatch(share -> share.batch == null)
+        return steps.shares.stream().anyMatch(share -> share.batch == null)
                 || backlogs(null).stream().anyMatch(backlog -> !backlog.next().isEmpty());
     }
 
@@ -207,7 +208,14 @@ public final class ConsumerModel {
         return returnsOf(id) >= Math.max(1, spec.maxDeliveries().orElse(Integer.MAX_VALUE) - 1);
     }
 
-    boolean isOutOfTries(long id) {
+    /** Returns those that are out of tries. */
+    List<Long> countReturns(List<Long> ids) {
+        redelivered += replay.isRandom() ? ids.size() : 0;
+        ids.forEach(id -> returns.merge(id, 1, Integer::sum));
+        return ids.stream().filter(this::isOutOfTries).toList();
+    }
+
+    private boolean isOutOfTries(long id) {
         return returnsOf(id) >= spec.maxDeliveries().orElse(Integer.MAX_VALUE);
     }
 
@@ -215,10 +223,12 @@ public final class ConsumerModel {
     boolean hasInputs(Row sample) {
         return sample.has(spec.inputs())
                 && store.consumers().stream()
-                        .filter(stage -> stage.declaresAnInputOf(this)
-                                && !stage.replay.isRandom()
-                                && !leadsTo(stage, new HashSet<>()))
+                        .filter(this::awaits)
                         .allMatch(stage -> stage.isDoneWith(sample.id()) || stage.replay.usedOf(sample.id()) > 0);
+    }
+
+    boolean awaits(ConsumerModel stage) {
+        return stage.declaresAnInputOf(this) && !stage.replay.isRandom() && !leadsTo(stage, new HashSet<>());
     }
 
     private boolean declaresAnInputOf(ConsumerModel other) {
@@ -238,44 +248,14 @@ public final class ConsumerModel {
                                 .anyMatch(next -> declaresAnInputOf(next) && next.leadsTo(target, seen)));
     }
 
-    /** The steps that other ranks have yet to ack, and this one has. */
-    public List<Long> openStepsAckedBy(int rank) {
-        return shares.stream()
-                .map(share -> share.step)
-                .distinct()
-                .filter(step -> shares.stream().noneMatch(share -> share.step == step && share.rank == rank))
-                .toList();
-    }
-
-    /** Gives a rank's replacement one of those again, empty. */
-    public void repeatStep(int rank, long step) {
-        Share open =
-                shares.stream().filter(share -> share.step == step).findFirst().orElseThrow();
-        Share again = new Share(step, rank, open.partition, 0, new ArrayList<>(), true);
-        again.cleared = open.cleared;
-        shares.add(shares.indexOf(open), again);
-    }
-
-    /** A cleared step lasts only while one of several ranks holds a share of it. */
-    void forgetClearedSteps() {
-        List<Long> held = shares.stream()
-                .filter(share -> share.batch != null && spec.ranks() > 1)
-                .map(share -> share.step)
-                .toList();
-        shares.removeIf(share -> share.cleared != null && !held.contains(share.step));
-    }
-
-    boolean mayRequeue(Share share) {
-        return share.cleared != null || !endedIn.contains(share.partition);
-    }
-
     boolean feeds(ConsumerModel other) {
         return !equals(other)
+                && !spec.lossy()
                 && other.spec.inputs().stream().anyMatch(input -> outputs.contains(input) || declares(input));
     }
 
     Counts.OfConsumer counts() {
-        long ready = dealt.size();
+        long ready = steps.dealt.size();
         long lacking = 0;
         long incomplete = 0;
         for (Backlog backlog : backlogs(null)) {
@@ -286,7 +266,9 @@ public final class ConsumerModel {
                     .filter(group -> spec.groupSize() > 1 && partition.isIncomplete(group))
                     .count();
         }
-        return new Counts.OfConsumer(lacking, ready, replay.lent(), acked, redelivered, dropped, evicted, incomplete);
+        long allDropped = dropped.values().stream().mapToLong(Long::longValue).sum();
+        return new Counts.OfConsumer(
+                lacking, ready, replay.lent(), delayed(), acked, redelivered, allDropped, dropped, incomplete);
     }
 
     /** Takes over what a snapshot keeps. */
@@ -298,19 +280,12 @@ public final class ConsumerModel {
             }
         });
         outputs.addAll(saved.outputs);
-        steps = saved.shares.isEmpty() ? saved.steps : saved.shares.getFirst().step;
+        steps.count = saved.steps.shares.isEmpty() ? saved.steps.count : saved.steps.shares.getFirst().step;
+        steps.endedIn.clear();
         acked = saved.acked;
         redelivered = saved.redelivered;
-        dropped = saved.dropped;
-        evicted = saved.evicted;
+        dropped.clear();
+        dropped.putAll(saved.dropped);
         replay.copy(saved.replay, newIds);
-    }
-
-    private boolean areOneUnit(Row one, Row other) {
-        return spec.groupSize() > 1 ? one.group() == other.group() : one.id() == other.id();
-    }
-
-    private static List<Long> idsOf(List<List<Row>> units) {
-        return new ArrayList<>(Backlog.rowsOf(units).stream().map(Row::id).toList());
     }
 }

@@ -1,32 +1,57 @@
 package io.headrace.model;
 
+import io.headrace.ConsumerStats;
+import io.headrace.PartitionStats;
 import io.headrace.Stats;
-import java.util.List;
+import io.headrace.internal.layout.DropCause;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /** A store's stats, as far as the model knows them. */
-public record Counts(long size, long put, boolean sealed, List<OfConsumer> consumers) {
+public record Counts(
+        long size,
+        long put,
+        boolean sealed,
+        long version,
+        Map<String, PartitionStats> partitions,
+        Map<String, OfConsumer> consumers) {
     public record OfConsumer(
             long lacking,
             long ready,
             long lent,
+            long delayed,
             long acked,
             long redelivered,
             long dropped,
-            long evicted,
-            long incompleteGroups) {}
+            Map<DropCause, Long> droppedBy,
+            long incompleteGroups) {
+        public OfConsumer {
+            droppedBy = new TreeMap<>(droppedBy);
+            droppedBy.values().removeIf(count -> count == 0);
+        }
+    }
 
     static Counts of(Stats stats) {
-        List<OfConsumer> consumers = stats.consumers().values().stream()
-                .map(each -> new OfConsumer(
-                        each.lacking(),
-                        each.ready(),
-                        each.lent(),
-                        each.acked(),
-                        each.redelivered(),
-                        each.dropped(),
-                        each.evicted(),
-                        each.incompleteGroups()))
-                .toList();
-        return new Counts(stats.size(), stats.put(), stats.sealed(), consumers);
+        Map<String, OfConsumer> consumers = new TreeMap<>();
+        stats.consumers().forEach((name, each) -> consumers.put(name, of(each)));
+        return new Counts(stats.size(), stats.put(), stats.sealed(), stats.version(), stats.partitions(), consumers);
+    }
+
+    private static OfConsumer of(ConsumerStats stats) {
+        Map<DropCause, Long> droppedBy = Arrays.stream(DropCause.values())
+                .collect(Collectors.toMap(
+                        cause -> cause, cause -> stats.droppedBy().get(cause.toString())));
+        return new OfConsumer(
+                stats.lacking(),
+                stats.ready(),
+                stats.lent(),
+                stats.delayed(),
+                stats.acked(),
+                stats.redelivered(),
+                stats.dropped(),
+                droppedBy,
+                stats.incompleteGroups());
     }
 }

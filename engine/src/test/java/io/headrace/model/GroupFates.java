@@ -1,5 +1,6 @@
 package io.headrace.model;
 
+import io.headrace.internal.layout.DropCause;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -44,11 +45,20 @@ public final class GroupFates {
                 .membersPut
                 .remove(store.sample(first).group());
         dissolved.addAll(members);
-        readers.forEach(consumer -> members.forEach(id -> store.discard(consumer, id)));
+        readers.forEach(consumer -> members.forEach(id -> store.removals().discard(consumer, id, DropCause.STALE)));
     }
 
     public void drop(List<Long> members) {
-        store.drop(members.getFirst());
+        store.removals().drop(members.getFirst(), DropCause.INCOMPLETE_GROUP);
+    }
+
+    /** Whether a new consumer could still get the sample's whole group. */
+    boolean canBeWhole(long id) {
+        PartitionModel partition = store.partition(store.partitionOf(id));
+        long group = store.sample(id).group();
+        return !dissolved.contains(id)
+                && (partition.isIncomplete(group)
+                        || store.membersOf(partition, group).size() == partition.groupSize);
     }
 
     void lose(int client) {

@@ -10,7 +10,13 @@ public record Hold(
     public enum Kind {
         BATCH,
         EXPIRED,
+        /** A batch whose consumer has been removed. */
+        DISOWNED,
         VIEW
+    }
+
+    List<Long> ids() {
+        return rows.stream().map(Row::id).toList();
     }
 
     Hold as(Kind newKind, long nowNs) {

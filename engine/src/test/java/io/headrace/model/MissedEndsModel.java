@@ -31,6 +31,10 @@ public final class MissedEndsModel {
         progress.clear();
     }
 
+    void onRemoved(String consumer) {
+        progress.keySet().removeIf(reading -> reading.consumer.equals(consumer));
+    }
+
     void onClear(int client, String name) {
         PartitionModel partition = store.partition(name);
         if (partition.exists) {
@@ -61,7 +65,7 @@ public final class MissedEndsModel {
     }
 
     private Optional<PartitionModel> clearedStepFor(Call.Take take) {
-        return store.consumer(take.consumer()).shareFor(take).map(share -> share.cleared);
+        return store.consumer(take.consumer()).steps.shareFor(take).map(share -> share.cleared);
     }
 
     boolean owes(int client, Call.Take take) {
@@ -78,7 +82,7 @@ public final class MissedEndsModel {
                                 ? store.isSealed(name)
                                 : hasMissed(new Reading(client, take.consumer(), name)))
                 && consumer.remaining() == 0
-                && consumer.shares.stream().allMatch(share -> share.cleared != null);
+                && consumer.steps.shares.stream().allMatch(share -> share.cleared != null);
     }
 
     private List<String> namesOf(Call.Take take) {

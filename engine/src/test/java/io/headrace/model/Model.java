@@ -1,7 +1,8 @@
 package io.headrace.model;
 
-import io.headrace.model.Call.Verdict;
-import io.headrace.model.Hold.Kind;
+import io.headrace.PartitionStats;
+import io.headrace.internal.layout.DropCause;
+import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import io.headrace.spec.StoreSpec;
@@ -13,10 +14,8 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -39,36 +38,47 @@ public final class Model {
         }
     }
 
+    /** The version of a sample's earliest turn is kept among those of its fields, under a name that none has. */
+    private static final String FIRST_TURN = "first turn";
+
+    final RewindModel versions = new RewindModel();
+
     private final StoreSpec spec;
     private final Outcomes outcomes = new Outcomes(this);
-    private final List<ConsumerModel> consumers;
+    private final LineupModel lineup = new LineupModel(this);
+    private final List<ConsumerModel> consumers = lineup.consumers;
+    private final LoanModel loans = new LoanModel(this);
     /** Of every sample that there has been. */
     private final Map<Long, Origin> origins = new LinkedHashMap<>();
 
     private final Map<Origin, Row> samples = new TreeMap<>();
     private final Map<String, PartitionModel> partitions = new TreeMap<>();
-    private final Map<Integer, Hold> holds = new LinkedHashMap<>();
-    private final Set<Long> evictedIds = new HashSet<>();
-    private final PriorityModel priorities;
+    private final PriorityModel priorities = new PriorityModel();
+    private final PublishedModel published = new PublishedModel(versions);
+    private final AgeModel ages = new AgeModel(this);
+    private final Set<Integer> finishedProducers = new HashSet<>();
     private final Set<String> fixed;
     /** By sample, the version of the write of each field, and under the empty name of the last write of none. */
-    private final Map<Long, Map<String, Long>> versions = new HashMap<>();
+    private final Map<Long, Map<String, Long>> writeVersions = new HashMap<>();
 
+    private final Removals removals = new Removals(this);
     private final GroupFates groups = new GroupFates(this);
     private final MissedEndsModel missedEnds = new MissedEndsModel(this);
     private long put;
-    private long version;
+
     private boolean sealed;
     private boolean failed;
     private long nowNs;
+    private Model opened;
 
     public Model(StoreSpec spec) {
-        this.spec = spec;
-        priorities = new PriorityModel(spec);
+        this(spec, spec.consumers());
+    }
+
+    private Model(StoreSpec made, List<ConsumerSpec> now) {
+        spec = made;
         fixed = new HashSet<>(spec.fields().keySet());
-        consumers = spec.consumers().stream()
-                .map(consumer -> new ConsumerModel(this, consumer))
-                .toList();
+        now.forEach(lineup::add);
     }
 
     public void check(int client, Call call, Reply reply) {
@@ -78,68 +88,96 @@ public final class Model {
         if (reply.status() == Status.OK) {
             fixed.addAll(call.columns().keySet());
             apply(client, call, reply);
-        } else if (reply.status() == Status.ENDED && call instanceof Call.Take take) {
+        } else if (reply.status() == Status.ENDED
+                && call instanceof Call.Take take
+                && !outcomes.namesOneRemoved(client)) {
             ConsumerModel consumer = consumer(take.consumer());
             boolean wasOwed = missedEnds.owes(client, take);
             missedEnds.onEnd(client, take);
-            if (consumer.spec.ranks() > 1 && !wasOwed) {
-                consumer.backlogs(take.partition()).forEach(backlog -> consumer.endedIn.add(backlog.partition));
+            if (consumer.steps.seats() > 1 && !wasOwed) {
+                consumer.backlogs(take.partition()).forEach(backlog -> consumer.steps.endedIn.add(backlog.partition));
             }
         }
+        review();
+    }
+
+    /** Call after any change, and when time has passed or a put has begun to wait. */
+    public void review() {
+        consumers.forEach(consumer -> consumer.shortBatches.review());
     }
 
     private void apply(int client, Call call, Reply reply) {
         switch (call) {
             case Call.Put add -> {
-                reply.numbers().forEach(id -> groups.putBy.put(id, client));
-                put(add, reply.numbers());
+                upsert(client, add, reply.numbers());
+                dropIfVoid(client, add, reply.numbers());
             }
-            case Call.Amend amend ->
+            case Call.Amend amend -> {
                 IntStream.range(0, amend.ids().size())
                         .forEach(row -> write(amend.ids().get(row), amend, row));
+                dropIfVoid(client, amend, amend.ids());
+            }
             case Call.Take take -> {
                 missedEnds.onBatch(client, take);
-                take(client, take, reply);
+                loans.take(client, take, reply);
             }
             case Call.Ack ack -> {
-                List<Row> rows = hold(ack.hold()).rows();
-                IntStream.range(0, ack.priorities().size())
-                        .filter(row -> isLive(rows.get(row).id()))
-                        .forEach(row -> prioritize(
-                                new Call.Prioritize(
-                                        List.of(rows.get(row).id()),
-                                        ack.priorities().subList(row, row + 1)),
-                                Reply.of(List.of(1L))));
-                ack(ack);
+                loans.ack(client, ack);
                 if (reply.hold() != 0) {
+                    review();
                     check(client, ack.then(), reply);
                 }
             }
-            case Call.Release release -> release(release);
-            case Call.Renew renew -> renew(hold(renew.hold()), reply.numbers().equals(List.of(1L)));
-
-            case Call.Drop drop -> Expect.same("the count dropped", reply.numbers(), List.of(drop(drop.ids())));
+            case Call.Release release -> loans.release(release);
+            case Call.Renew renew ->
+                loans.renew(loans.hold(renew.hold()), reply.numbers().equals(List.of(1L)));
+            case Call.Drop drop ->
+                Expect.same(
+                        "the count dropped", reply.numbers(), List.of(removals.drop(drop.ids(), DropCause.BY_CALLER)));
             case Call.Find find ->
                 Expect.same(
                         "the ids found",
                         reply.numbers(),
                         find.keys().stream().map(this::idOf).toList());
-            case Call.Get get ->
-                hold(client, null, withLeaves(get.ids(), get.fields()), read(get.ids(), get.fields()), reply);
+            case Call.Get get -> loans.view(client, get.ids(), get.fields(), reply);
+            case Call.Listing listing ->
+                Expect.same("the ids listed", reply.numbers(), lacking(idsIn(listing.partition()), listing.lacking()));
+            case Call.Page page -> loans.view(client, scanned(page.ids(), page.lacking(), reply), page.fields(), reply);
+            case Call.Scan scan ->
+                Expect.same(
+                        "the rows scanned",
+                        reply.rows(),
+                        loans.read(scanned(idsIn(scan.partition()), scan.lacking(), reply), scan.fields()));
             case Call.Seal seal -> seal(seal.partition());
             case Call.Clear clear -> clear(client, clear.partition());
-            case Call.Advance advance -> version = Math.max(version, advance.version());
+            case Call.Advance advance -> versions.advance(advance.version());
+            case Call.Rewind rewind -> rewind(rewind.version());
+            case Call.AwaitVersion _ -> Expect.same("the version awaited", reply.numbers(), List.of(version()));
+            case Call.Publish publish -> published.publish(client, publish);
+            case Call.Latest latest ->
+                loans.add(
+                        client,
+                        null,
+                        List.of(PublishedModel.COLUMN),
+                        published.checkLatest(client, latest, reply),
+                        reply);
+            case Call.AddConsumer add -> lineup.add(add.spec());
+            case Call.RemoveConsumer remove -> lineup.remove(remove.name());
+            case Call.Finish finish -> finishProducer(finish.producer());
+            case Call.Restore _ -> restoreInPlace(client, reply.numbers());
             case Call.Fail _ -> failed = true;
             case Call.Prioritize prioritize -> prioritize(prioritize, reply);
             case Call.Pace plan -> consumer(plan.consumer()).replay.plan = plan;
             case Call.Describe _ -> checkDescription(reply.described());
-            case Call.Abort _, Call.Join _, Call.Refill _, Call.Snapshot _ -> {}
+            case Call.Abort _ -> versions.forget(client);
+            case Call.Join _, Call.Refill _, Call.Snapshot _ -> {}
         }
     }
 
     /** A write that was refused, or never sent, fixes no type. */
     private void checkDescription(Reply.Described described) {
-        Expect.same("the spec described", described.spec(), spec);
+        Expect.same("the options described", described.spec().withConsumers(spec.consumers()), spec);
+        Expect.same("the consumers described", Set.copyOf(described.spec().consumers()), Set.copyOf(lineup.specs()));
         Map<String, Field> fields = described.fields();
         Expect.that(fixed.containsAll(fields.keySet()), "a type was fixed by no write", fields);
         fields.forEach((name, type) -> Expect.that(Forms.mayBeTypeOf(name, type), "a field has a wrong type", fields));
@@ -157,11 +195,34 @@ public final class Model {
         }
     }
 
-    private void put(Call.Put call, List<Long> ids) {
+    /** The rows that make samples: all, but for those of an upsert whose keys are live. */
+    public List<Integer> newRowsOf(Call.Put call) {
+        return IntStream.range(0, call.size())
+                .filter(row -> !call.isUpsert() || idOf(call.keys().get(row)) < 0)
+                .boxed()
+                .toList();
+    }
+
+    private void upsert(int client, Call.Put call, List<Long> ids) {
         Expect.same("the number of ids", ids.size(), call.size());
+        List<Integer> newRows = newRowsOf(call);
+        for (int row = 0; row < call.size(); row++) {
+            if (newRows.contains(row)) {
+                groups.putBy.put(ids.get(row), client);
+            } else {
+                Expect.same(
+                        "the id of a live key", ids.get(row), idOf(call.keys().get(row)));
+                write(ids.get(row), call, row);
+            }
+        }
+        put(call.only(newRows), newRows.stream().map(ids::get).toList());
+    }
+
+    private void put(Call.Put call, List<Long> ids) {
         Expect.that(samples.size() + call.size() <= spec.capacity(), "a put has passed the capacity", ids);
         PartitionModel partition = partition(call.partition());
         partition.exists = true;
+        partition.put += call.size();
         priorities.set(ids, call.priorities());
         consumers.stream()
                 .filter(consumer -> consumer.reads(partition.name))
@@ -173,6 +234,7 @@ public final class Model {
             long birth =
                     call.births().isEmpty() ? BIRTH_BY_CLOCK : call.births().get(row);
             add(new Row(id, key, group, Row.NONE, Map.of()), birth, partition.name);
+            ages.onPut(id);
             write(id, call, row);
             consumers.stream()
                     .filter(consumer -> !consumer.reads(partition.name))
@@ -181,7 +243,7 @@ public final class Model {
                 partition.membersPut.merge(group, 1, Integer::sum);
             }
             if (partition.droppedGroups.contains(group)) {
-                drop(id);
+                removals.drop(id, DropCause.INCOMPLETE_GROUP);
             }
         }
         put += call.size();
@@ -204,220 +266,64 @@ public final class Model {
         samples.put(origin, sample);
     }
 
-    private void write(long id, Call call, int row) {
-        Map<String, Long> ofWrites = versions.computeIfAbsent(id, _ -> new HashMap<>());
+    void write(long id, Call call, int row) {
+        Map<String, List<Value>> columns = call.columnsFor(sample(id));
+        Map<String, Long> ofWrites = writeVersions.computeIfAbsent(id, _ -> new HashMap<>());
         if (call.version() != Row.NONE) {
-            (call.columns().isEmpty() ? Set.of("") : call.columns().keySet())
+            (call.columns().isEmpty() ? Set.of("") : columns.keySet())
                     .forEach(name -> ofWrites.put(name, call.version()));
         }
         long lowest = ofWrites.values().stream().min(Long::compare).orElse((long) Row.NONE);
-        samples.put(originOf(id), sample(id).with(call.columns(), row, lowest));
+        samples.put(originOf(id), sample(id).with(columns, row, lowest));
     }
 
-    private void take(int client, Call.Take take, Reply reply) {
-        ConsumerModel consumer = consumer(take.consumer());
-        if (consumer.replay.isRandom()) {
-            lend(client, consumer, new RandomBatch(this, consumer).check(take, reply), reply);
-            return;
-        }
-        consumer.stepFor(take).ifPresent(consumer::deal);
-        Share share = consumer.shareFor(take).orElse(null);
-        Backlog backlog = share == null ? consumer.backlogFor(take).orElseThrow() : null;
-        List<Long> ids = share == null
-                ? Backlog.rowsOf(backlog.next()).stream().map(Row::id).toList()
-                : consumer.idsIn(share, reply.rows());
-        Expect.same("the partition", reply.partition(), share == null ? backlog.partition : share.partition);
-        Expect.same("the step", reply.step(), share == null ? Row.NONE : share.step);
-        lend(client, consumer, ids, reply);
-        if (share != null) {
-            share.batch = reply.hold();
-        }
-        for (long id : ids) {
-            consumer.dealt.remove(id);
-            consumer.redelivered += consumer.returnsOf(id) > 0 ? 1 : 0;
+    /** Only {@link Removals} calls this. */
+    Row forget(long id) {
+        return samples.remove(originOf(id));
+    }
+
+    void noteTurn(long id, long version) {
+        if (version != Row.NONE) {
+            writeVersions.get(id).merge(FIRST_TURN, version, Math::min);
         }
     }
 
-    private void lend(int client, ConsumerModel consumer, List<Long> ids, Reply reply) {
-        List<Row> whole = read(ids, consumer.spec.reads());
-        Expect.same("the ids lent", reply.rows().stream().map(Row::id).toList(), ids);
-        List<Row> rows = IntStream.range(0, ids.size())
-                .mapToObj(row -> Chunks.cut(
-                        whole.get(row),
-                        consumer.replay.spec,
-                        reply.draws().get(row).start()))
+    private void dropIfVoid(int client, Call write, List<Long> ids) {
+        if (versions.isVoid(client, write.version())) {
+            removals.drop(ids, DropCause.REWOUND);
+        }
+    }
+
+    private void rewind(long version) {
+        published.rewind(version);
+        removals.drop(
+                ids().stream()
+                        .filter(id -> writeVersions.get(id).values().stream().anyMatch(written -> written > version))
+                        .toList(),
+                DropCause.REWOUND);
+    }
+
+    /** Those that a scan must have given, once their partitions have been checked. */
+    private List<Long> scanned(List<Long> candidates, List<String> lacking, Reply reply) {
+        List<Long> ids = lacking(candidates, lacking);
+        Expect.same(
+                "the partitions scanned",
+                reply.partition(),
+                String.join(",", ids.stream().map(this::partitionOf).toList()));
+        return ids;
+    }
+
+    private List<Long> lacking(List<Long> ids, List<String> fields) {
+        return ids.stream()
+                .filter(id -> isLive(id) && (fields.isEmpty() || !sample(id).has(fields)))
                 .toList();
-        hold(client, consumer, withLeaves(ids, consumer.spec.reads()), rows, reply);
-        consumer.replay.lend(ids);
     }
 
-    private List<Row> read(List<Long> ids, List<String> fields) {
-        List<String> all = withLeaves(ids, fields);
-        return ids.stream().map(id -> sample(id).seenAs(all)).toList();
-    }
-
-    private List<String> withLeaves(List<Long> ids, List<String> fields) {
-        boolean addsLeaf = fields.contains("obs")
-                && !fields.contains("obs.pos")
-                && ids.stream().anyMatch(id -> sample(id).has(List.of("obs.pos")));
-        return addsLeaf ? Stream.concat(fields.stream(), Stream.of("obs.pos")).toList() : fields;
-    }
-
-    private void hold(int client, ConsumerModel consumer, List<String> fields, List<Row> rows, Reply reply) {
-        Expect.same("the rows read", reply.rows(), rows);
-        Hold hold = new Hold(
-                client, reply.hold(), consumer == null ? Kind.VIEW : Kind.BATCH, consumer, fields, rows, nowNs);
-        Expect.that(holds.put(hold.number(), hold) == null, "a hold's number was given out twice", hold);
-    }
-
-    /** Drops come first, since each takes the rest of its group with it. */
-    private void ack(Call.Ack call) {
-        Hold batch = holds.remove(call.hold());
-        ConsumerModel consumer = batch.consumer();
-        List<Long> ids = batch.rows().stream().map(Row::id).toList();
-        drop(call.rowsWith(Verdict.DROP, batch).stream().map(ids::get).toList());
-        List<Long> retried = call.rowsWith(Verdict.RETRY, batch).stream()
-                .map(ids::get)
-                .filter(this::isLive)
-                .toList();
-        retried.forEach(consumer.replay::takeBack);
-        drop(countReturns(consumer, call.sawRetries() ? retried : List.of()));
-        for (int row : call.rowsWith(Verdict.DONE, batch)) {
-            long id = ids.get(row);
-            // A random draw has been of use even if its sample has gone since.
-            consumer.acked += isLive(id) || consumer.replay.isRandom() ? 1 : 0;
-            if (isLive(id)) {
-                write(id, call, row);
-                consumer.returns.remove(id);
-                consumer.replay.ack(id);
-                if (consumer.replay.isSpent(id) || consumer.endedIn.contains(partitionOf(id))) {
-                    finish(consumer, id);
-                }
-            }
+    private void finishProducer(int producer) {
+        finishedProducers.add(producer);
+        if (finishedProducers.size() == spec.producers().orElseThrow()) {
+            seal(null);
         }
-        consumer.outputs.addAll(call.columns().keySet());
-        consumer.shareLentAs(call.hold()).ifPresent(consumer.shares::remove);
-        consumer.forgetClearedSteps();
-        if (!call.kept().isEmpty()) {
-            holds.put(batch.number(), batch.viewOf(call.kept()));
-        }
-    }
-
-    private void release(Call.Release call) {
-        Hold hold = hold(call.hold());
-        release(hold, call.seen());
-        if (!call.kept().isEmpty()) {
-            holds.put(hold.number(), hold.viewOf(call.kept()));
-        }
-    }
-
-    /** The store may hold an evicted sample against the batch, or not. */
-    private void renew(Hold batch, boolean isRenewed) {
-        ConsumerModel consumer = batch.consumer();
-        List<Long> ids = batch.rows().stream().map(Row::id).toList();
-        boolean isUnfit = batch.kind() == Kind.EXPIRED || ids.stream().anyMatch(id -> isUnfit(consumer, id));
-        if (isUnfit || ids.stream().allMatch(this::isLive)) {
-            Expect.same("whether " + batch + " is renewed", isRenewed, !isUnfit);
-        }
-        if (isRenewed) {
-            holds.put(batch.number(), batch.as(Kind.BATCH, nowNs));
-        }
-    }
-
-    private boolean isUnfit(ConsumerModel consumer, long id) {
-        if (!isLive(id)) {
-            return !evictedIds.contains(id) || consumer.spec.maxStaleness().isPresent();
-        }
-        long made = sample(id).version();
-        return made != Row.NONE
-                && consumer.spec.maxStaleness().isPresent()
-                && made < version - consumer.spec.maxStaleness().orElseThrow();
-    }
-
-    /** A sample is dropped for coming back only when it could not be tried apart from the others. */
-    private void giveBack(Hold batch, boolean seen) {
-        ConsumerModel consumer = batch.consumer();
-        Optional<Share> share = consumer.shareLentAs(batch.number());
-        List<Long> ids = batch.rows().stream().map(Row::id).filter(this::isLive).toList();
-        boolean canTryApart = batch.rows().size() > consumer.spec.groupSize()
-                && share.filter(lent -> !consumer.mayRequeue(lent)).isEmpty();
-        ids.forEach(consumer.replay::takeBack);
-        List<Long> outOfTries = countReturns(consumer, seen ? ids : List.of());
-        share.ifPresent(waiting -> {
-            waiting.batch = null;
-            if (seen && canTryApart && ids.stream().anyMatch(consumer::isOnItsLastTry)) {
-                waiting.ids.clear();
-            } else {
-                consumer.dealt.addAll(ids);
-            }
-        });
-        consumer.forgetClearedSteps();
-        drop(canTryApart ? List.of() : outOfTries);
-    }
-
-    /** Returns those that are out of tries. */
-    private List<Long> countReturns(ConsumerModel consumer, List<Long> ids) {
-        consumer.redelivered += consumer.replay.isRandom() ? ids.size() : 0;
-        ids.forEach(id -> consumer.returns.merge(id, 1, Integer::sum));
-        return ids.stream().filter(consumer::isOutOfTries).toList();
-    }
-
-    public void finish(ConsumerModel consumer, long id) {
-        consumer.replay.forget(id);
-        consumer.dealt.remove(id);
-        consumer.done.add(id);
-        if (consumers.stream().allMatch(each -> each.isDoneWith(id))) {
-            Row freed = samples.remove(originOf(id));
-            PartitionModel partition = partition(partitionOf(id));
-            if (partition.groupSize > 1
-                    && !groups.dissolved.contains(id)
-                    && !partition.droppedGroups.contains(freed.group())
-                    && membersOf(partition, freed.group()).isEmpty()) {
-                partition.membersPut.remove(freed.group());
-            }
-        }
-    }
-
-    private long drop(List<Long> ids) {
-        int before = samples.size();
-        ids.forEach(this::drop);
-        return (long) before - samples.size();
-    }
-
-    void drop(long id) {
-        drop(id, true);
-    }
-
-    private void drop(long id, boolean takesLaterMembers) {
-        remove(id, takesLaterMembers, (consumer, member) -> consumer.replay.refund(member));
-    }
-
-    /** For every consumer, and with its group. */
-    private void remove(long id, boolean takesLaterMembers, BiConsumer<ConsumerModel, Long> ifUnfinished) {
-        if (!isLive(id)) {
-            return;
-        }
-        PartitionModel partition = partition(partitionOf(id));
-        long group = sample(id).group();
-        boolean isMember = partition.groupSize > 1 && !groups.dissolved.contains(id);
-        if (isMember && takesLaterMembers && partition.roomIn(group) > 0) {
-            partition.droppedGroups.add(group);
-        } else if (isMember) {
-            partition.droppedGroups.remove(group);
-        }
-        for (long member : isMember ? membersOf(partition, group) : List.of(id)) {
-            for (ConsumerModel consumer : consumers) {
-                if (!consumer.isDoneWith(member)) {
-                    ifUnfinished.accept(consumer, member);
-                    dropFor(consumer, member);
-                }
-            }
-        }
-    }
-
-    private void dropFor(ConsumerModel consumer, long id) {
-        consumer.dropped++;
-        finish(consumer, id);
     }
 
     /** Null seals the store. Groups that are incomplete now will stay so. */
@@ -436,74 +342,29 @@ public final class Model {
                     List<Long> members = membersOf(partition, group);
                     consumers.stream()
                             .filter(consumer -> consumer.spec.groupSize() > 1)
-                            .forEach(consumer -> members.forEach(id -> discard(consumer, id)));
+                            .forEach(consumer ->
+                                    members.forEach(id -> removals.discard(consumer, id, DropCause.INCOMPLETE_GROUP)));
                 }
             }
         }
     }
 
-    private void clear(int client, String name) {
+    public void clear(int client, String name) {
         if (isSealed(name)) {
             missedEnds.onClear(client, name);
         }
-        drop(samples().stream()
-                .map(Row::id)
-                .filter(id -> partitionOf(id).equals(name))
-                .toList());
+        removals.drop(idsIn(name), DropCause.CLEARED);
         PartitionModel cleared = partitions.remove(name);
-        for (ConsumerModel consumer : consumers) {
-            consumer.shares.stream()
-                    .filter(share -> share.partition.equals(name) && share.cleared == null)
-                    .forEach(share -> share.cleared = cleared);
-            consumer.forgetClearedSteps();
-            consumer.endedIn.remove(name);
-        }
+        consumers.forEach(consumer -> consumer.steps.onClear(cleared));
     }
 
-    // What a store does unasked.
+    // What happens to a store unasked.
 
-    public void release(Hold hold, boolean seen) {
-        holds.remove(hold.number());
-        if (hold.kind() == Kind.BATCH) {
-            giveBack(hold, seen);
-        }
-    }
-
-    public void expire(Hold batch) {
-        release(batch, true);
-        holds.put(batch.number(), batch.as(Kind.EXPIRED, nowNs));
-    }
-
-    /** Drops a sample for one consumer; or for all, if that is a stage without which another could not finish it. */
-    public void discard(ConsumerModel consumer, long id) {
-        if (consumer.isDoneWith(id)) {
-            return;
-        }
-        if (consumers.stream().anyMatch(other -> consumer.feeds(other) && other.reads(partitionOf(id)))) {
-            drop(id, false);
-            return;
-        }
-        if (!consumer.replay.isRandom()) {
-            consumer.replay.refund(id);
-        }
-        dropFor(consumer, id);
-    }
-
-    /** The oldest sample. Those that are lent oldest first go last. */
-    public long nextToEvict() {
-        return samples().stream()
-                .map(Row::id)
-                .filter(each -> consumers.stream()
-                        .allMatch(consumer -> consumer.replay.isRandom() || consumer.replay.lentOf(each) == 0))
-                .findFirst()
-                .orElseGet(() -> samples().iterator().next().id());
-    }
-
-    public void evict(long id) {
-        remove(id, true, (consumer, member) -> {
-            consumer.evicted++;
-            evictedIds.add(member);
-        });
+    public void onConnect(int client) {
+        missedEnds.onConnect(client);
+        published.onConnect(client);
+        versions.forget(client);
+        outcomes.setCalling(client, null);
     }
 
     /** Call when a client dies, sends garbage or gives up. */
@@ -514,52 +375,100 @@ public final class Model {
 
     public void passTime(long durationNs) {
         nowNs += durationNs;
+        review();
     }
 
-    /** A new host gives every batch its whole ack timeout again. */
     public void changeHost() {
         missedEnds.forget();
-        holds.replaceAll((_, hold) -> hold.as(hold.kind(), nowNs));
+        consumers.forEach(ConsumerModel::forgetUnsaved);
+        review();
     }
 
     /** What a snapshot taken now would keep. */
     public Model snapshot() {
-        return copy(spec, samples().stream().map(Row::id).toList());
+        return new Model(spec, lineup.specs()).fill(this, ids());
     }
 
     /** The store that a restore makes of this one, given its ids in order of birth. */
     public Model restore(StoreSpec newSpec, List<Long> ids) {
-        Expect.same("the samples restored", ids.size(), samples.size());
         Expect.that(ids.stream().noneMatch(origins::containsKey), "a restore gave out an old id", ids);
-        return copy(newSpec, ids);
+        return new Model(newSpec, lineup.restoredUnder(newSpec)).fill(this, ids);
     }
 
-    private Model copy(StoreSpec newSpec, List<Long> ids) {
-        Model restored = new Model(newSpec);
+    /** Call when the store reads a snapshot to restore in place. */
+    public void onOpened(Model snapshot) {
+        opened = snapshot;
+    }
+
+    /** The snapshot that the store has read last, or null. */
+    public Model opened() {
+        return opened;
+    }
+
+    /** To the clients that stay, it is a rewind. */
+    private void restoreInPlace(int client, List<Long> ids) {
+        Expect.same(
+                "the consumers restored",
+                counts().consumers().keySet(),
+                opened.counts().consumers().keySet());
+        partitions().stream()
+                .filter(partition -> !partition.name.isEmpty())
+                .forEach(partition -> clear(client, partition.name));
+        partitions.clear();
+        published.rewind(opened.version());
+        fill(opened, ids);
+    }
+
+    private Model fill(Model saved, List<Long> ids) {
+        Expect.same("the samples restored", ids.size(), saved.samples.size());
+        nowNs = Math.max(nowNs, saved.nowNs);
         Map<Long, Long> newIds = new HashMap<>();
-        samples.forEach((origin, old) -> {
+        saved.samples.forEach((origin, old) -> {
             Row sample = new Row(ids.get(newIds.size()), old.key(), old.group(), old.version(), old.values());
             newIds.put(old.id(), sample.id());
-            restored.add(sample, origin.birth, origin.partition);
-            restored.versions.put(sample.id(), new HashMap<>(versions.get(old.id())));
+            add(sample, origin.birth, origin.partition);
+            writeVersions.put(sample.id(), new HashMap<>(saved.writeVersions.get(old.id())));
         });
-        origins.keySet().forEach(id -> restored.origins.putIfAbsent(id, new Origin(0, -1, "")));
-        partitions.forEach((name, partition) -> restored.partition(name).copy(partition));
-        restored.consumers.forEach(consumer -> consumer.copy(consumer(consumer.spec.name()), newIds));
-        restored.priorities.copy(priorities, newIds);
-        restored.groups.copy(groups, newIds);
-        restored.fixed.addAll(fixed);
-        restored.put = put;
-        restored.version = version;
-        restored.nowNs = nowNs;
-        restored.sealed = sealed;
+        saved.origins.keySet().forEach(id -> origins.putIfAbsent(id, new Origin(0, -1, "")));
+        saved.partitions.forEach((name, partition) -> partition(name).copy(partition));
+        consumers.forEach(consumer -> consumer.copy(saved.consumer(consumer.spec.name()), newIds));
+        priorities.copy(saved.priorities, newIds);
+        groups.copy(saved.groups, newIds);
+        ages.copy(saved.ages, newIds);
+        versions.advance(saved.version());
+        saved.published.all().forEach(published::put);
+        finishedProducers.clear();
+        finishedProducers.addAll(saved.finishedProducers);
+        fixed.addAll(saved.fixed);
+        put = saved.put;
+        sealed = saved.sealed;
         if (sealed || partitions.values().stream().anyMatch(partition -> partition.sealed)) {
-            restored.outcomes.startGrace();
+            outcomes.startGrace();
         }
-        return restored;
+        return this;
     }
 
     // What there is to see.
+
+    public LineupModel lineup() {
+        return lineup;
+    }
+
+    public Removals removals() {
+        return removals;
+    }
+
+    public LoanModel loans() {
+        return loans;
+    }
+
+    public PublishedModel published() {
+        return published;
+    }
+
+    public AgeModel ages() {
+        return ages;
+    }
 
     public StoreSpec spec() {
         return spec;
@@ -582,8 +491,10 @@ public final class Model {
     }
 
     /** Counting a sample once for each consumer that had not finished it. */
-    public long evicted() {
-        return consumers.stream().mapToLong(consumer -> consumer.evicted).sum();
+    public long dropped(DropCause cause) {
+        return consumers.stream()
+                .mapToLong(consumer -> consumer.dropped.getOrDefault(cause, 0L))
+                .sum();
     }
 
     public List<ConsumerModel> consumers() {
@@ -600,28 +511,55 @@ public final class Model {
     }
 
     public List<Hold> holds() {
-        return new ArrayList<>(holds.values());
+        return loans.holds();
     }
 
     public long nowNs() {
         return nowNs;
     }
 
-    public boolean isOverdue(Hold hold) {
-        return hold.kind() == Kind.BATCH
-                && hold.consumer()
-                        .spec
-                        .ackTimeout()
-                        .filter(timeout -> nowNs - hold.sinceNs() >= timeout.toNanos())
-                        .isPresent();
+    public Counts counts() {
+        Map<String, PartitionStats> byPartition = new TreeMap<>();
+        partitions.forEach((name, partition) -> {
+            if (name.isEmpty() ? partition.put > 0 : partition.exists) {
+                byPartition.put(name, new PartitionStats(idsIn(name).size(), partition.put, isSealed(name)));
+            }
+        });
+        Map<String, Counts.OfConsumer> byConsumer = new TreeMap<>();
+        consumers.forEach(consumer -> byConsumer.put(consumer.spec.name(), consumer.counts()));
+        return new Counts(samples.size(), put, sealed, version(), byPartition, byConsumer);
     }
 
-    public Counts counts() {
-        return new Counts(
-                samples.size(),
-                put,
-                sealed,
-                consumers.stream().map(ConsumerModel::counts).toList());
+    /** Of the live samples, oldest first. */
+    public List<Long> ids() {
+        return samples().stream().map(Row::id).toList();
+    }
+
+    /** The same in one partition, or with null in all. */
+    List<Long> idsIn(String partition) {
+        return samples.entrySet().stream()
+                .filter(entry -> partition == null || entry.getKey().partition.equals(partition))
+                .map(entry -> entry.getValue().id())
+                .toList();
+    }
+
+    /** The consumers that keep samples alive. */
+    Stream<ConsumerModel> essential() {
+        return consumers.stream().filter(consumer -> !consumer.spec.lossy());
+    }
+
+    public boolean isRetained(long id) {
+        return partition(partitionOf(id)).isRetained;
+    }
+
+    /** Whether the field is sure to be known by name. */
+    boolean knows(String field) {
+        return fixed.contains(field)
+                || spec.withConsumers(lineup.specs()).fieldNames().contains(field);
+    }
+
+    List<PartitionModel> partitions() {
+        return List.copyOf(partitions.values());
     }
 
     public boolean hasFailed() {
@@ -637,11 +575,11 @@ public final class Model {
     }
 
     long version() {
-        return version;
+        return versions.version;
     }
 
     PartitionModel partition(String name) {
-        return partitions.computeIfAbsent(name, _ -> new PartitionModel(name, spec));
+        return partitions.computeIfAbsent(name, _ -> new PartitionModel(name, spec.retain(), lineup.specs()));
     }
 
     boolean isLive(long id) {
@@ -668,15 +606,8 @@ public final class Model {
                 .orElse(-1);
     }
 
-    Hold hold(int number) {
-        return holds.get(number);
-    }
-
     ConsumerModel consumer(String name) {
-        return consumers.stream()
-                .filter(consumer -> consumer.spec.name().equals(name))
-                .findAny()
-                .orElseThrow();
+        return lineup.find(name).orElseThrow();
     }
 
     List<Long> membersOf(PartitionModel partition, long group) {

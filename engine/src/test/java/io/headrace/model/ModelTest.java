@@ -1,6 +1,7 @@
 package io.headrace.model;
 
 import io.headrace.Store;
+import io.headrace.internal.layout.DropCause;
 import io.headrace.spec.StoreSpec;
 import io.headrace.testing.Lane;
 import java.io.IOException;
@@ -35,6 +36,7 @@ class ModelTest {
                 Store store = Store.create(directory.path().toString(), spec)) {
             try {
                 while (clients.size() < CLIENTS) {
+                    model.onConnect(clients.size());
                     clients.add(new ApiClient(lane.connect(store)));
                 }
                 for (int number = 1; number <= calls; number++) {
@@ -53,8 +55,9 @@ class ModelTest {
         for (Counts before = null; !model.counts().equals(before); ) {
             before = model.counts();
             for (ConsumerModel consumer : model.consumers()) {
-                consumer.stale().forEach(sample -> model.discard(consumer, sample.id()));
-                consumer.tails().forEach(sample -> model.discard(consumer, sample.id()));
+                consumer.stale().forEach(sample -> model.removals().discard(consumer, sample.id(), DropCause.STALE));
+                consumer.tails()
+                        .forEach(sample -> model.removals().discard(consumer, sample.id(), DropCause.SHORT_BATCH));
             }
             model.groups().stale().forEach(model.groups()::giveUp);
         }

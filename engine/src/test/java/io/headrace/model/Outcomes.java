@@ -1,33 +1,34 @@
 package io.headrace.model;
 
 import static io.headrace.model.Status.BAD_INPUT;
-import static io.headrace.model.Status.BATCH_EXPIRED;
 import static io.headrace.model.Status.ENDED;
 import static io.headrace.model.Status.OK;
 import static io.headrace.model.Status.SAMPLE_GONE;
-import static io.headrace.model.Status.SEALED;
 import static io.headrace.model.Status.STORE_FULL;
 import static io.headrace.model.Status.TIMED_OUT;
 import static io.headrace.model.Status.UPSTREAM_LOST;
 
-import io.headrace.spec.WhenFull;
-import java.util.Collections;
+import io.headrace.spec.ConsumerSpec;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 
 /** The statuses with which a call may end now. One that would wait gets the status of a wait that has run out. */
 public final class Outcomes {
     private final Model store;
     private final PacingOutcomes pacing;
     private final Map<Integer, Call> calling = new HashMap<>();
+    /** The clients whose calls name a consumer that has been removed since they were sent. */
+    private final Set<Integer> overtaken = new HashSet<>();
+
     private List<Integer> awaitingSlots = List.of();
     private List<Integer> idle = List.of();
+    private BooleanSupplier anyReserves = () -> false;
     private long graceStartNs = Long.MAX_VALUE;
 
     Outcomes(Model store) {
@@ -38,6 +39,35 @@ public final class Outcomes {
     /** Null once the client's call has been answered. */
     public void setCalling(int client, Call call) {
         calling.put(client, call);
+        overtaken.remove(client);
+    }
+
+    /** Tells of the clients that are asking for the pages of a put, which no call of the model's shows. */
+    public void setReserving(BooleanSupplier anyReserves) {
+        this.anyReserves = anyReserves;
+    }
+
+    boolean mayAPutBeWaiting() {
+        return anyReserves.getAsBoolean()
+                || calling.values().stream().anyMatch(call -> call instanceof Call.Put || call instanceof Call.Refill);
+    }
+
+    void onRemoved(String consumer) {
+        calling.forEach((client, call) -> {
+            String named = switch (call) {
+                case Call.Take take -> take.consumer();
+                case Call.Pace plan -> plan.consumer();
+                case Call.Refill refill -> refill.consumer();
+                case null, default -> null;
+            };
+            if (consumer.equals(named)) {
+                overtaken.add(client);
+            }
+        });
+    }
+
+    public boolean namesOneRemoved(int client) {
+        return overtaken.contains(client);
     }
 
     /** Call when a client is lost. A wait may end in UPSTREAM_LOST only a whole grace after that, or after the seal. */
@@ -59,12 +89,14 @@ public final class Outcomes {
         Set<Status> outcomes = of(client, call);
         return switch (call) {
             case Call.Put put ->
-                outcomes.contains(STORE_FULL) && put.size() <= store.spec().capacity();
+                outcomes.contains(STORE_FULL)
+                        && store.newRowsOf(put).size() <= store.spec().capacity();
             // A take that waits for its own ack is refused: at once, or at the next tick if the store is not sealed.
             case Call.Take take
             when outcomes.contains(BAD_INPUT) && store.isSealed() ->
                 outcomes.contains(TIMED_OUT)
                         && holdersOf(store.consumer(take.consumer())).size() > 1;
+            case Call.Take take -> outcomes.contains(TIMED_OUT) && !mustGoShort(take, store.consumer(take.consumer()));
             default -> outcomes.contains(TIMED_OUT);
         };
     }
@@ -74,17 +106,37 @@ public final class Outcomes {
                 && !(call instanceof Call.Release || call instanceof Call.Fail || call instanceof Call.Describe)) {
             return Set.of(UPSTREAM_LOST);
         }
+        if (namesOneRemoved(client)) {
+            return Set.of(call instanceof Call.Take ? ENDED : BAD_INPUT);
+        }
         return switch (call) {
-            case Call.Put put -> orLost(ofPut(client, put), STORE_FULL);
-            case Call.Amend amend -> Set.of(ofAmend(amend));
+            case Call.Put put -> orLost(writes().ofPut(client, put), STORE_FULL);
+            case Call.Amend amend -> Set.of(areLive(amend.ids()) ? writes().ofAmend(amend) : SAMPLE_GONE);
             case Call.Take take -> ofTake(client, take);
-            case Call.Seal seal -> Set.of(seal.partition() == null || isRead(seal.partition()) ? OK : BAD_INPUT);
-            case Call.Ack ack -> Set.of(ofAck(ack));
+            case Call.Seal seal ->
+                Set.of(seal.partition() == null || writes().isKept(seal.partition()) ? OK : BAD_INPUT);
+            case Call.Ack ack -> new AckModel(store, ack).outcomes();
             case Call.Get get -> Set.of(ofGet(get));
             case Call.Prioritize prioritize -> Set.of(PriorityModel.areValid(prioritize.priorities()) ? OK : BAD_INPUT);
             case Call.Pace plan -> Set.of(pacing.ofPace(plan));
             case Call.Refill refill -> orLost(pacing.ofRefill(store.consumer(refill.consumer())), TIMED_OUT);
-            case Call.Join _ -> store.samples().isEmpty() ? Set.of(OK) : ofWait();
+            case Call.Join _ ->
+                store.essential().allMatch(consumer -> consumer.remaining() == 0) ? Set.of(OK) : ofWait();
+            case Call.Rewind rewind -> Set.of(rewind.version() < 0 ? BAD_INPUT : OK);
+            case Call.AwaitVersion wanted -> store.version() >= wanted.version() ? Set.of(OK) : ofWait();
+            case Call.Latest latest -> store.published().hasNews(client, latest) ? Set.of(OK) : ofWait();
+            case Call.AddConsumer add -> store.lineup().ofAdd(add.spec());
+            case Call.RemoveConsumer remove -> Set.of(store.lineup().ofRemove(remove.name()));
+            case Call.Finish finish ->
+                Set.of(
+                        finish.producer() >= 0
+                                        && finish.producer()
+                                                < store.spec().producers().orElse(0)
+                                ? OK
+                                : BAD_INPUT);
+            case Call.Scan scan -> ofScan(scan.fields());
+            case Call.Page page -> ofScan(page.fields());
+            case Call.Restore _ -> ofRestore();
             case Call.Advance advance -> Set.of(advance.version() < 0 ? BAD_INPUT : OK);
             case Call.Release _,
                     Call.Renew _,
@@ -94,123 +146,93 @@ public final class Outcomes {
                     Call.Describe _,
                     Call.Clear _,
                     Call.Fail _,
+                    Call.Listing _,
+                    Call.Publish _,
                     Call.Snapshot _ -> Set.of(OK);
         };
     }
 
-    private Set<Status> ofPut(int client, Call.Put put) {
-        if (!store.isSealed() && !PriorityModel.areValid(put.priorities())) {
+    WriteOutcomes writes() {
+        return new WriteOutcomes(store, pacing, calling, awaitingSlots, idle);
+    }
+
+    private Set<Status> ofScan(List<String> fields) {
+        if (!Workload.FIELDS.keySet().containsAll(fields)) {
             return Set.of(BAD_INPUT);
         }
-        if (store.isSealed(put.partition())) {
-            return Set.of(SEALED);
-        }
-        PartitionModel partition = store.partition(put.partition());
-        boolean hasGroups = partition.groupSize > 1;
-        boolean overfillsAGroup = put.groups().stream()
-                .anyMatch(group -> Collections.frequency(put.groups(), group) > partition.roomIn(group));
-        if (!isRead(partition.name) || (hasGroups && put.groups().size() < put.size())) {
-            return Set.of(BAD_INPUT);
-        }
-        boolean onlyAddsToGroups = hasGroups && partition.membersPut.keySet().containsAll(put.groups());
-        // A put that waits for room need not notice at once that another has taken its key or filled its group.
-        Set<Status> refusals = EnumSet.noneOf(Status.class);
-        Set<Status> atTheGate = put.size() == 0 || onlyAddsToGroups
-                ? Set.of(OK)
-                : inTurn(client, pacing.ofPut(put, anotherPuts(client)));
-        int staying =
-                store.spec().whenFull() == WhenFull.EVICT ? 0 : store.samples().size();
-        if (staying + put.size() > store.spec().capacity() || !atTheGate.contains(OK)) {
-            refusals.add(STORE_FULL);
-        }
-        Row blank = new Row(Row.NONE, null, Row.NONE, Row.NONE, Map.of());
-        if ((hasGroups && overfillsAGroup)
-                || IntStream.range(0, put.size()).anyMatch(row -> leavesUneven(put, row, blank, partition.name))
-                || Set.copyOf(put.keys()).size() < put.keys().size()
-                || put.keys().stream().anyMatch(key -> store.idOf(key) >= 0)) {
-            refusals.add(BAD_INPUT);
-        }
-        if (refusals.isEmpty() || atTheGate.contains(STORE_FULL)) {
-            refusals.addAll(refusals.isEmpty() ? atTheGate : Set.of(STORE_FULL));
-        }
-        return refusals;
+        return fields.stream().allMatch(store::knows) ? Set.of(OK) : Set.of(OK, BAD_INPUT);
     }
 
-    /**
-     * A put must leave free slots to an earlier one while another client has a batch to finish, and must not once no
-     * consumer can go on without more samples.
-     */
-    private Set<Status> inTurn(int client, Set<Status> atTheGate) {
-        if (store.spec().whenFull() == WhenFull.EVICT || !anotherPuts(client)) {
-            return atTheGate;
-        }
-        boolean isBehind = idle.contains(client)
-                && awaitingSlots.stream()
-                        .anyMatch(other -> calling.get(other) instanceof Call.Put first
-                                && pacing.ofPut(first, true).equals(Set.of(OK)));
-        boolean isBatchUnderWay = store.holds().stream()
-                .anyMatch(hold ->
-                        hold.kind() == Hold.Kind.BATCH && hold.client() != client && idle.contains(hold.client()));
-        if (isBehind && isBatchUnderWay) {
-            return Set.of(STORE_FULL);
-        }
-        Set<Status> outcomes = EnumSet.copyOf(atTheGate);
-        if (store.holds().stream().anyMatch(hold -> hold.kind() == Hold.Kind.BATCH)
-                || store.consumers().stream().anyMatch(consumer -> consumer.hasBatch() || consumer.lacking() > 0)) {
-            outcomes.add(STORE_FULL);
-        }
-        return outcomes;
-    }
-
-    private boolean anotherPuts(int client) {
-        return calling.entrySet().stream()
-                .anyMatch(other -> other.getKey() != client && other.getValue() instanceof Call.Put);
-    }
-
-    private Status ofAmend(Call.Amend amend) {
-        if (!areLive(amend.ids())) {
-            return SAMPLE_GONE;
-        }
-        return IntStream.range(0, amend.ids().size())
-                        .anyMatch(row -> leavesUneven(amend, row, amend.ids().get(row)))
-                ? BAD_INPUT
-                : OK;
-    }
-
-    private boolean leavesUneven(Call write, int row, long id) {
-        return store.isLive(id) && leavesUneven(write, row, store.sample(id), store.partitionOf(id));
-    }
-
-    /** Whether some reader's chunk fields would differ in length. */
-    private boolean leavesUneven(Call write, int row, Row sample, String partition) {
-        return store.consumers().stream()
-                .anyMatch(consumer -> consumer.replay.spec.chunkFields().size() > 1
-                        && consumer.reads(partition)
-                        && !Chunks.areEquallyLong(
-                                sample.with(write.columns(), row, Row.NONE), consumer.replay.spec.chunkFields()));
+    /** The model does not know whether the values fit. */
+    private Set<Status> ofRestore() {
+        boolean isEmpty = store.samples().isEmpty()
+                && store.consumers().stream().allMatch(consumer -> consumer.steps.shares.isEmpty());
+        return isEmpty ? Set.of(OK, STORE_FULL) : Set.of(BAD_INPUT);
     }
 
     private Set<Status> ofTake(int client, Call.Take take) {
         ConsumerModel consumer = store.consumer(take.consumer());
-        int ranks = consumer.spec.ranks();
-        if (take.rank() >= ranks
-                || (take.rank() == Row.NONE && ranks > 1)
-                || (take.partition() != null && !consumer.reads(take.partition()))) {
+        if (!isWellFormed(take, consumer)) {
             return Set.of(BAD_INPUT);
         }
         if (store.missedEnds().owes(client, take)) {
             return Set.of(ENDED);
         }
+        boolean isAsAnotherReplica = consumer.steps
+                .shareFor(take)
+                .filter(share -> share.samples.first != null)
+                .isPresent();
+        Status withBatch = consumer.replay.isCapped() && !isAsAnotherReplica ? TIMED_OUT : OK;
         if (consumer.hasBatchFor(take)) {
-            return Set.of(consumer.replay.isCapped() ? TIMED_OUT : OK);
+            return Set.of(withBatch);
         }
+        Set<Status> outcomes = EnumSet.copyOf(ofTakeWithNoBatch(client, take, consumer));
+        if (!consumer.choicesFor(take).isEmpty()) {
+            outcomes.add(withBatch);
+        }
+        return outcomes;
+    }
+
+    private static boolean isWellFormed(Call.Take take, ConsumerModel consumer) {
+        ConsumerSpec spec = consumer.spec;
+        int size = consumer.sizeOf(take);
+        return isOneOf(take.rank(), spec.ranks())
+                && isOneOf(take.replica(), spec.replicas())
+                && (size == spec.batch()
+                        || (size > 0 && size % (spec.ranks() * spec.groupSize()) == 0 && !spec.dropLast()))
+                && (take.partition() == null || consumer.reads(take.partition()));
+    }
+
+    private static boolean isOneOf(int index, int count) {
+        return index == Row.NONE ? count == 1 : index < count;
+    }
+
+    /** A stage must be given what is ready once a put waits for slots and no consumer can get on. */
+    private boolean mustGoShort(Call.Take take, ConsumerModel stage) {
+        return !awaitingSlots.isEmpty()
+                && stage.shortBatches.isHurriedByPuts()
+                && !stage.replay.isCapped()
+                && store.essential()
+                        .noneMatch(other -> other.isBusy() || (!other.equals(stage) && other.mayHaveShortBatch()))
+                && stage.backlogs(null).stream()
+                                .filter(backlog -> !backlog.ready.isEmpty())
+                                .count()
+                        == 1
+                && stage.backlogs(take.partition()).stream()
+                        .anyMatch(backlog -> !backlog.nextAtAnySize(take).isEmpty());
+    }
+
+    private Set<Status> ofTakeWithNoBatch(int client, Call.Take take, ConsumerModel consumer) {
         List<Backlog> left = consumer.backlogs(take.partition());
-        if (!consumer.isSealed(take.partition()) || left.stream().anyMatch(backlog -> backlog.lacking > 0)) {
+        if (!consumer.isSealed(take.partition())
+                || left.stream().anyMatch(backlog -> backlog.lacking + backlog.delayed > 0)) {
             return ofWait();
         }
         if (left.stream().anyMatch(backlog -> backlog.anyComesAgain)) {
             Set<Status> outcomes = ofWait();
-            if (ranks == 1 && consumer.lacking() == 0 && allHoldersWait(client, consumer)) {
+            if (consumer.steps.seats() == 1
+                    && consumer.lacking() + consumer.delayed() == 0
+                    && allHoldersWait(client, consumer)) {
                 outcomes.add(BAD_INPUT);
             }
             return outcomes;
@@ -221,7 +243,7 @@ public final class Outcomes {
     /** The stream goes on while a batch may come back, except for a rank that holds one, or if all holders wait. */
     private Set<Status> ofLastWait(int client, ConsumerModel consumer) {
         Set<Integer> holders = holdersOf(consumer);
-        if (holders.contains(client) && (holders.size() == 1 || consumer.spec.ranks() > 1)) {
+        if (holders.contains(client) && (holders.size() == 1 || consumer.steps.seats() > 1)) {
             return Set.of(ENDED);
         }
         Set<Status> outcomes = ofWait();
@@ -245,30 +267,6 @@ public final class Outcomes {
                 .filter(hold -> hold.kind() == Hold.Kind.BATCH && consumer.equals(hold.consumer()))
                 .map(Hold::client)
                 .collect(Collectors.toCollection(HashSet::new));
-    }
-
-    private Status ofAck(Call.Ack ack) {
-        Hold batch = store.hold(ack.hold());
-        if (!PriorityModel.areValid(ack.priorities())) {
-            return BAD_INPUT;
-        }
-        if (batch.kind() == Hold.Kind.EXPIRED) {
-            return BATCH_EXPIRED;
-        }
-        ConsumerModel consumer = batch.consumer();
-        boolean lacksOutputs = !ack.rowsWith(Call.Verdict.DONE, batch).isEmpty()
-                && !ack.columns().keySet().containsAll(consumer.spec.outputs());
-        boolean retriesTooLate = !ack.rowsWith(Call.Verdict.RETRY, batch).isEmpty()
-                && consumer.shareLentAs(ack.hold())
-                        .filter(share -> !consumer.mayRequeue(share))
-                        .isPresent();
-        boolean isUneven = ack.rowsWith(Call.Verdict.DONE, batch).stream()
-                .anyMatch(row -> leavesUneven(ack, row, batch.rows().get(row).id()));
-        return lacksOutputs || retriesTooLate || isUneven ? BAD_INPUT : OK;
-    }
-
-    private boolean isRead(String partition) {
-        return store.consumers().stream().anyMatch(consumer -> consumer.reads(partition));
     }
 
     private Status ofGet(Call.Get get) {

@@ -17,15 +17,15 @@ record PacingOutcomes(Model store) {
     /** Puts go in turn, so one that is within every limit may still wait for another. */
     Set<Status> ofPut(Call.Put put, boolean mayBeBehindAnother) {
         Set<Status> outcomes = EnumSet.of(OK);
-        for (ConsumerModel consumer : store.consumers()) {
+        for (ConsumerModel consumer : store.essential().toList()) {
             if (!consumer.reads(put.partition())) {
                 continue;
             }
             if (consumer.remaining() >= consumer.spec.maxPending().orElse(Integer.MAX_VALUE)) {
-                if (isBusy(consumer)) {
+                if (consumer.isBusy()) {
                     return Set.of(STORE_FULL);
                 }
-                if (consumer.lacking() > 0 || consumer.spec.groupSize() > 1) {
+                if (maySoonHaveABatch(consumer) || consumer.spec.groupSize() > 1) {
                     outcomes.add(STORE_FULL);
                 }
             }
@@ -35,11 +35,11 @@ record PacingOutcomes(Model store) {
             }
             boolean overpays = replay.wouldOverpay(put.size());
             boolean overfills = replay.plan != null && consumer.remaining() + put.size() > replay.plan.mostHeld();
-            if ((overpays && consumer.hasBatch()) || (overfills && isBusy(consumer))) {
+            if ((overpays && consumer.hasBatch()) || (overfills && consumer.isBusy())) {
                 return Set.of(STORE_FULL);
             }
-            if (((overpays || overfills || mayBeBehindAnother) && consumer.lacking() > 0)
-                    || (mayBeBehindAnother && isBusy(consumer))) {
+            if (((overpays || overfills || mayBeBehindAnother) && maySoonHaveABatch(consumer))
+                    || (mayBeBehindAnother && consumer.isBusy())) {
                 outcomes.add(STORE_FULL);
             }
         }
@@ -62,20 +62,25 @@ record PacingOutcomes(Model store) {
         if (left - inShortBatch * consumer.replay.plan.quota() <= consumer.replay.plan.refill()) {
             return Set.of(OK);
         }
-        if (isBusy(consumer)) {
+        if (consumer.isBusy()) {
             return Set.of(TIMED_OUT);
         }
-        return consumer.lacking() > 0 ? Set.of(OK, TIMED_OUT) : Set.of(OK);
+        return maySoonHaveABatch(consumer) ? Set.of(OK, TIMED_OUT) : Set.of(OK);
     }
 
     /** A plan under which no take could start is refused. */
     Status ofPace(Call.Pace plan) {
         ConsumerModel consumer = store.consumer(plan.consumer());
         boolean fillsABatch = !consumer.replay.isRandom() || plan.mostHeld() * plan.quota() >= consumer.spec.batch();
-        return plan.quota() > 0 && plan.mostHeld() >= consumer.replay.spec.minSize() && fillsABatch ? OK : BAD_INPUT;
+        return !consumer.spec.lossy()
+                        && plan.quota() > 0
+                        && plan.mostHeld() >= consumer.replay.spec.minSize()
+                        && fillsABatch
+                ? OK
+                : BAD_INPUT;
     }
 
-    private static boolean isBusy(ConsumerModel consumer) {
-        return consumer.replay.lent() > 0 || consumer.hasBatch();
+    static boolean maySoonHaveABatch(ConsumerModel consumer) {
+        return consumer.lacking() > 0 || consumer.delayed() > 0 || consumer.mayHaveShortBatch();
     }
 }

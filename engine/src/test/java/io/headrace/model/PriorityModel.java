@@ -1,7 +1,7 @@
 package io.headrace.model;
 
+import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.Select;
-import io.headrace.spec.StoreSpec;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,12 +10,20 @@ import java.util.Map;
 public final class PriorityModel {
     private static final double NONE_SEEN = -1;
 
-    private final boolean areUsed;
     private final Map<Long, Double> byId = new HashMap<>();
     private double highest = NONE_SEEN;
+    private boolean areUsed;
 
-    PriorityModel(StoreSpec spec) {
-        areUsed = spec.consumers().stream().anyMatch(each -> each.select() == Select.PRIORITY);
+    /** A store keeps priorities from the time that it first has a consumer for them. Samples from before count as 1. */
+    public void begin() {
+        areUsed = true;
+    }
+
+    void onConsumer(ConsumerSpec consumer, boolean anyIsLive) {
+        areUsed |= consumer.select() == Select.PRIORITY;
+        if (areUsed && anyIsLive && highest == NONE_SEEN) {
+            highest = 1;
+        }
     }
 
     static boolean areValid(List<Double> priorities) {
@@ -27,11 +35,14 @@ public final class PriorityModel {
     }
 
     public double of(long id) {
-        return byId.get(id);
+        return byId.getOrDefault(id, 1.0);
     }
 
     /** With no priorities, each gets the highest so far. For a repeated id only the last is ever seen. */
     void set(List<Long> ids, List<Double> priorities) {
+        if (!areUsed) {
+            return;
+        }
         double usual = highest == NONE_SEEN ? 1 : highest;
         for (int row = 0; row < ids.size(); row++) {
             byId.put(ids.get(row), priorities.isEmpty() ? usual : Math.abs(priorities.get(row)));
@@ -42,5 +53,6 @@ public final class PriorityModel {
     void copy(PriorityModel saved, Map<Long, Long> newIds) {
         newIds.forEach((id, newId) -> byId.put(newId, saved.of(id)));
         highest = saved.highest;
+        areUsed |= saved.areUsed;
     }
 }

@@ -10,9 +10,9 @@ import java.util.function.ToDoubleFunction;
 record RandomBatch(Model store, ConsumerModel consumer) {
     /** Returns the ids of its rows. */
     List<Long> check(Call.Take take, Reply reply) {
-        List<Backlog> open = consumer.backlogs(take.partition()).stream()
-                .filter(backlog -> !backlog.next().isEmpty())
-                .toList();
+        // Partitions that could give only a short batch may be left out of the draw.
+        List<Backlog> open = consumer.choicesFor(take);
+        boolean isSure = open.stream().noneMatch(backlog -> backlog.next(take).isEmpty());
         Backlog chosen = open.stream()
                 .filter(backlog -> backlog.partition.equals(reply.partition()))
                 .findAny()
@@ -22,12 +22,12 @@ record RandomBatch(Model store, ConsumerModel consumer) {
         double chance =
                 share.applyAsDouble(chosen) / open.stream().mapToDouble(share).sum();
         List<Long> ids = reply.rows().stream().map(Row::id).toList();
-        Expect.same("the size of a batch", ids.size(), consumer.spec.batch());
-        checkRows(chosen, chance, ids, reply.draws());
+        Expect.same("the size of a batch", ids.size(), (int) Math.min(consumer.sizeOf(take), chosen.drawsReady()));
+        checkRows(chosen, isSure ? chance : Double.NaN, ids, reply.draws());
         return ids;
     }
 
-    /** Samples of no weight are drawn only when all others have run out, and then uniformly. */
+    /** Samples of no weight are drawn only when all others have run out, and then uniformly. An unknown chance is NaN. */
     private void checkRows(Backlog backlog, double chance, List<Long> ids, List<Reply.Draw> draws) {
         Map<Long, Long> left = new HashMap<>();
         Backlog.rowsOf(backlog.ready).forEach(row -> left.put(row.id(), consumer.replay.drawsLeftOf(row.id())));
@@ -41,7 +41,7 @@ record RandomBatch(Model store, ConsumerModel consumer) {
                     "a sample of no weight was drawn before the others had run out",
                     id);
             double due = chance * (weightOf(id) > 0 ? weightOf(id) / total : 1.0 / weightless);
-            if (!(Math.abs(draws.get(row).probability() - due) < due * 1e-9)) {
+            if (!Double.isNaN(chance) && !(Math.abs(draws.get(row).probability() - due) < due * 1e-9)) {
                 throw new AssertionError("a draw has the probability " + draws.get(row) + ", not " + due);
             }
         }

@@ -38,7 +38,7 @@ final class ReplayWorkload extends Chooser {
     }
 
     /** Returns its min_size. */
-    int configure(ConsumerSpec.Builder consumer, Select order, int batch) {
+    int configure(ConsumerSpec.Builder consumer, Select order, int batch, boolean isLossy) {
         int reuse = evicts && chance(40) ? Integer.MAX_VALUE : random.nextInt(1, 5);
         (reuse == Integer.MAX_VALUE ? consumer.reuseUntilEvicted() : consumer.reuse(reuse))
                 .select(order)
@@ -46,7 +46,7 @@ final class ReplayWorkload extends Chooser {
                 .seed(random.nextLong());
         int minSize = chance(30) ? random.nextInt(batch + mostRows) + 1 : 1;
         consumer.minSize(minSize);
-        if (chance(35)) {
+        if (!isLossy && chance(35)) {
             double ratio = Math.min(reuse, oneOf(RATIOS));
             consumer.samplesPerInsert(ratio, (batch + ratio) / 2 * oneOf(List.of(1, 1, 2, 6)));
         }

@@ -8,8 +8,9 @@ import java.util.Map;
 /**
  * What a store answered.
  *
- * @param numbers the ids from a put or a find, or the count from a drop or a prioritize
+ * @param numbers the ids from a put, a find, a listing or a restore; a count; or a version
  * @param hold names the rows of a take or a get in later calls
+ * @param partition of a batch; or of each row of a scan, with commas between
  * @param draws one for each row of a take
  */
 public record Reply(
@@ -37,6 +38,13 @@ public record Reply(
 
     public static Reply of(int hold, List<Row> rows, String partition, long step, List<Draw> draws) {
         return new Reply(Status.OK, List.of(), hold, rows, partition, step, draws, null);
+    }
+
+    public static Reply ofPublished(int hold, long version, List<Value> parts) {
+        List<Row> rows = parts.stream()
+                .map(part -> new Row(0, null, Row.NONE, Row.NONE, Map.of(PublishedModel.COLUMN, part)))
+                .toList();
+        return new Reply(Status.OK, List.of(version), hold, rows, "", Row.NONE, List.of(), null);
     }
 
     public static Reply of(StoreSpec spec, Map<String, Field> fields) {

@@ -9,7 +9,6 @@ import io.headrace.spec.Field;
 import io.headrace.spec.Select;
 import io.headrace.spec.StoreSpec;
 import io.headrace.spec.WhenFull;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -17,10 +16,12 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.random.RandomGenerator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Makes up a job and its calls. It looks at the model so that most calls do something, and lets a few be refused. */
 public final class Workload extends Chooser {
@@ -46,21 +47,19 @@ public final class Workload extends Chooser {
             "obs.pos",
             Field.of(DataType.FLOAT32, 2));
 
-    private static final int SHORT_SIZE = 12;
-    /** Within a page or two, and across many. */
-    private static final List<Integer> LONG_SIZES = List.of(2000, 2000, 2000, 12_000);
-
     private static final List<String> PARTITIONS = List.of("a", "a", "b", "ab");
     private static final List<String> PATTERNS = List.of("a", "a b", "a*", "?", "*", "*b a");
 
     /** Null in a job that gives each sample once, oldest first. */
     private final ReplayWorkload replay;
 
+    private final OpenWorkload open;
+    private final ValueWorkload values;
     private final boolean overTheWire;
     private final List<String> fields = new ArrayList<>(FIELDS.keySet());
     private final int mostRows;
     private final boolean usesKeys;
-    private final boolean usesNulls;
+
     private final boolean usesBirths;
     private final boolean usesVersions;
     private final boolean usesPartitions;
@@ -70,6 +69,12 @@ public final class Workload extends Chooser {
     /** Each with the most ranks that it may have. */
     private final Map<ConsumerSpec.Builder, Integer> consumers = new LinkedHashMap<>();
 
+    /** Those that the store is not made with, but may gain. */
+    private final List<ConsumerSpec> spares = new ArrayList<>();
+
+    private final boolean usesTurns;
+    private final boolean usesDelays;
+    private final boolean usesSizes;
     private long nextGroup;
     private int leastWorkableCapacity;
 
@@ -97,15 +102,23 @@ public final class Workload extends Chooser {
         if (fields.contains("obs") && !fields.contains("obs.pos")) {
             fields.add("obs.pos");
         }
-        usesNulls = chance(40);
+        values = new ValueWorkload(random, isShortOfMemory);
         nextGroup = chance(40) ? Forms.FIRST_TEXT_GROUP + 10 : -2;
         usesKeys = random.nextBoolean();
         usesBirths = random.nextBoolean();
         usesVersions = chance(40);
         usesPartitions = chance(40);
         groupSize = chance(replays ? 30 : 45) ? random.nextInt(2, 4) : 1;
-        for (int count = random.nextInt(1, 4); consumers.size() < count; ) {
-            addConsumer("c" + consumers.size());
+        usesTurns = chance(50);
+        usesDelays = chance(50);
+        usesSizes = chance(35);
+        open = new OpenWorkload(random, overTheWire, usesVersions, usesPartitions);
+        for (int count = random.nextInt(open.retains() ? 0 : 1, 4); consumers.size() < count; ) {
+            ConsumerSpec.Builder consumer = consumer("c" + consumers.size(), open.retains() || !consumers.isEmpty());
+            consumers.put(consumer, consumer.build().ranks());
+        }
+        while (open.changesLineup && spares.size() < 2) {
+            spares.add(consumer("spare" + spares.size(), true).build());
         }
     }
 
@@ -120,40 +133,50 @@ public final class Workload extends Chooser {
         StoreSpec.Builder spec = StoreSpec.builder()
                 .capacity(Math.max(leastCapacity + spare, leastWorkableCapacity))
                 .whenFull(evicts ? WhenFull.EVICT : WhenFull.BLOCK);
+        open.configure(spec);
         someOf(fields, 25).forEach(name -> spec.field(name, FIELDS.get(name)));
         consumers.forEach((consumer, ranks) ->
                 spec.consumer(consumer.ranks(chance(80) ? ranks : 1).build()));
         return spec;
     }
 
-    private void addConsumer(String name) {
+    private ConsumerSpec.Builder consumer(String name, boolean mayBeLossy) {
+        boolean isLossy = mayBeLossy && chance(20);
         int split = random.nextInt(1, fields.size() + 1);
         List<String> inputs = someOf(fields.subList(0, split), 75);
         // At times it rewrites its own inputs, or those of an earlier stage.
         int firstOutput = chance(15) ? 0 : split;
         Select order = replay == null ? Select.OLDEST : replay.order();
-        int unit = !order.isRandom() && chance(70) ? groupSize : 1;
-        int ranks = !order.isRandom() && chance(30) ? random.nextInt(2, 4) : 1;
+        int unit = !isLossy && !order.isRandom() && chance(70) ? groupSize : 1;
+        int replicas = !isLossy && !order.isRandom() && chance(15) ? 2 : 1;
+        int ranks = !isLossy && !order.isRandom() && chance(30) ? random.nextInt(2, 4) : 1;
         int batch = Math.ceilDiv(rows(), unit * ranks) * unit * ranks;
         ConsumerSpec.Builder consumer = ConsumerSpec.builder(name, batch, inputs.toArray(String[]::new))
-                .outputs(someOf(fields.subList(firstOutput, fields.size()), 50).toArray(String[]::new))
-                .groupSize(unit);
+                .outputs(someOf(fields.subList(firstOutput, fields.size()), isLossy ? 0 : 50)
+                        .toArray(String[]::new))
+                .groupSize(unit)
+                .ranks(ranks)
+                .replicas(replicas)
+                .lossy(isLossy);
         consumer.optional(someOf(fields, 20).stream()
                 .filter(field -> !inputs.contains(field) && !field.equals("obs"))
                 .toArray(String[]::new));
         boolean dropsLast = chance(30);
         consumer.dropLast(dropsLast);
+        if (overTheWire && !dropsLast && !order.isRandom() && chance(20)) {
+            consumer.maxWait(Duration.ofMillis(oneOf(List.of(50, 1500))));
+        }
         if (!overTheWire) {
             // The simulation also runs stores that create now refuses, since an earlier version may have kept them.
             leastWorkableCapacity = Math.max(leastWorkableCapacity, dropsLast ? batch : unit);
         }
         int leastPending = batch;
         if (replay != null) {
-            leastPending = Math.max(batch, replay.configure(consumer, order, batch));
+            leastPending = Math.max(batch, replay.configure(consumer, order, batch, isLossy));
             leastWorkableCapacity = Math.max(leastWorkableCapacity, leastPending);
         }
         boolean hasChunks = replay != null && replay.mayChunk(consumer, inputs);
-        if (!order.isRandom() && chance(40)) {
+        if (!isLossy && replicas == 1 && !order.isRandom() && chance(40)) {
             consumer.maxDeliveries(random.nextInt(1, 5));
         }
         if (overTheWire && chance(40)) {
@@ -165,7 +188,7 @@ public final class Workload extends Chooser {
         if (usesPartitions && chance(50)) {
             consumer.partitions(oneOf(PATTERNS).split(" ", -1));
         }
-        if (chance(15)) {
+        if (!isLossy && chance(15)) {
             consumer.maxPending(leastPending * random.nextInt(1, 4));
         }
         List<String> lengths = inputs.stream()
@@ -177,16 +200,24 @@ public final class Workload extends Chooser {
                 consumer.maxTokens(oneOf(List.of(8, 25, 3000, 40_000)));
             }
         }
-        consumers.put(consumer, ranks);
+        return consumer;
     }
 
     /** The client's next call. Only a job that is {@code ending} may be sealed or fail. */
     public Call next(Model model, int client, boolean ending) {
         List<Hold> holds =
                 model.holds().stream().filter(hold -> hold.client() == client).toList();
-        Call ofReplay = replay == null ? null : replay.next(model, ids(model, model.samples()));
-        if (ofReplay != null) {
-            return ofReplay;
+        Call special =
+                replay == null || model.consumers().isEmpty() ? null : replay.next(model, ids(model, model.samples()));
+        special = special != null
+                ? special
+                : open.next(
+                        model,
+                        Stream.concat(model.spec().consumers().stream(), spares.stream())
+                                .toList(),
+                        ending);
+        if (special != null) {
+            return special;
         } else if (chance(Math.min(80, 45 * holds.size()))) {
             return end(model, oneOf(holds));
         } else if (ending && !model.isSealed() && chance(25)) {
@@ -205,11 +236,14 @@ public final class Workload extends Chooser {
                         || model.spec().whenFull() == WhenFull.EVICT);
         if (roll < (hasRoom ? 30 : 8)) {
             return put(model);
-        } else if (roll < 65) {
+        } else if (roll < 65 && !model.consumers().isEmpty()) {
             return take(model);
-        } else if (roll < 82) {
+        } else if (roll < 78) {
             return amend(model);
-        } else if (roll < 88) {
+        } else if (roll < 83) {
+            return open.scan(
+                    ids(model, model.samples()), fields, usesPartitions && chance(40) ? oneOf(PARTITIONS) : null);
+        } else if (roll < 89) {
             return new Call.Drop(ids(model, model.samples()));
         } else if (roll < 95) {
             return new Call.Get(ids(model, model.samples()), someOf(fields, 40));
@@ -226,15 +260,28 @@ public final class Workload extends Chooser {
         int size = chance(2) ? 0 : rows();
         List<String> written = chance(60) ? fields : someOf(fields, 70);
         String partition = usesPartitions && chance(85) ? oneOf(PARTITIONS) : "";
+        boolean isUpsert = usesKeys && chance(35);
         return new Call.Put(
                 size,
-                columns(model, written, Collections.nCopies(size, (long) Row.NONE)),
+                values.columns(model, written, Collections.nCopies(size, (long) Row.NONE)),
                 version(model),
-                usesKeys && chance(60) ? listOf(size, this::key) : List.of(),
-                usesBirths && chance(80) ? listOf(size, this::birth) : List.of(),
+                isUpsert ? upsertKeys(model, size) : usesKeys && chance(60) ? listOf(size, this::key) : List.of(),
+                !isUpsert && usesBirths && chance(80) ? listOf(size, this::birth) : List.of(),
                 groupSize > 1 && chance(97) ? groups(model.partition(partition), size) : List.of(),
                 replay != null && chance(60) ? replay.priorities(size) : List.of(),
-                partition);
+                partition,
+                isUpsert);
+    }
+
+    /** About half are live. */
+    private List<String> upsertKeys(Model model, int size) {
+        List<String> live = new ArrayList<>(
+                model.samples().stream().map(Row::key).filter(Objects::nonNull).toList());
+        return listOf(
+                size,
+                () -> !live.isEmpty() && chance(50)
+                        ? live.remove(chance(50) ? 0 : random.nextInt(live.size()))
+                        : key());
     }
 
     /** Mostly members for groups that have begun, interleaved; at times for one that is whole, or was. */
@@ -264,22 +311,33 @@ public final class Workload extends Chooser {
     private Call take(Model model) {
         for (int tries = chance(15) ? 1 : 6; ; tries--) {
             ConsumerModel consumer = oneOf(model.consumers());
-            int ranks = consumer.spec.ranks();
             Call.Take take = new Call.Take(
                     consumer.spec.name(),
-                    chance(ranks > 1 ? 98 : 20) ? random.nextInt(ranks) : chance(2) ? ranks : Row.NONE,
-                    usesPartitions && chance(40) ? oneOf(PARTITIONS) : null);
+                    index(consumer.spec.ranks(), 20),
+                    usesPartitions && chance(40) ? oneOf(PARTITIONS) : null,
+                    index(consumer.spec.replicas(), 3),
+                    usesSizes && chance(40) ? size(consumer.spec) : Row.NONE);
             if (tries == 1 || consumer.hasBatchFor(take)) {
                 return take;
             }
         }
     }
 
+    /** Of a rank or a replica. */
+    private int index(int count, int percentIfNeedless) {
+        return chance(count > 1 ? 98 : percentIfNeedless) ? random.nextInt(count) : chance(2) ? count : Row.NONE;
+    }
+
+    private int size(ConsumerSpec consumer) {
+        int unit = chance(95) ? consumer.ranks() * consumer.groupSize() : 1;
+        return unit * random.nextInt(chance(3) ? 0 : 1, 2 * consumer.batch() / unit + 1);
+    }
+
     private Call amend(Model model) {
         List<Row> lacking =
                 model.samples().stream().filter(sample -> !sample.has(fields)).toList();
         List<Long> ids = ids(model, chance(70) && !lacking.isEmpty() ? lacking : model.samples());
-        return new Call.Amend(ids, columns(model, someOf(fields, 70), ids), version(model));
+        return new Call.Amend(ids, values.columns(model, someOf(fields, 70), ids), version(model), chance(30));
     }
 
     private Call end(Model model, Hold hold) {
@@ -294,7 +352,7 @@ public final class Workload extends Chooser {
         return new Call.Ack(
                 hold.number(),
                 chance(35) ? listOf(size, this::verdict) : List.of(),
-                columns(model, results, hold.rows().stream().map(Row::id).toList()),
+                values.columns(model, results, hold.rows().stream().map(Row::id).toList()),
                 version(model),
                 kept(hold, 20),
                 replay != null && chance(30) ? replay.priorities(size) : List.of(),
@@ -304,7 +362,24 @@ public final class Workload extends Chooser {
                                 Row.NONE,
                                 usesPartitions && chance(40) ? oneOf(PARTITIONS) : null)
                         : null,
-                chance(80));
+                chance(80),
+                delayNs(hold));
+    }
+
+    /** A store need not count a sample's returns until one is to wait for them, unless it has a limit. */
+    private long delayNs(Hold batch) {
+        ConsumerModel consumer = batch.consumer();
+        if (!usesDelays || chance(overTheWire ? 30 : 90)) {
+            return 0;
+        }
+        if (!overTheWire) {
+            return Duration.ofDays(1).toNanos();
+        }
+        boolean areCounted = consumer.spec.maxDeliveries().isPresent()
+                || batch.ids().stream().allMatch(id -> consumer.returnsOf(id) < 2);
+        return areCounted && chance(60)
+                ? Row.NONE
+                : Duration.ofMillis(oneOf(List.of(1, 50, 2000))).toNanos();
     }
 
     private Set<Integer> kept(Hold hold, int percent) {
@@ -334,57 +409,6 @@ public final class Workload extends Chooser {
         return ids;
     }
 
-    private Map<String, List<Value>> columns(Model model, List<String> names, List<Long> ids) {
-        boolean areEven = model.consumers().stream()
-                        .anyMatch(each -> each.replay.spec.chunkFields().size() > 1)
-                && chance(93);
-        List<Integer> steps =
-                ids.stream().map(id -> areEven ? stepsOf(model, id) : VARIES).toList();
-        Map<String, List<Value>> columns = new LinkedHashMap<>();
-        for (String name : names) {
-            boolean hasSteps = ReplayWorkload.EPISODE.contains(name);
-            int nullPercent = usesNulls && !name.equals("obs") ? oneOf(List.of(0, 0, 30, 100)) : 0;
-            boolean isNarrow = chance(60);
-            columns.put(
-                    name,
-                    steps.stream()
-                            .map(each ->
-                                    chance(nullPercent) ? Value.NULL : value(name, hasSteps ? each : VARIES, isNarrow))
-                            .toList());
-        }
-        return columns;
-    }
-
-    /** As many as the sample has already, if it has any. */
-    private int stepsOf(Model model, long id) {
-        Map<String, Value> values = model.isLive(id) ? model.sample(id).values() : Map.of();
-        return ReplayWorkload.EPISODE.stream()
-                .filter(field -> !values.getOrDefault(field, Value.NULL).isNull())
-                .map(field -> Chunks.stepsOf(field, values.get(field)))
-                .filter(steps -> steps < SHORT_SIZE)
-                .findFirst()
-                .orElseGet(() -> random.nextInt(SHORT_SIZE));
-    }
-
-    /** A narrow value suits a narrower type than its field's. */
-    private Value value(String name, int steps, boolean isNarrow) {
-        if (name.equals("score")) {
-            return Forms.score(random.nextInt(-9, 9) + (isNarrow ? 0 : 0.5));
-        }
-        Field field = FIELDS.get(name);
-        int largest = field.sizesPerValue() == 1 && chance(isShortOfMemory ? 90 : 10) ? oneOf(LONG_SIZES) : SHORT_SIZE;
-        List<Integer> sizes = new ArrayList<>(listOf(field.sizesPerValue(), () -> random.nextInt(largest)));
-        if (steps != VARIES) {
-            sizes.set(0, steps);
-        }
-        if (isNarrow && name.equals("image")) {
-            sizes.set(1, 2);
-        }
-        byte[] bytes = new byte[sizes.stream().reduce((int) field.unitBytes(), Math::multiplyExact)];
-        random.nextBytes(bytes);
-        return new Value(sizes, ByteBuffer.wrap(bytes));
-    }
-
     private String key() {
         return "é" + random.nextInt(4 * mostRows * mostRows + 20);
     }
@@ -399,7 +423,9 @@ public final class Workload extends Chooser {
     }
 
     private Verdict verdict() {
-        return chance(50) ? Verdict.DONE : chance(75) ? Verdict.RETRY : Verdict.DROP;
+        return chance(50)
+                ? Verdict.DONE
+                : usesTurns && chance(50) ? Verdict.AGAIN : chance(75) ? Verdict.RETRY : Verdict.DROP;
     }
 
     private int rows() {

@@ -143,7 +143,7 @@ final class Line {
         if (mailbox.status == ChannelLayout.REPLY_TOO_LONG) {
             mailbox.limit = mailbox.body().getInt();
         } else {
-            onAnswer.accept(Wire.statusOf(mailbox.status), mailbox.body());
+            onAnswer.accept(Replies.statusOf(mailbox.status), mailbox.body());
         }
         return true;
     }

@@ -1,11 +1,13 @@
 package io.headrace.simulation;
 
+import io.headrace.internal.layout.DropCause;
 import io.headrace.model.Call;
 import io.headrace.model.ConsumerModel;
 import io.headrace.model.Expect;
 import io.headrace.model.Hold;
 import io.headrace.model.Model;
 import io.headrace.model.Row;
+import io.headrace.spec.ConsumerSpec;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -17,36 +19,85 @@ record Referee(Model model, Map<Integer, SimulatedClient> clients, Tally tally) 
      * where the work is due.
      */
     void followHousekeeping(TableReader tables) {
+        followRestore(tables);
         followEvictions(tables);
+        followAges(tables);
         for (Hold hold : model.holds()) {
             Hold.Kind kind = tables.kindOf(hold);
             SimulatedClient client = clients.get(hold.client());
             if (kind == null) {
                 Expect.that(client.line.isGone(), "a living client has lost a hold", hold);
                 tally.count("hold taken back");
-                model.release(hold, true);
+                model.loans().release(hold, true);
             } else if (kind != hold.kind()) {
-                Expect.that(model.isOverdue(hold) || client.hasSentGarbage(), "a batch has expired early", hold);
+                Expect.that(
+                        model.loans().isOverdue(hold) || client.hasSentGarbage(), "a batch has expired early", hold);
                 tally.count("batch expired");
-                model.expire(hold);
+                model.loans().expire(hold);
             }
         }
         for (ConsumerModel consumer : model.consumers()) {
-            int index = model.consumers().indexOf(consumer);
+            int index = tables.rowOf(consumer);
             for (Row sample : consumer.spent()) {
                 if (tables.isDoneWith(index, sample.id())) {
                     tally.count("sample past a new quota");
-                    model.finish(consumer, sample.id());
+                    model.removals().finish(consumer, sample.id());
                 }
             }
-            followDrops(tables, index, consumer.stale(), "stale sample dropped");
-            followDrops(tables, index, consumer.tails(), "sample of a tail dropped");
-            if (tables.stepsOf(index) != consumer.steps()) {
-                followStep(consumer, tables.partitionOfNewestShare());
+            followDrops(tables, consumer, consumer.stale(), DropCause.STALE);
+            followDrops(tables, consumer, consumer.tails(), DropCause.SHORT_BATCH);
+            if (tables.stepsOf(index) != consumer.steps().count()) {
+                followStep(
+                        consumer,
+                        tables.partitionOfNewestShare(),
+                        tables.rowsInStep(index, consumer.steps().count()));
             }
             followRepeatedSteps(tables, index, consumer);
         }
         followGroups(tables);
+        // That may be for a consumer whose adding then fails.
+        if (tables.keepsPriorities()) {
+            model.priorities().begin();
+        }
+        model.review();
+    }
+
+    /** Before its samples come, a restore changes the consumers to the snapshot's, and clears the empty partitions. */
+    private void followRestore(TableReader tables) {
+        Optional<Integer> restorer = clients.values().stream()
+                .filter(client -> client.sent() instanceof Call.Restore)
+                .map(client -> client.line.place)
+                .findFirst();
+        if (restorer.isEmpty() || model.opened() == null || !model.samples().isEmpty()) {
+            return;
+        }
+        List<ConsumerSpec> now = tables.lineup().spec().consumers();
+        for (ConsumerSpec consumer : now) {
+            if (model.lineup().find(consumer.name()).isEmpty()
+                    && model.opened().lineup().specs().contains(consumer)) {
+                tally.count("consumer added by a restore");
+                model.lineup().add(consumer);
+            }
+        }
+        for (ConsumerSpec consumer : model.lineup().specs()) {
+            if (!now.contains(consumer) && !model.opened().lineup().specs().contains(consumer)) {
+                tally.count("consumer removed by a restore");
+                model.lineup().remove(consumer.name());
+            }
+        }
+        for (String partition : model.counts().partitions().keySet()) {
+            if (!partition.isEmpty() && !tables.partitions().containsKey(partition)) {
+                model.clear(restorer.orElseThrow(), partition);
+            }
+        }
+    }
+
+    private void followAges(TableReader tables) {
+        for (long id : model.ages().mayBeTooOld()) {
+            if (model.dropped(DropCause.AGED) < tables.dropped(DropCause.AGED) && tables.sample(id) == null) {
+                model.removals().drop(id, DropCause.AGED);
+            }
+        }
     }
 
     private void followGroups(TableReader tables) {
@@ -67,12 +118,13 @@ record Referee(Model model, Map<Integer, SimulatedClient> clients, Tally tally) 
     /** Only a take of that rank can bring a step back. */
     private void followRepeatedSteps(TableReader tables, int index, ConsumerModel consumer) {
         for (SimulatedClient client : clients.values()) {
-            if (client.sent() instanceof Call.Take take
-                    && take.consumer().equals(consumer.spec().name())) {
-                for (long step : consumer.openStepsAckedBy(take.rank())) {
-                    if (tables.hasShare(index, take.rank(), step)) {
+            Call.Take take = client.takeOf(consumer);
+            if (take != null) {
+                int seat = consumer.steps().seatOf(take);
+                for (long step : consumer.steps().openStepsAckedBy(seat)) {
+                    if (tables.hasShare(index, seat, step)) {
                         tally.count("step repeated");
-                        consumer.repeatStep(take.rank(), step);
+                        consumer.steps().repeat(seat, step);
                     }
                 }
             }
@@ -80,14 +132,14 @@ record Referee(Model model, Map<Integer, SimulatedClient> clients, Tally tally) 
     }
 
     private void followEvictions(TableReader tables) {
-        while (model.evicted() < tables.evicted()) {
+        while (model.dropped(DropCause.EVICTED) < tables.dropped(DropCause.EVICTED)) {
             Expect.that(
                     clients.values().stream().anyMatch(SimulatedClient::wantsRoom),
                     "more was evicted than any write needed",
-                    tables.evicted());
+                    tables.dropped(DropCause.EVICTED));
             boolean isForMemory = clients.values().stream().anyMatch(SimulatedClient::isEvictingForPages);
             tally.count(isForMemory ? "evicted for memory" : "evicted for a slot");
-            long id = model.nextToEvict();
+            long id = model.removals().nextToEvict();
             if (isForMemory && tables.sample(id) != null) {
                 tally.count("neighbour evicted");
                 id = model.samples().stream()
@@ -97,28 +149,29 @@ record Referee(Model model, Map<Integer, SimulatedClient> clients, Tally tally) 
                         .orElse(id);
             }
             Expect.same("what is left of the sample to evict", tables.sample(id), null);
-            model.evict(id);
+            Expect.that(!model.isRetained(id), "a retained sample was evicted", id);
+            model.removals().drop(id, DropCause.EVICTED);
         }
     }
 
-    private void followDrops(TableReader tables, int consumer, List<Row> due, String event) {
+    private void followDrops(TableReader tables, ConsumerModel consumer, List<Row> due, DropCause cause) {
         for (Row sample : due) {
-            if (tables.isDoneWith(consumer, sample.id())) {
-                tally.count(event);
-                model.discard(model.consumers().get(consumer), sample.id());
+            if (tables.isDoneWith(tables.rowOf(consumer), sample.id())) {
+                model.removals().discard(consumer, sample.id(), cause);
             }
         }
     }
 
     /** A step is committed before the take that starts it. */
-    private void followStep(ConsumerModel consumer, String partition) {
-        boolean isAskedFor = clients.values().stream()
-                .anyMatch(client -> client.sent() instanceof Call.Take take
-                        && take.consumer().equals(consumer.spec().name())
-                        && consumer.stepFor(take).equals(Optional.of(partition)));
-        Expect.that(isAskedFor, "no take would have started a step in this partition", partition);
+    private void followStep(ConsumerModel consumer, String partition, int rows) {
+        Call.Take take = clients.values().stream()
+                .map(client -> client.takeOf(consumer))
+                .filter(each -> each != null && consumer.steps().mayStart(each, partition, rows))
+                .findAny()
+                .orElseThrow(() ->
+                        new AssertionError("no take would have started a step of " + rows + " in `" + partition + "`"));
         tally.count("step dealt");
-        consumer.deal(partition);
+        consumer.steps().deal(take, partition);
     }
 
     /** Holds between any two commands, and straight after recovery. */
@@ -129,9 +182,13 @@ record Referee(Model model, Map<Integer, SimulatedClient> clients, Tally tally) 
                 tables.idsOldestFirst(),
                 model.samples().stream().map(Row::id).toList());
         Expect.same(
-                "the limits",
-                tables.limits(),
-                model.consumers().stream().map(each -> each.replay().limits()).toList());
+                "the published values", tables.published(), model.published().all());
+        for (ConsumerModel consumer : model.consumers()) {
+            Expect.same(
+                    "the limits",
+                    tables.limitsOf(tables.rowOf(consumer)),
+                    consumer.replay().limits());
+        }
         for (Row sample : model.samples()) {
             if (model.priorities().areUsed()) {
                 Expect.same(
@@ -141,8 +198,8 @@ record Referee(Model model, Map<Integer, SimulatedClient> clients, Tally tally) 
             }
             Expect.same("a sample", tables.sample(sample.id()), sample);
             Expect.same("a sample's partition", tables.partitionOf(sample.id()), model.partitionOf(sample.id()));
-            for (int index = 0; index < model.consumers().size(); index++) {
-                compareProgress(tables, index, sample.id());
+            for (ConsumerModel consumer : model.consumers()) {
+                compareProgress(tables, consumer, sample.id());
             }
         }
         for (Hold hold : model.holds()) {
@@ -155,8 +212,8 @@ record Referee(Model model, Map<Integer, SimulatedClient> clients, Tally tally) 
         }
     }
 
-    private void compareProgress(TableReader tables, int index, long id) {
-        ConsumerModel consumer = model.consumers().get(index);
+    private void compareProgress(TableReader tables, ConsumerModel consumer, long id) {
+        int index = tables.rowOf(consumer);
         Expect.same("whether a sample is done", tables.isDoneWith(index, id), consumer.isDoneWith(id));
         if (!consumer.isDoneWith(id)) {
             Expect.same(
@@ -190,7 +247,8 @@ record Referee(Model model, Map<Integer, SimulatedClient> clients, Tally tally) 
     void requireSettled() {
         for (Hold hold : model.holds()) {
             SimulatedClient client = clients.get(hold.client());
-            boolean isForfeit = model.isOverdue(hold) || (client.hasSentGarbage() && hold.kind() == Hold.Kind.BATCH);
+            boolean isForfeit =
+                    model.loans().isOverdue(hold) || (client.hasSentGarbage() && hold.kind() == Hold.Kind.BATCH);
             Expect.that(!isForfeit, "a batch should have been taken back", hold);
         }
         for (ConsumerModel consumer : model.consumers()) {
@@ -198,6 +256,7 @@ record Referee(Model model, Map<Integer, SimulatedClient> clients, Tally tally) 
             Expect.same("the tails left", consumer.tails(), List.of());
             Expect.same("the stale samples left", consumer.stale(), List.of());
         }
+        Expect.same("the aged samples left", model.ages().tooOld(), List.of());
         Expect.same("the stale groups left", model.groups().stale(), List.of());
         for (SimulatedClient client : clients.values()) {
             Expect.same("whether a client is dropped", client.line.mailbox.dismissed, client.hasSentGarbage());

@@ -1,5 +1,6 @@
 package io.headrace.simulation;
 
+import io.headrace.internal.env.OpenSnapshot;
 import io.headrace.internal.snapshot.SnapshotWriter;
 import io.headrace.internal.table.TableImage;
 import io.headrace.model.Model;
@@ -14,12 +15,14 @@ import java.util.function.Supplier;
 final class SavingEnvironment extends SimulatedEnvironment {
     private final Path file;
     private final Supplier<Model> ifSnapshotIsAsked;
+    private final Consumer<Model> onOpened;
     private Model atStartOfChore;
     private Model saved;
 
     /** The supplier gives a copy of the model while any client is asking for a snapshot, and otherwise null. */
-    SavingEnvironment(Path file, Supplier<Model> ifSnapshotIsAsked) {
+    SavingEnvironment(Path file, Supplier<Model> ifSnapshotIsAsked, Consumer<Model> onOpened) {
         this.file = file;
+        this.onOpened = onOpened;
         this.ifSnapshotIsAsked = ifSnapshotIsAsked;
     }
 
@@ -46,5 +49,11 @@ final class SavingEnvironment extends SimulatedEnvironment {
     public void writeSnapshot(TableImage image, Path path, byte[] meta, BooleanSupplier isWanted) throws IOException {
         SnapshotWriter.write(image, meta, file, file.resolveSibling("partial"), isWanted);
         saved = isWanted.getAsBoolean() ? atStartOfChore : saved;
+    }
+
+    @Override
+    public OpenSnapshot openSnapshot(Path path) {
+        onOpened.accept(saved);
+        return super.openSnapshot(file);
     }
 }

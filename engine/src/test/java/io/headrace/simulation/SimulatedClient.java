@@ -6,7 +6,9 @@ import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.FieldSet;
+import io.headrace.internal.layout.PublicationLayout;
 import io.headrace.model.Call;
+import io.headrace.model.ConsumerModel;
 import io.headrace.model.Expect;
 import io.headrace.model.Forms;
 import io.headrace.model.Model;
@@ -25,16 +27,19 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import org.agrona.BitUtil;
 
 /** Makes a call as a real client does, a command at a time: define the fields, find room, write, send, clear up. */
 final class SimulatedClient {
     private static final int SMALL_COLUMN_BYTES = 3000;
+    private static final String PUBLISHED = "a published value";
 
     final Line line;
 
     private final Model model;
+    private final Supplier<TableReader> tables;
     private final Wire wire;
     private final ByteBuffer slab;
     private final RandomGenerator random;
@@ -49,19 +54,22 @@ final class SimulatedClient {
     private int run = CommandLayout.NO_HOLD;
     private long runNext;
     private long runEnd;
+    private Call making;
     private Call sent;
     private boolean reserving;
     private boolean isRehearsing;
     private boolean mayEvict;
     private boolean sentGarbage;
 
-    SimulatedClient(Line line, Model model, ByteBuffer slab, RandomGenerator random, Tally tally) {
+    SimulatedClient(Line line, Model model, Supplier<TableReader> tables, RandomGenerator random, Tally tally) {
         this.line = line;
         this.model = model;
-        this.slab = slab;
+        this.tables = tables;
         this.random = random;
         this.tally = tally;
-        wire = new Wire(model.spec(), slab);
+        slab = tables.get().slab();
+        wire = new Wire(() -> tables.get().lineup(), tables.get().rewinds(), slab);
+        fieldIds.put(PUBLISHED, PublicationLayout.FIELD);
     }
 
     /** Takes the next step of the present call. Returns false if there is none. */
@@ -90,8 +98,12 @@ final class SimulatedClient {
                             Field.TEXT,
                             put.keys().stream().map(SimulatedClient::text).toList()));
         }
+        if (call instanceof Call.Publish publish) {
+            columns.put(PUBLISHED, new Forms.Column(PublicationLayout.TYPE, publish.arrays()));
+        }
         placed.clear();
-        mayEvict = false;
+        making = call;
+        mayEvict = call instanceof Call.Publish;
         if (!fieldIds.keySet().containsAll(columns.keySet())) {
             plan.add(() -> define(columns));
         }
@@ -121,14 +133,28 @@ final class SimulatedClient {
         return reserving && mayEvict;
     }
 
+    boolean isReservingForAPut() {
+        return reserving && making instanceof Call.Put;
+    }
+
     boolean lacksSlots() {
         return sent instanceof Call.Put put
-                && model.samples().size() + put.size() > model.spec().capacity();
+                && model.samples().size() + model.newRowsOf(put).size()
+                        > model.spec().capacity();
     }
 
     /** The call that the host has yet to answer, or null. */
     Call sent() {
         return sent;
+    }
+
+    /** That call if it is a take of this consumer, or null. */
+    Call.Take takeOf(ConsumerModel consumer) {
+        return sent instanceof Call.Take take
+                        && take.consumer().equals(consumer.spec().name())
+                        && !model.outcomes().namesOneRemoved(line.place)
+                ? take
+                : null;
     }
 
     /** The rows of a hold, as they are in the slab now. */
@@ -172,6 +198,7 @@ final class SimulatedClient {
         long sample = switch (call) {
             case Call.Amend amend -> amend.ids().getFirst();
             case Call.Ack ack -> views.get(ack.hold()).getFirst().id();
+            case Call.Publish _ -> CommandLayout.TO_PUBLISH;
             default -> CommandLayout.NO_SAMPLE;
         };
         int head = CommandLayout.RESERVE
@@ -182,6 +209,7 @@ final class SimulatedClient {
                 .filter(value -> !sizes.isEmpty() || !value.isNull())
                 .count();
         reserving = true;
+        model.review();
         prepare(
                 out -> {
                     fields.encode(
@@ -313,9 +341,15 @@ final class SimulatedClient {
         setSent(call);
         line.send(out -> wire.encode(call, placed, spent, out), random.nextInt(3) == 0, (status, body) -> {
             tally.count(call.getClass().getSimpleName() + " " + status);
-            Reply reply = wire.decode(call, status, body);
+            Reply reply = call instanceof Call.Restore && status == Status.OK
+                    ? Reply.of(tables.get().idsOldestFirst())
+                    : wire.decode(call, status, body);
+            tally.trace(() -> "client " + line.place + ": " + call + " gets " + reply);
             if (call instanceof Call.Ack && reply.hold() != CommandLayout.NO_HOLD) {
                 tally.count("batch lent with an ack");
+            }
+            if (status == Status.OK) {
+                featuresOf(call, reply).forEach(tally::count);
             }
             if (!line.excuses(status)) {
                 Expect.that(status != Status.TIMED_OUT || line.isImpatient(), "a call timed out by itself", call);
@@ -333,6 +367,7 @@ final class SimulatedClient {
     private void setSent(Call call) {
         sent = call;
         model.outcomes().setCalling(line.place, call);
+        model.review();
     }
 
     private void giveUp() {
@@ -344,6 +379,22 @@ final class SimulatedClient {
                     (status, _) -> Expect.same("the release of a grant", status, Status.OK)));
         }
         spent.clear();
+    }
+
+    /** Call before the model hears of the reply. */
+    private List<String> featuresOf(Call call, Reply reply) {
+        return switch (call) {
+            case Call.Put put when model.newRowsOf(put).size() < put.size() -> List.of("upsert of a live key");
+            case Call.Amend amend when amend.onlyMissing() -> List.of("amend of what is missing");
+            case Call.Take take when take.replica() > 0 -> List.of("take by a replica");
+            case Call.Take take when take.batch() == reply.rows().size() -> List.of("take of another size");
+            case Call.Ack ack ->
+                ack.verdicts().stream()
+                        .distinct()
+                        .map(verdict -> "verdict " + verdict)
+                        .toList();
+            default -> List.of();
+        };
     }
 
     private static String formOf(Forms.Column column) {

@@ -1,5 +1,6 @@
 package io.headrace.simulation;
 
+import io.headrace.internal.layout.DropCause;
 import io.headrace.internal.layout.JournalLayout;
 import io.headrace.internal.machine.StateMachine;
 import io.headrace.internal.os.Mapping;
@@ -13,6 +14,7 @@ import io.headrace.spec.StoreSpec;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -58,30 +60,34 @@ final class SimulatedStore implements AutoCloseable {
         tally = settings.tally();
         crashes = new Crashes(settings.mode(), random);
         storage = new SimulatedStorage(directory, this::onCrashPoint);
-        environment = new SavingEnvironment(directory.resolve("snapshot"), this::modelIfSnapshotIsAsked);
+        environment = new SavingEnvironment(
+                directory.resolve("snapshot"), this::modelIfSnapshotIsAsked, saved -> model.onOpened(saved));
     }
 
     void create(StoreSpec spec) throws IOException {
-        format(spec);
+        format(spec, spec);
         start(new Model(spec));
     }
 
     void restore(StoreSpec spec, Path snapshot, Model saved) throws IOException {
         try (Mapping file = Mapping.openReadOnly(snapshot)) {
-            Tables filled = format(spec);
-            new Restorer(SnapshotFile.read(file.region(), snapshot, Map.of()), spec).fill(filled);
+            Restorer restorer = new Restorer(SnapshotFile.read(file.region(), snapshot, Map.of()), spec);
+            Tables filled = format(spec, restorer.spec());
+            restorer.fill(filled);
             start(saved.restore(spec, new TableReader(filled).idsOldestFirst()));
         }
     }
 
-    private Tables format(StoreSpec spec) throws IOException {
-        Tables tables = Tables.create(storage, spec);
+    private Tables format(StoreSpec made, StoreSpec spec) throws IOException {
+        Tables tables = Tables.create(storage, made, spec);
         journal = storage.open(JournalLayout.NAME, 0);
         return tables;
     }
 
     private void start(Model initial) throws IOException {
         model = initial;
+        tally.trace(() -> initial.spec().toString());
+        model.outcomes().setReserving(() -> clients.values().stream().anyMatch(SimulatedClient::isReservingForAPut));
         referee = new Referee(model, clients, tally);
         deliver();
     }
@@ -97,8 +103,8 @@ final class SimulatedStore implements AutoCloseable {
 
     void connect(int place) {
         Line line = new Line(place, lineMemory.region().slice((long) place * Line.MEMORY_BYTES, Line.MEMORY_BYTES));
-        model.missedEnds().onConnect(place);
-        clients.put(place, new SimulatedClient(line, model, tables.slab(), random, tally));
+        model.onConnect(place);
+        clients.put(place, new SimulatedClient(line, model, () -> tables, random, tally));
     }
 
     long usedBytes() {
@@ -112,7 +118,10 @@ final class SimulatedStore implements AutoCloseable {
 
     /** A new host starts its timers afresh, so the time passes again if this one dies. */
     void passTime(long durationNs) throws IOException {
+        List<Long> ids = model.ids();
+        tally.trace(() -> durationNs + " ns pass");
         survive(() -> model.passTime(durationNs));
+        model.ages().countHosted(ids, durationNs);
     }
 
     void endChore(boolean fails) throws IOException {
@@ -131,6 +140,7 @@ final class SimulatedStore implements AutoCloseable {
     }
 
     void killHost() throws IOException {
+        tally.trace(() -> "  the host dies");
         host = null;
         referee.noteTurns(false);
         environment.abandonChores();
@@ -160,6 +170,7 @@ final class SimulatedStore implements AutoCloseable {
                 killHost();
             }
         }
+        tally.trace(() -> "  " + model.counts());
         check();
         if (environment.choreCount() == 0) {
             referee.requireSettled();
@@ -233,6 +244,11 @@ final class SimulatedStore implements AutoCloseable {
 
     @Override
     public void close() {
+        if (model != null) {
+            Arrays.stream(DropCause.values())
+                    .filter(cause -> model.dropped(cause) > 0)
+                    .forEach(cause -> tally.count("dropped as " + cause));
+        }
         environment.abandonChores();
         storage.close();
         lineMemory.close();

@@ -4,7 +4,6 @@ import io.headrace.internal.env.Clock;
 import io.headrace.model.Call;
 import io.headrace.model.Expect;
 import io.headrace.model.Model;
-import io.headrace.model.Row;
 import io.headrace.model.ScratchDirectory;
 import io.headrace.model.Value;
 import io.headrace.model.Workload;
@@ -13,6 +12,7 @@ import io.headrace.spec.StoreSpec;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.SplittableRandom;
 
 /** The life of one job, on one thread. All that happens, and in what order, follows from the seed. Odd seeds replay. */
@@ -84,6 +84,8 @@ final class Simulation {
             store.endChore(random.nextInt(12) == 0);
         } else if (roll >= 750 && roll < 950 && anyIsCapped()) {
             store.passTime(Clock.TICK_NS);
+        } else if (roll >= 930 && roll < 950 && store.environment.saved() != null) {
+            restoreInPlace();
         } else if (roll < 950) {
             act(random.nextInt(places));
             store.deliver();
@@ -145,23 +147,46 @@ final class Simulation {
                 .flatMap(sample -> sample.values().values().stream())
                 .mapToLong(Value::length)
                 .sum();
+        bytes += saved.published().all().values().stream()
+                .mapToLong(value -> value.bytes().remaining())
+                .sum();
         store = new SimulatedStore(directory, settings, random);
         store.restore(spec(saved.samples().size(), bytes), snapshot, saved);
     }
 
-    /** With every client gone and every sample dropped, no page may be in use. */
+    /** One client empties the store and restores it. The others go on meanwhile, and may spoil that. */
+    private void restoreInPlace() throws IOException {
+        int place = random.nextInt(places);
+        for (Call call : List.of(new Call.Drop(store.model().ids()), new Call.Restore())) {
+            SimulatedClient client = store.clientAt(place);
+            if (client != null && client.line.isIdle() && !client.carryOn()) {
+                client.begin(call);
+            }
+            store.deliver();
+        }
+        while (store.environment.choreCount() > 0 && random.nextInt(8) > 0) {
+            store.endChore(false);
+        }
+    }
+
+    /** With every client gone and every sample dropped and every value withdrawn, no page may be in use. */
     private void drain() throws IOException {
         for (int place = 0; place < places; place++) {
             if (store.clientAt(place) != null) {
                 store.clientAt(place).line.hangUp(null);
             }
         }
+        // Only a host keeps the pages of a share for the replicas that have yet to ack it.
+        if (store.model().consumers().stream()
+                .anyMatch(consumer -> consumer.spec().replicas() > 1)) {
+            store.killHost();
+        }
         store.deliver();
         store.connect(0);
-        store.clientAt(0)
-                .begin(new Call.Drop(
-                        store.model().samples().stream().map(Row::id).toList()));
-        store.deliver();
+        for (Call call : List.of(new Call.Drop(store.model().ids()), new Call.Rewind(0))) {
+            store.clientAt(0).begin(call);
+            store.deliver();
+        }
         while (store.environment.choreCount() > 0) {
             store.endChore(false);
         }

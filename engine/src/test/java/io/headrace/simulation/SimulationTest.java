@@ -27,7 +27,7 @@ class SimulationTest {
     private static final List<String> EVENTS = List.of("""
             batch lent with an ack,
             crash, crash in recovery, restore, reply too long, hold taken back, batch expired,
-            sample of a tail dropped, stale sample dropped, step dealt, Advance OK, Clear OK, Take BAD_INPUT, Put OK,
+            step dealt, Advance OK, Clear OK, Take BAD_INPUT, Put OK,
             Put STORE_FULL, Put BAD_INPUT, Put SEALED, Reserve STORE_FULL, Take OK, Take ENDED, Take TIMED_OUT,
             Take UPSTREAM_LOST, Ack OK, Ack BATCH_EXPIRED, Ack BAD_INPUT, Amend OK, Amend SAMPLE_GONE, Release OK,
             Drop OK, Get OK, Find OK, Join OK, Fail OK, Snapshot OK, stale group given up, orphaned group dropped,
@@ -35,7 +35,13 @@ class SimulationTest {
             neighbour evicted, Rehearsal OK, Rehearsal BAD_INPUT, Prioritize OK, Prioritize BAD_INPUT, Pace OK,
             Pace BAD_INPUT, written as null, written as null[?], written as some nulls, written as loose,
             written as nested, Describe OK, Renew OK, Abort OK, Advance BAD_INPUT, Refill OK, Refill TIMED_OUT,
-            Refill SEALED""".split(",\\s"));
+            Refill SEALED, dropped as stale, dropped as incomplete_group, dropped as too_many_deliveries,
+            dropped as evicted, dropped as aged, dropped as cleared, dropped as by_caller, dropped as short_batch,
+            dropped as missed, dropped as rewound, upsert of a live key, amend of what is missing, take by a replica,
+            take of another size, verdict AGAIN, Listing OK, Page OK, Page BAD_INPUT, Publish OK, Latest OK,
+            Latest TIMED_OUT, AwaitVersion OK, Rewind OK, Finish OK, AddConsumer OK, AddConsumer BAD_INPUT,
+            RemoveConsumer OK, RemoveConsumer BAD_INPUT, Restore OK, Restore BAD_INPUT, consumer added by a restore,
+            consumer removed by a restore""".split(",\\s"));
 
     /** {@code -Dsimulation.seed=N} replays one seed; {@code -Dsimulation.seeds=N} runs that many from there, or 0. */
     @Test
@@ -85,6 +91,11 @@ class SimulationTest {
                         "the last loan is forgotten",
                         "model: [TIMED_OUT]",
                         files -> zeroWord(files, ConsumerLayout.LAST_LENT_ROWS)),
+                fault(
+                        "published values are forgotten",
+                        "",
+                        files -> zeroCatalogWord(files, CatalogLayout.FIRST_PUBLICATION)),
+                fault("a rewind is forgotten", "", files -> zeroCatalogWord(files, CatalogLayout.VOID_UP_TO)),
                 fault("a call's number is forgotten", "", files -> {
                     Region catalog = files.open(CatalogLayout.NAME, 0).region();
                     catalog.putLong(CatalogLayout.client(0) + CatalogLayout.CLIENT_LAST_CALL, 0);
@@ -122,7 +133,11 @@ class SimulationTest {
     }
 
     private static void zeroWord(SimulatedStorage files, int word) throws IOException {
-        files.open(CatalogLayout.NAME, 0).region().putLong(CatalogLayout.consumer(0) + word, 0);
+        zeroCatalogWord(files, CatalogLayout.consumer(0) + word);
+    }
+
+    private static void zeroCatalogWord(SimulatedStorage files, int offset) throws IOException {
+        files.open(CatalogLayout.NAME, 0).region().putLong(offset, 0);
     }
 
     private static void simulate(long first, long seeds, SimulatedStore.Sabotage sabotage, Tally tally)

@@ -12,11 +12,15 @@ import io.headrace.internal.snapshot.Restorer;
 import io.headrace.internal.snapshot.SnapshotFile;
 import io.headrace.internal.table.Tables;
 import io.headrace.model.Expect;
+import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.StoreSpec;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * Any file is either refused with a cause, or restored to a sound store. Each input is tried as it is, and again with
@@ -24,6 +28,21 @@ import java.util.List;
  */
 public final class SnapshotFuzzer {
     private static final Region MEMORY = Mapping.anonymous(1 << 20).region();
+
+    /** What the open fixture's store was made with. It has since gained a consumer and lost one. */
+    private static final StoreSpec OPEN = StoreSpec.builder()
+            .capacity(8)
+            .memory("64KiB")
+            .retain("demos")
+            .producers(2)
+            .maxAge(Duration.ofDays(1))
+            .consumer("gone", 1, "x")
+            .consumer(ConsumerSpec.builder("train", 1, "x").partitions("online").build())
+            .build();
+
+    private static final List<StoreSpec> SPECS = Stream.concat(
+                    Arrays.stream(SnapshotFixture.values()).map(SnapshotFixture::spec), Stream.of(OPEN))
+            .toList();
 
     private static SimulatedStorage storage;
 
@@ -35,18 +54,21 @@ public final class SnapshotFuzzer {
         for (SnapshotFixture fixture : SnapshotFixture.values()) {
             Files.write(Path.of(directories[1], fixture.name()), fixture.bytes());
         }
-        for (String file : List.of("version-3.snapshot", "version-3-labels.snapshot")) {
+        for (String file : List.of("version-3.snapshot", "version-3-labels.snapshot", "version-3-open.snapshot")) {
             Files.write(Path.of(directories[1], file), SnapshotFixture.bytesOf(file));
         }
+        Expect.that(
+                read(SnapshotFixture.bytesOf("version-3-open.snapshot"), OPEN) != null,
+                "a sound snapshot is refused",
+                OPEN);
     }
 
     public static void fuzzerTestOneInput(byte[] input) throws IOException {
-        for (SnapshotFixture fixture : SnapshotFixture.values()) {
-            read(input, fixture.spec());
-            Restorer restorer =
-                    input.length < SnapshotLayout.BODY ? null : read(SnapshotFixture.mended(input), fixture.spec());
+        for (StoreSpec spec : SPECS) {
+            read(input, spec);
+            Restorer restorer = input.length < SnapshotLayout.BODY ? null : read(SnapshotFixture.mended(input), spec);
             if (restorer != null) {
-                restore(restorer, fixture.spec());
+                restore(restorer, spec);
             }
         }
     }
@@ -65,7 +87,7 @@ public final class SnapshotFuzzer {
 
     private static void restore(Restorer restorer, StoreSpec spec) throws IOException {
         storage.reusePrivateMemory();
-        Tables tables = Tables.create(storage, spec);
+        Tables tables = Tables.create(storage, spec, restorer.spec());
         restorer.fill(tables);
         SimulatedEnvironment environment = new SimulatedEnvironment();
         StateMachine host = new StateMachine(tables, environment, 0);

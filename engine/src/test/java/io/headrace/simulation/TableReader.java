@@ -1,20 +1,29 @@
 package io.headrace.simulation;
 
+import io.headrace.PartitionStats;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.layout.Decoder;
+import io.headrace.internal.layout.DropCause;
 import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.HoldLayout;
+import io.headrace.internal.layout.IdRuns;
+import io.headrace.internal.layout.Lineup;
+import io.headrace.internal.layout.PartitionLayout;
 import io.headrace.internal.os.Region;
+import io.headrace.internal.table.ConsumerTable;
 import io.headrace.internal.table.FieldTable;
 import io.headrace.internal.table.GroupTexts;
 import io.headrace.internal.table.Holds;
+import io.headrace.internal.table.PartitionTable;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
+import io.headrace.model.ConsumerModel;
 import io.headrace.model.Counts;
 import io.headrace.model.Forms;
 import io.headrace.model.Hold;
+import io.headrace.model.PublishedModel;
 import io.headrace.model.ReplayModel;
 import io.headrace.model.Row;
 import io.headrace.model.Value;
@@ -22,11 +31,15 @@ import io.headrace.spec.Limits;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Reads a host's tables in the model's terms. Nothing else in the simulator looks inside them. */
@@ -34,17 +47,19 @@ final class TableReader {
     private final Tables tables;
     private final Slots slots;
     private final Region catalog;
+    private final Region partitionFile;
     private final Region sizes;
     private final ByteBuffer slab;
-    private final Wire wire;
+    private final Replies replies;
 
     TableReader(Tables tables) throws IOException {
         this.tables = tables;
         slots = tables.slots();
         catalog = tables.storage().open(CatalogLayout.NAME, 0).region();
+        partitionFile = tables.storage().open(PartitionLayout.NAME, 0).region();
         sizes = tables.storage().scratch(Limits.DIMENSIONS * Integer.BYTES);
         slab = tables.slab().asSegment().asByteBuffer();
-        wire = new Wire(tables.spec(), slab);
+        replies = new Replies(tables::lineup, slab);
     }
 
     ByteBuffer slab() {
@@ -63,7 +78,7 @@ final class TableReader {
                 field.copySizes(slot, 1, sizes, 0);
                 Decoder sizesIn = new Decoder(sizes).wrap(sizes, sizes.size());
                 String name = tables.fields().name(field.id());
-                values.put(name, wire.getValue(name, field.field(), field.mark(slot), field.offset(slot), sizesIn));
+                values.put(name, replies.getValue(name, field.field(), field.mark(slot), field.offset(slot), sizesIn));
             }
         }
         long group = tables.columns().of(Fact.GROUP).get(slot);
@@ -71,7 +86,7 @@ final class TableReader {
         Value key = values.remove(CommandLayout.KEYS);
         return new Row(
                 id,
-                key == null ? null : Wire.keyOf(key),
+                key == null ? null : Replies.keyOf(key),
                 Forms.groupOf(group, texts.length(texts.rowOf(group)) == 0 ? null : texts.text(texts.rowOf(group))),
                 tables.columns().of(Fact.VERSION).get(slot),
                 values);
@@ -81,17 +96,63 @@ final class TableReader {
         return partitionAt((int) tables.columns().of(Fact.PARTITION).get(slots.slotOf(id)));
     }
 
+    Lineup lineup() {
+        return tables.lineup();
+    }
+
+    long rewinds() {
+        return tables.catalog().rewinds();
+    }
+
+    /** A consumer's row, by which the other methods name it. */
+    int rowOf(ConsumerModel consumer) {
+        return Lineup.rowOf(
+                lineup().numbers().get(lineup().placeOf(consumer.spec().name())));
+    }
+
+    boolean keepsPriorities() {
+        return tables.priorities().areKept();
+    }
+
+    Map<String, PublishedModel.Publication> published() {
+        Map<String, PublishedModel.Publication> byName = new TreeMap<>();
+        tables.publications()
+                .all()
+                .forEach(value -> byName.put(
+                        value.name(),
+                        PublishedModel.Publication.of(
+                                value.version(),
+                                value.stretches().stream()
+                                        .map(stretch -> new Value(
+                                                List.of(), slab.slice((int) stretch.offset(), (int) stretch.bytes())))
+                                        .toList())));
+        return byName;
+    }
+
     long stepsOf(int consumer) {
         return tables.consumer(consumer).words().get(ConsumerLayout.STEPS);
     }
 
-    boolean hasShare(int consumer, int rank, long step) {
+    boolean hasShare(int consumer, int seat, long step) {
+        return sharesOf(consumer, step).anyMatch(share -> tables.holds().shareRank(share) == seat);
+    }
+
+    int rowsInStep(int consumer, long step) {
+        IdRuns ids = new IdRuns();
+        return sharesOf(consumer, step)
+                        .map(share -> {
+                            tables.holds().readIds(share, ids);
+                            return ids.rows();
+                        })
+                        .sum()
+                / tables.consumer(consumer).spec().replicas();
+    }
+
+    private IntStream sharesOf(int consumer, long step) {
         Holds holds = tables.holds();
         return IntStream.iterate(
                         holds.first(HoldLayout.SHARE_OWNER), share -> share != CommandLayout.NO_HOLD, holds::next)
-                .anyMatch(share -> holds.consumer(share) == consumer
-                        && holds.shareRank(share) == rank
-                        && holds.shareStep(share) == step);
+                .filter(share -> holds.consumer(share) == consumer && holds.shareStep(share) == step);
     }
 
     boolean hasLeftItsGroup(long id) {
@@ -131,20 +192,18 @@ final class TableReader {
         return tables.priorities().of(slots.slotOf(id));
     }
 
-    long evicted() {
-        return consumers()
-                .mapToLong(index -> counter(index, ConsumerLayout.EVICTED))
+    long dropped(DropCause cause) {
+        return tables.consumers().stream()
+                .mapToLong(table -> table.words().get(cause.offset()))
                 .sum();
     }
 
-    List<ReplayModel.Limits> limits() {
-        return consumers()
-                .mapToObj(tables::consumer)
-                .map(table -> new ReplayModel.Limits(
-                        table.quota().draws(),
-                        table.quota().drawsPerSecond(),
-                        table.words().getReal(ConsumerLayout.BALANCE)))
-                .toList();
+    ReplayModel.Limits limitsOf(int consumer) {
+        ConsumerTable table = tables.consumer(consumer);
+        return new ReplayModel.Limits(
+                table.quota().draws(),
+                table.quota().drawsPerSecond(),
+                table.words().getReal(ConsumerLayout.BALANCE));
     }
 
     /** Null if the client no longer has the hold. */
@@ -155,6 +214,7 @@ final class TableReader {
         return switch (tables.holds().kind(hold.number())) {
             case HoldLayout.BATCH -> Hold.Kind.BATCH;
             case HoldLayout.EXPIRED -> Hold.Kind.EXPIRED;
+            case HoldLayout.DISOWNED -> Hold.Kind.DISOWNED;
             case HoldLayout.VIEW -> Hold.Kind.VIEW;
             default -> throw new AssertionError(hold + " has become a grant");
         };
@@ -190,29 +250,47 @@ final class TableReader {
     }
 
     Counts counts() {
-        List<Counts.OfConsumer> consumers = consumers()
-                .mapToObj(index -> new Counts.OfConsumer(
-                        counter(index, ConsumerLayout.LACKING),
-                        counter(index, ConsumerLayout.READY),
-                        counter(index, ConsumerLayout.LENT),
-                        counter(index, ConsumerLayout.ACKED),
-                        counter(index, ConsumerLayout.REDELIVERED),
-                        counter(index, ConsumerLayout.DROPPED),
-                        counter(index, ConsumerLayout.EVICTED),
-                        counter(index, ConsumerLayout.INCOMPLETE_GROUPS)))
-                .toList();
+        Map<String, Counts.OfConsumer> consumers = new TreeMap<>();
+        tables.consumers().forEach(table -> consumers.put(table.spec().name(), countsIn(table.words()::get)));
         return new Counts(
                 catalog.getLong(CatalogLayout.SIZE),
                 catalog.getLong(CatalogLayout.PUT),
-                catalog.getLong(CatalogLayout.SEALED) != 0,
+                tables.catalog().isSealed(),
+                tables.catalog().version(),
+                partitions(),
                 consumers);
     }
 
-    private IntStream consumers() {
-        return IntStream.range(0, tables.spec().consumers().size());
+    Map<String, PartitionStats> partitions() {
+        Map<String, PartitionStats> byName = new TreeMap<>();
+        PartitionTable table = tables.partitions();
+        for (int row : IntStream.concat(IntStream.of(0), IntStream.of(table.usedRows()))
+                .toArray()) {
+            int state = table.state(row);
+            if (row == 0 ? table.putCount(row) > 0 : state != PartitionLayout.CLEARING) {
+                long size = partitionFile.getLong(PartitionLayout.partition(row) + PartitionLayout.PARTITION_SIZE);
+                byName.put(
+                        partitionAt(row),
+                        new PartitionStats(
+                                size,
+                                table.putCount(row),
+                                tables.catalog().isSealed() || state == PartitionLayout.SEALED));
+            }
+        }
+        return byName;
     }
 
-    private long counter(int consumer, int word) {
-        return catalog.getLong(CatalogLayout.consumer(consumer) + word);
+    private static Counts.OfConsumer countsIn(Function<Integer, Long> word) {
+        return new Counts.OfConsumer(
+                word.apply(ConsumerLayout.LACKING),
+                word.apply(ConsumerLayout.READY),
+                word.apply(ConsumerLayout.LENT),
+                word.apply(ConsumerLayout.DELAYED),
+                word.apply(ConsumerLayout.ACKED),
+                word.apply(ConsumerLayout.REDELIVERED),
+                word.apply(ConsumerLayout.DROPPED),
+                Arrays.stream(DropCause.values())
+                        .collect(Collectors.toMap(cause -> cause, cause -> word.apply(cause.offset()))),
+                word.apply(ConsumerLayout.INCOMPLETE_GROUPS));
     }
 }
