@@ -90,10 +90,11 @@ class Run:
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
 
-    def await_steps(self, count):
-        for _ in range(count):
-            while not self._steps.acquire(timeout=0.1):
-                assert self._launcher.poll() is None, "the run has ended by itself"
+    def makes_steps(self, count):
+        """Waits for them, or for the run's end."""
+        while count > 0 and self._launcher.poll() is None:
+            count -= self._steps.acquire(timeout=0.1)
+        return count == 0
 
     def processes(self):
         """The launcher, the ranks, and then the host and the stages."""
@@ -137,16 +138,15 @@ def run_with_kills(command, directory, chance, kills):
         runs = []
         for victims in [*kills, None]:
             runs.append(run := stack.enter_context(contextlib.closing(Run(command, directory))))
-            if victims is not None:
-                run.await_steps(chance.randint(2, 4))
-                processes = run.processes()
-                time.sleep(chance.uniform(0, 0.1))  # To any point of a step or its checkpoint.
-                one = chance.choice(processes[1:3] if victims == "rank" else processes)
-                run.kill(processes if victims == "all" else [one])
+            if victims is None or not run.makes_steps(chance.randint(2, 4)):
+                assert run.has_succeeded()
+                break
+            processes = run.processes()
+            time.sleep(chance.uniform(0, 0.1))  # To any point of a step or its checkpoint.
+            one = chance.choice(processes[1:3] if victims == "rank" else processes)
+            run.kill(processes if victims == "all" else [one])
             if run.has_succeeded():
                 break
-        else:
-            pytest.fail("the run that was left alone has failed")
     return "".join(run.output for run in runs)
 
 
