@@ -29,6 +29,7 @@ public final class Stats {
     private final boolean orphaned;
     private final long clients;
     private final long waitingPuts;
+    private final long unfinished;
     private final long version;
     private final StoreSpec spec;
     private final Map<String, PartitionStats> partitions = new LinkedHashMap<>();
@@ -45,6 +46,7 @@ public final class Stats {
         failure = reading.failure();
         clients = reading.word(CatalogLayout.CLIENT_COUNT);
         waitingPuts = reading.word(CatalogLayout.WAITING_PUTS);
+        unfinished = reading.word(CatalogLayout.UNFINISHED);
         version = reading.word(CatalogLayout.VERSION);
         Lineup lineup = reading.lineup();
         spec = lineup.spec();
@@ -123,6 +125,12 @@ public final class Stats {
         return waitingPuts;
     }
 
+    /** Whether a consumer that is not lossy has samples left, so that {@link Client#join} would wait. */
+    public boolean hasWorkLeft() {
+        return unfinished > 0;
+    }
+
+    /** What {@link Client#advance} has set. */
     public long version() {
         return version;
     }

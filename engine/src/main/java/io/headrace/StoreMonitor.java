@@ -1,5 +1,6 @@
 package io.headrace;
 
+import java.util.LinkedHashMap;
 import io.headrace.error.BadInputException;
 import io.headrace.internal.client.Errors;
 import io.headrace.internal.client.RemoteView;
@@ -53,6 +54,15 @@ public final class StoreMonitor implements AutoCloseable {
         return view.read().fields();
     }
 
+    /** Every field that a sample may have: the {@link #fields}, and those that have had only nulls or empty lists. */
+    public Map<String, Field> writtenFields() {
+        try {
+            return view.writtenFields();
+        } catch (IOException e) {
+            throw Errors.of(e);
+        }
+    }
+
     public Stats stats() {
         return new Stats(view.read());
     }
@@ -64,6 +74,21 @@ public final class StoreMonitor implements AutoCloseable {
         } catch (IOException e) {
             throw Errors.of(e);
         }
+    }
+
+    /** The same for each consumer that these counters show to lack anything, unless it has been removed since. */
+    public Map<String, Map<String, Long>> lacking(Stats stats) {
+        Map<String, Map<String, Long>> byConsumer = new LinkedHashMap<>();
+        stats.consumers().forEach((name, consumer) -> {
+            try {
+                if (consumer.lacking() > 0) {
+                    byConsumer.put(name, lacking(name));
+                }
+            } catch (BadInputException _) {
+                // It has been removed.
+            }
+        });
+        return byConsumer;
     }
 
     @Override

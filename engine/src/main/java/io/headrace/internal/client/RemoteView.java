@@ -1,5 +1,7 @@
 package io.headrace.internal.client;
 
+import io.headrace.spec.Field;
+import java.util.function.Function;
 import io.headrace.error.BadInputException;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.NetworkLayout;
@@ -59,13 +61,20 @@ public final class RemoteView implements StoreState {
     @Override
     public synchronized Map<String, Long> lacking(String consumer) {
         Utf8.check("a consumer's name", consumer);
-        return calls.call(NetworkLayout.LACKING, out -> out.putText(consumer), in -> {
-            Map<String, Long> counts = new LinkedHashMap<>();
-            for (int left = in.getInt(); left > 0; left--) {
-                counts.put(in.getText(Limits.NAME_BYTES), in.getLong());
-            }
-            return Collections.unmodifiableMap(counts);
-        });
+        return calls.call(NetworkLayout.LACKING, out -> out.putText(consumer), in -> byName(in, Decoder::getLong));
+    }
+
+    @Override
+    public synchronized Map<String, Field> writtenFields() {
+        return calls.call(NetworkLayout.WRITTEN, _ -> {}, in -> byName(in, Decoder::getType));
+    }
+
+    private static <T> Map<String, T> byName(Decoder in, Function<Decoder, T> value) {
+        Map<String, T> values = new LinkedHashMap<>();
+        for (int left = in.getInt(); left > 0; left--) {
+            values.put(in.getText(Limits.NAME_BYTES), value.apply(in));
+        }
+        return Collections.unmodifiableMap(values);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.headrace.internal.client;
 
+import io.headrace.spec.Field;
 import io.headrace.internal.net.Credentials;
 import io.headrace.spec.StoreSpec;
 import java.io.IOException;
@@ -24,6 +25,9 @@ public interface StoreState extends AutoCloseable {
 
     /** For each of a consumer's inputs, how many of its unfinished samples lack it. */
     Map<String, Long> lacking(String consumer) throws IOException;
+
+    /** Every field that a sample may have, with those that have had only nulls or empty lists. */
+    Map<String, Field> writtenFields() throws IOException;
 
     byte[] meta() throws IOException;
 

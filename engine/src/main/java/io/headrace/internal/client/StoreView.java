@@ -123,6 +123,11 @@ public final class StoreView implements StoreState {
         return MissingFields.count(this, now, now.placeOf(consumer));
     }
 
+    @Override
+    public Map<String, Field> writtenFields() throws IOException {
+        return WrittenFields.read(this);
+    }
+
     /** The values' memory, until those files are closed. */
     public Region mapSlab(Resources files) throws IOException {
         Path path = directory.resolve(SlabLayout.NAME);

@@ -1,5 +1,6 @@
 package io.headrace.internal.gateway;
 
+import io.headrace.spec.Field;
 import static io.headrace.internal.layout.CommandLayout.OK;
 
 import io.headrace.error.HeadraceException;
@@ -141,7 +142,7 @@ final class Visit implements AutoCloseable {
             case NetworkLayout.WORD ->
                 reply.begin(OK).putLong(store.word(in.getCount(CatalogLayout.CLIENTS - 1) & -Long.BYTES));
             case NetworkLayout.STATS -> store.read().encode(reply.begin(OK));
-            case NetworkLayout.META, NetworkLayout.LACKING -> readFiles(in);
+            case NetworkLayout.META, NetworkLayout.LACKING, NetworkLayout.WRITTEN -> readFiles(in);
             default -> {
                 if (relay == null) {
                     throw new MalformedException("a call that a monitor cannot make");
@@ -155,6 +156,10 @@ final class Visit implements AutoCloseable {
         try {
             if (request.opcode() == NetworkLayout.META) {
                 reply.begin(OK).putBytes(store.meta());
+            } else if (request.opcode() == NetworkLayout.WRITTEN) {
+                Map<String, Field> fields = store.writtenFields();
+                Encoder out = reply.begin(OK).putInt(fields.size());
+                fields.forEach((name, type) -> out.putText(name).putType(type));
             } else {
                 Map<String, Long> counts = store.lacking(Arguments.name("a consumer's name", in));
                 Encoder out = reply.begin(OK).putInt(counts.size());
