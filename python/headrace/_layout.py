@@ -310,6 +310,7 @@ class Network:
     STATS = 131
     META = 132
     LACKING = 133
+    WRITTEN = 134
     MONITOR = 1024
     STILL_WAITING = 64
     INTERRUPTED = 65
