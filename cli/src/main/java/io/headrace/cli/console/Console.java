@@ -2,9 +2,11 @@ package io.headrace.cli.console;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.headrace.spec.Names;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.PrintStream;
+import java.util.Collection;
 import java.util.regex.Pattern;
 
 /** Messages for people, on standard error. Each is one line, whatever text of the user's it quotes. */
@@ -40,6 +42,16 @@ public final class Console {
 
     public static void warning(String message) {
         note("headrace: warning: " + message);
+    }
+
+    /** For a name that is no error, but would make the result mislead. */
+    public static void warnUnlessAmong(String kind, String name, Collection<String> known) {
+        if (!name.isEmpty() && !known.contains(name)) {
+            warning("the store has no " + kind + " `" + name + "`"
+                    + Names.nearest(name, known)
+                            .map(nearest -> "; did you mean `" + nearest + "`?")
+                            .orElse(""));
+        }
     }
 
     public static void error(String message) {

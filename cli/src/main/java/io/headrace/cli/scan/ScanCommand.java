@@ -9,12 +9,10 @@ import io.headrace.cli.page.Page;
 import io.headrace.cli.print.LinePrinter;
 import io.headrace.cli.store.StoreArgument;
 import io.headrace.error.BadInputException;
-import io.headrace.spec.Names;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -79,25 +77,15 @@ public final class ScanCommand implements Callable<Integer> {
         Set<String> written = store.fields().keySet();
         Set<String> known = new HashSet<>(written);
         known.addAll(client.spec().fieldNames());
-        lacking.forEach(field -> warnUnlessAmong("field", field, known));
+        lacking.forEach(field -> Console.warnUnlessAmong("field", field, known));
         Scan scan = client.scan((fields.isEmpty() ? written : fields)
                         .stream().distinct().toArray(String[]::new))
                 .lacking(lacking.stream().distinct().toArray(String[]::new));
         if (partition == null) {
             return scan;
         }
-        warnUnlessAmong("partition", partition, client.partitions().keySet());
+        Console.warnUnlessAmong("partition", partition, client.partitions().keySet());
         return scan.partition(partition);
-    }
-
-    /** Such a name is no error, but its answer would mislead. */
-    private static void warnUnlessAmong(String kind, String name, Collection<String> known) {
-        if (!known.contains(name)) {
-            Console.warning("the store has no " + kind + " `" + name + "`"
-                    + Names.nearest(name, known)
-                            .map(nearest -> "; did you mean `" + nearest + "`?")
-                            .orElse(""));
-        }
     }
 
     private void printLines(Scan scan) throws IOException {

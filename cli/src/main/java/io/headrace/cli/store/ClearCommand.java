@@ -1,6 +1,7 @@
 package io.headrace.cli.store;
 
 import io.headrace.Client;
+import io.headrace.cli.console.Console;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -16,6 +17,7 @@ public final class ClearCommand implements Runnable {
     @Override
     public void run() {
         try (Client client = store.attach()) {
+            Console.warnUnlessAmong("partition", partition, client.partitions().keySet());
             client.clear(partition);
         }
     }

@@ -37,6 +37,7 @@ class RunningStoreTest extends CommandTest {
         call("load", store(), versions, "--partition", "train").assertSuccess();
         call("load", store(), file("in", numbered(1)), "--partition", "trian").assertSuccess();
         call("load", store(), file("in", numbered(4)), "--partition", "old").assertSuccess();
+        assertThat(call("clear", store(), "odl").assertSuccess().err()).contains("did you mean `old`?");
         call("clear", store(), "old").assertSuccess();
         call("advance", store(), 4).assertSuccess();
         call("advance", store(), 3, "--rewind").assertSuccess();
