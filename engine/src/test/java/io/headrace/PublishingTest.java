@@ -59,6 +59,9 @@ class PublishingTest extends StoreFixture {
         assertLatest(client, weights(300_001, 3), 3);
         first.close();
         assertThat(client.stats().usedBytes()).isEqualTo(usedByOne);
+        put(client, 0);
+        store.close();
+        assertThat(warnings).noneMatch(warning -> warning.contains("95%"));
     }
 
     @Test

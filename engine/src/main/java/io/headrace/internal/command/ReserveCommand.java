@@ -49,6 +49,7 @@ public final class ReserveCommand implements Command, Step {
     private final ValueSizes values = new ValueSizes();
     private long draftBytes;
     private boolean hasJustEvicted;
+    private boolean publishes;
 
     public ReserveCommand(
             Tables tables,
@@ -79,6 +80,7 @@ public final class ReserveCommand implements Command, Step {
         hasJustEvicted = false;
         long sample = decode(session, in);
         boolean isPut = sample == NO_SAMPLE;
+        publishes = sample == CommandLayout.TO_PUBLISH;
         if (isPut) {
             PutCommand.requireUnsealed(catalog);
         }
@@ -91,9 +93,11 @@ public final class ReserveCommand implements Command, Step {
             return Step.unless(prepareGrant(session, reply), this);
         }
         if (evictor != null && isFirstLook && evictor.canMakeRoomFor(values)) {
-            return session.has(CommandLayout.MAY_EVICT) || sample == CommandLayout.TO_PUBLISH ? evict : Outcome.ENDED;
+            return session.has(CommandLayout.MAY_EVICT) || publishes ? evict : Outcome.ENDED;
         }
-        warning.checkMemory(placement.putLimit(), placement.putLimit());
+        if (!publishes) {
+            warning.checkMemory(placement.putLimit(), placement.putLimit());
+        }
         if (stall.mayWait(session, isPut ? gate.lineForPages(session) : Turns.LATER_PAGES)) {
             return Outcome.AWAIT_ROOM;
         }
@@ -151,7 +155,9 @@ public final class ReserveCommand implements Command, Step {
             reply.putLong(pages.bytes(pieces.from(piece))).putLong(bytes);
         }
         changes.note();
-        warning.checkMemory(pages.usedCount(), placement.putLimit());
+        if (!publishes) {
+            warning.checkMemory(placement.usedBySamples(), placement.putLimit());
+        }
         return Outcome.DONE;
     }
 }

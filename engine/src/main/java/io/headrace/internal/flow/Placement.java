@@ -67,6 +67,11 @@ public final class Placement {
         return evicts ? pages.count() : pages.count() - kept;
     }
 
+    /** Those in use, beyond the room that is kept for published values. */
+    public int usedBySamples() {
+        return pages.usedCount() - (pages.count() - usablePages());
+    }
+
     private boolean hasLaterStages() {
         return consumers.declareOutputs() || (catalog.hasLaterStages() && consumers.essential().length > 0);
     }

@@ -100,7 +100,9 @@ final class SnapshotCheck {
         for (int sample = 0; sample < samples; sample++) {
             require(sample == 0 || snapshot.birth(sample - 1) <= snapshot.birth(sample), "samples out of order");
             require(partitionOf.applyAsLong(sample) < partitions.size(), "a wrong partition");
-            require(priorityOf.applyAsLong(sample) <= highestPriority, "a wrong priority");
+            // A sample that was put before the store kept priorities has the default, which nobody has given.
+            long priority = priorityOf.applyAsLong(sample);
+            require(priority <= highestPriority || priority == Fact.PRIORITY.absent(), "a wrong priority");
             boolean isWanted = areRetained.get((int) partitionOf.applyAsLong(sample));
             for (Snapshot.Consumer consumer : snapshot.consumers()) {
                 isWanted |= consumer.states().applyAsInt(sample) != SnapshotLayout.DONE;
