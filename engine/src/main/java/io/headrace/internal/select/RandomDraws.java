@@ -298,6 +298,9 @@ final class RandomDraws extends Selector {
     public void review(int slot, IdRuns spent) {
         if (states.isReady(slot) || states.isLent(slot)) {
             place(backlogOf(slot), slot);
+        } else if (lentDraws(slot) > 0) {
+            // It was lent before a stage was added, and has yet to pass that.
+            states.setAllLent(backlogOf(slot), slot, slot + 1, drawn(slot) >= quota());
         }
         super.review(slot, spent);
     }
