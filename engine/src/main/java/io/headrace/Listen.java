@@ -8,11 +8,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Where and how a store {@linkplain Store#listen(Listen) listens}. Each method returns a changed copy. */
 public final class Listen {
-    private final String where;
+    private final Address where;
     private final @Nullable Boolean tls;
     private final boolean allowsPaths;
 
-    private Listen(String where, @Nullable Boolean tls, boolean allowsPaths) {
+    private Listen(Address where, @Nullable Boolean tls, boolean allowsPaths) {
         this.where = where;
         this.tls = tls;
         this.allowsPaths = allowsPaths;
@@ -20,7 +20,7 @@ public final class Listen {
 
     /** {@code "PORT"}, which is on loopback, or {@code "HOST:PORT"}. */
     public static Listen on(String where) {
-        return new Listen(where, null, false);
+        return new Listen(Address.toListenOn(where), null, false);
     }
 
     /** By default there is TLS everywhere but on loopback. Without it, whoever is on the network's path can read and change calls. */
@@ -34,12 +34,11 @@ public final class Listen {
     }
 
     Entrance.Request request() {
-        Address address = Address.toListenOn(where);
         try {
-            boolean isLoopback = address.resolve().getAddress().isLoopbackAddress();
-            return new Entrance.Request(address, tls == null ? !isLoopback : tls, allowsPaths);
+            boolean isLoopback = where.resolve().getAddress().isLoopbackAddress();
+            return new Entrance.Request(where, tls == null ? !isLoopback : tls, allowsPaths);
         } catch (UnknownHostException _) {
-            throw new BadInputException("cannot listen on " + address + ": no such host is known");
+            throw new BadInputException("cannot listen on " + where + ": no such host is known");
         }
     }
 }

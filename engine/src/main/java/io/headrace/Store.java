@@ -143,6 +143,11 @@ public final class Store implements AutoCloseable {
         return gateway == null ? null : gateway.entrance().token().reveal();
     }
 
+    /** Whether it listens, and its links are encrypted. */
+    public synchronized boolean usesTls() {
+        return gateway != null && gateway.entrance().token().isForTls();
+    }
+
     /** A new client for one thread of this process. */
     public Client client() {
         return clientOf(host);

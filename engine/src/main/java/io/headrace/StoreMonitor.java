@@ -1,6 +1,5 @@
 package io.headrace;
 
-import java.util.LinkedHashMap;
 import io.headrace.error.BadInputException;
 import io.headrace.internal.client.Errors;
 import io.headrace.internal.client.RemoteView;
@@ -13,6 +12,7 @@ import io.headrace.spec.Field;
 import io.headrace.spec.StoreSpec;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
 import java.util.Map;
 
 /** Reads a store's counters from its files. It cannot slow the store, and works when the host is dead. Any thread. */

@@ -3,6 +3,7 @@ package io.headrace;
 import io.headrace.internal.client.Errors;
 import io.headrace.internal.host.HostLock;
 import io.headrace.internal.layout.StoreDirectory;
+import io.headrace.internal.net.Address;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,6 +21,11 @@ public final class Stores {
     /** The directory that a store's name stands for, whether or not it exists. */
     public static Path directoryOf(String name) {
         return StoreDirectory.of(name);
+    }
+
+    /** Whether this is {@code HOST:PORT}, and not the name of a store here. */
+    public static boolean isAddress(String name) {
+        return Address.isOne(name) && !StoreDirectory.isStore(directoryOf(name));
     }
 
     /** The names of the stores under {@link #home}, live or not, in order. */

@@ -9,6 +9,7 @@ import io.headrace.cli.load.LoadCommand;
 import io.headrace.cli.plan.PlanCommand;
 import io.headrace.cli.scan.ScanCommand;
 import io.headrace.cli.store.AddConsumerCommand;
+import io.headrace.cli.store.AddressCommand;
 import io.headrace.cli.store.AdvanceCommand;
 import io.headrace.cli.store.ClearCommand;
 import io.headrace.cli.store.FinishCommand;
@@ -20,6 +21,7 @@ import io.headrace.cli.store.SealCommand;
 import io.headrace.cli.store.ServeCommand;
 import io.headrace.cli.store.SnapshotCommand;
 import io.headrace.cli.store.StatsCommand;
+import io.headrace.cli.store.TokenCommand;
 import io.headrace.cli.take.TakeCommand;
 import io.headrace.cli.top.TopCommand;
 import io.headrace.error.BadInputException;
@@ -62,6 +64,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
             RemoveConsumerCommand.class,
             StatsCommand.class,
             TopCommand.class,
+            AddressCommand.class,
+            TokenCommand.class,
             SnapshotCommand.class,
             RestoreCommand.class,
             ListCommand.class,

@@ -35,6 +35,13 @@ class ManualTest extends CommandTest {
     }
 
     @Test
+    void aStoreIsUsedByItsAddress() throws IOException {
+        file("grpo.toml", example("commands.md", "## A first run", "toml"));
+        assertThat(shell(example("network.md", "## A first run", "sh")))
+                .isEqualTo(example("network.md", "## A first run", "json"));
+    }
+
+    @Test
     void twoPeersLoadAFile() throws IOException {
         file("grpo.toml", example("commands.md", "## A first run", "toml"));
         file("rollouts.jsonl", lines(1000, i -> "{\"prompt\":\"" + i / 4 + "\",\"tokens\":[],\"reward\":1}"));

@@ -1,6 +1,5 @@
 package io.headrace.simulation;
 
-import io.headrace.internal.command.Rehearsal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;

@@ -24,7 +24,10 @@ import picocli.CommandLine.Parameters;
 public final class ExportCommand implements Runnable {
     private static final int MOST_PASSES = 10;
 
-    @Parameters(index = "0", paramLabel = "SOURCE", description = "A snapshot's file, or a store's name or directory.")
+    @Parameters(
+            index = "0",
+            paramLabel = "SOURCE",
+            description = "A snapshot's file, or a store's name, directory or address.")
     private String source = "";
 
     @Parameters(
@@ -60,7 +63,7 @@ public final class ExportCommand implements Runnable {
     }
 
     private void exportStore(Format format) throws IOException {
-        if (!Files.exists(Stores.directoryOf(source))) {
+        if (!Stores.isAddress(source) && !Files.exists(Stores.directoryOf(source))) {
             throw new BadInputException(
                     "there is no snapshot " + source + ", and no store at " + Stores.directoryOf(source));
         }

@@ -1,7 +1,5 @@
 package io.headrace.cli.host;
 
-import static java.util.Objects.requireNonNull;
-
 import io.headrace.Listen;
 import io.headrace.Store;
 import io.headrace.cli.console.Console;
@@ -23,8 +21,8 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  * metrics ADDRESS                                                       if any are to be served
  * listen PORT | listen HOST:PORT                                        if remote clients are to be served
- * tls true | tls false                                                  after that, if not as the address suggests
- * paths                                                                 after that, if they may name files here
+ * tls true | tls false                                                  if not as the address suggests
+ * paths                                                                 if remote clients may name files here
  * creator PID                                                           the parent's process id
  * replace                                                               if a store of that name is to be given up
  * create DIRECTORY | restore DIRECTORY SNAPSHOT | resume DIRECTORY      the last line
@@ -33,7 +31,9 @@ import org.jspecify.annotations.Nullable;
 final class Request {
     private final StringBuilder spec = new StringBuilder();
     private @Nullable String metricsAddress;
-    private @Nullable Listen listen;
+    private @Nullable String listenAddress;
+    private @Nullable Boolean tls;
+    private boolean allowsPaths;
     private long creatorPid;
     private boolean replaces;
     private List<String> action = List.of();
@@ -50,9 +50,9 @@ final class Request {
             List<String> words = SpecText.words(line);
             switch (words.getFirst()) {
                 case "metrics" -> request.metricsAddress = words.get(1);
-                case "listen" -> request.listen = Listen.on(words.get(1));
-                case "tls" -> request.listen = requireNonNull(request.listen).tls(Boolean.parseBoolean(words.get(1)));
-                case "paths" -> request.listen = requireNonNull(request.listen).allowingPaths();
+                case "listen" -> request.listenAddress = words.get(1);
+                case "tls" -> request.tls = Boolean.parseBoolean(words.get(1));
+                case "paths" -> request.allowsPaths = true;
                 case "creator" -> request.creatorPid = Long.parseLong(words.get(1));
                 case "replace" -> request.replaces = true;
                 case "create", "restore", "resume" -> request.action = words;
@@ -81,6 +81,7 @@ final class Request {
     }
 
     Store open() {
+        Listen listen = listenAddress == null ? null : listenAt(listenAddress);
         Store store = openStore();
         try {
             return listen == null ? store : store.listen(listen);
@@ -92,6 +93,11 @@ final class Request {
             Console.warning(String.valueOf(e.getMessage()));
             return store;
         }
+    }
+
+    private Listen listenAt(String address) {
+        Listen listen = tls == null ? Listen.on(address) : Listen.on(address).tls(tls);
+        return allowsPaths ? listen.allowingPaths() : listen;
     }
 
     private Store openStore() {

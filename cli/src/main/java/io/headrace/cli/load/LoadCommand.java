@@ -65,6 +65,7 @@ public final class LoadCommand implements Callable<Integer> {
             if (upserts) {
                 throw new BadInputException("--upsert cannot go with peers, who follow each other by the samples put");
             }
+            store.localName("load --peer");
             peers.check(sources);
         }
         Signals.interruptThisThread();

@@ -17,12 +17,14 @@ import java.util.stream.Stream;
 public final class SpecReader {
     private SpecReader() {}
 
-    /** The store is kept, unless the settings say otherwise. Its {@code name} and {@code metrics} are left to the caller. */
+    /** The store is kept, unless the settings say otherwise. Its name and its ports are left to the caller. */
     public static StoreSpec read(Setting settings) {
-        settings.withKeys(
-                Stream.of(Stream.of("name"), keys(Option.Scope.STORE), Stream.of("fields", "consumers", "metrics"))
-                        .flatMap(Function.identity())
-                        .toArray(String[]::new));
+        settings.withKeys(Stream.of(
+                        Stream.of("name"),
+                        keys(Option.Scope.STORE),
+                        Stream.of("fields", "consumers", "metrics", "listen", "tls"))
+                .flatMap(Function.identity())
+                .toArray(String[]::new));
         StoreSpec.Builder spec = StoreSpec.builder().keep(true);
         readOptions(settings, Option.Scope.STORE, spec::set);
         settings.get("fields")

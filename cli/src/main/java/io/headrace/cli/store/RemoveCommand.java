@@ -11,6 +11,6 @@ public final class RemoveCommand implements Runnable {
 
     @Override
     public void run() {
-        Stores.remove(store.name);
+        Stores.remove(store.localName("rm"));
     }
 }

@@ -1,6 +1,9 @@
 package io.headrace.cli.store;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.dataformat.toml.TomlMapper;
+import io.headrace.Listen;
 import io.headrace.Stats;
 import io.headrace.Store;
 import io.headrace.StoreMonitor;
@@ -15,7 +18,6 @@ import io.headrace.error.BadInputException;
 import io.headrace.spec.StoreSpec;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -40,6 +42,15 @@ public final class ServeCommand implements Callable<Integer> {
             description = "Serve Prometheus metrics, on loopback unless HOST is given.")
     private @Nullable String metricsAddress;
 
+    @Option(
+            names = "--listen",
+            paramLabel = "[HOST:]PORT",
+            description = "Serve remote clients, on loopback unless HOST is given.")
+    private @Nullable String listenAddress;
+
+    @Option(names = "--tls", negatable = true, description = "Encrypt their links. The default, except on loopback.")
+    private @Nullable Boolean tls;
+
     @Override
     public Integer call() throws IOException {
         Setting settings = Setting.root(SettingsFile.read(specFile, new TomlMapper()));
@@ -48,10 +59,15 @@ public final class ServeCommand implements Callable<Integer> {
         try {
             spec = SpecReader.read(settings);
             name = settings.get("name").text();
-            settings.get("metrics").ifPresent(this::readMetrics);
+            // The flags win.
+            settings.get("metrics")
+                    .ifPresent(port -> metricsAddress = requireNonNullElse(metricsAddress, textOf(port)));
+            settings.get("listen").ifPresent(port -> listenAddress = requireNonNullElse(listenAddress, textOf(port)));
+            settings.get("tls").ifPresent(flag -> tls = requireNonNullElse(tls, flag.flag()));
         } catch (BadSettingException | BadInputException e) {
             throw new BadInputException(specFile + ": " + e.getMessage());
         }
+        Listen listen = listen();
         Signals.interruptThisThread();
         try (MetricsServer metrics = metricsAddress == null ? null : new MetricsServer(metricsAddress);
                 Store store = open(name, spec)) {
@@ -59,11 +75,26 @@ public final class ServeCommand implements Callable<Integer> {
                 metrics.publish(store);
                 Console.note("metrics at " + metrics.url());
             }
+            if (listen != null) {
+                store.listen(listen);
+                Console.note("listening at " + store.address() + (store.usesTls() ? ", with TLS" : ", without TLS")
+                        + "; `headrace token " + name + "` prints what callers need");
+            }
             Console.note("serving " + name + " at " + store.directory() + origin(store, name));
             awaitSignal(store);
         }
         Console.note("stopped" + (spec.keep() ? "; the store is kept until `headrace rm " + name + "`" : ""));
         return ExitCode.OK;
+    }
+
+    private @Nullable Listen listen() {
+        if (listenAddress == null) {
+            if (tls != null) {
+                throw new BadInputException("`tls` needs `listen`");
+            }
+            return null;
+        }
+        return tls == null ? Listen.on(listenAddress) : Listen.on(listenAddress).tls(tls);
     }
 
     private Store open(String name, StoreSpec spec) {
@@ -81,10 +112,8 @@ public final class ServeCommand implements Callable<Integer> {
         }
     }
 
-    /** The flag wins. */
-    private void readMetrics(Setting address) {
-        String text = address.isText() ? address.text() : Long.toString(address.longValue());
-        metricsAddress = Objects.requireNonNullElse(metricsAddress, text);
+    private static String textOf(Setting address) {
+        return address.isText() ? address.text() : Long.toString(address.longValue());
     }
 
     private String origin(Store store, String name) {

@@ -33,7 +33,7 @@ public final class StatsCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        try (StoreMonitor monitor = StoreMonitor.open(store.name)) {
+        try (StoreMonitor monitor = store.monitor()) {
             Stats stats = monitor.stats();
             if (asJson) {
                 printJson(stats);

@@ -2,6 +2,7 @@ package io.headrace.cli.top;
 
 import io.headrace.Stats;
 import io.headrace.StoreMonitor;
+import io.headrace.cli.store.StoreArgument;
 import java.util.Map;
 
 /**
@@ -11,8 +12,8 @@ import java.util.Map;
  */
 record Reading(long timeNs, Stats stats, Map<String, Map<String, Long>> lacking) {
     /** Opens the store anew each time, and so follows one that is replaced, and keeps no removed one's memory. */
-    static Reading of(String store) {
-        try (StoreMonitor monitor = StoreMonitor.open(store)) {
+    static Reading of(StoreArgument store) {
+        try (StoreMonitor monitor = store.monitor()) {
             Stats stats = monitor.stats();
             long timeNs = System.nanoTime();
             return new Reading(timeNs, stats, monitor.lacking(stats));

@@ -35,7 +35,7 @@ public final class TopCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        Reading first = Reading.of(store.name());
+        Reading first = Reading.of(store);
         readings.add(first);
         if (asJson) {
             StatsCommand.printJson(first.stats());
@@ -68,7 +68,7 @@ public final class TopCommand implements Callable<Integer> {
     }
 
     private Flow read() {
-        Reading now = Reading.of(store.name());
+        Reading now = Reading.of(store);
         readings.removeIf(earlier -> !now.follows(earlier) || now.timeNs() - earlier.timeNs() > RATE_WINDOW_NS);
         readings.add(now);
         return Flow.between(readings.getFirst(), now);

@@ -1,6 +1,5 @@
 package io.headrace.cli.load;
 
-import io.headrace.internal.flow.Placement;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

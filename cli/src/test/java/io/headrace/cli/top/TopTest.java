@@ -1,11 +1,11 @@
 package io.headrace.cli.top;
 
-import io.headrace.internal.client.Reading;
 import static java.util.concurrent.CompletableFuture.runAsync;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.headrace.Batch;
 import io.headrace.Client;
+import io.headrace.cli.store.StoreArgument;
 import io.headrace.cli.testing.CommandTest;
 import io.headrace.cli.testing.Running;
 import io.headrace.pacing.Plan;
@@ -125,13 +125,13 @@ class TopTest extends CommandTest {
     void aLossyConsumerHoldsNothingBackAndNeitherDoRetainedSamples() throws IOException {
         host(spec().retain("*"));
         load(10);
-        Reading before = Reading.of(store());
+        Reading before = Reading.of(StoreArgument.of(store()));
         assertThat(frame())
                 .contains("Bottleneck: none. Samples wait for no consumer.")
                 .doesNotContain("ready");
 
         client.addConsumer(ConsumerSpec.builder("log", 4, "n").lossy(true).build());
-        assertThat(Reading.of(store()).follows(before)).isFalse();
+        assertThat(Reading.of(StoreArgument.of(store())).follows(before)).isFalse();
         assertThat(frame()).contains("Bottleneck: none.").containsPattern("\nlog +10 ");
         client.seal();
         assertThat(frame()).contains("The stream has ended, and the store retains 10 samples.");
@@ -167,11 +167,11 @@ class TopTest extends CommandTest {
     @Test
     void ratesAreTakenBetweenTwoReadings() throws IOException {
         host(spec().consumer("train", 4, "n"));
-        Reading before = Reading.of(store());
+        Reading before = Reading.of(StoreArgument.of(store()));
         load(10);
         client.seal();
         drain("train");
-        Reading after = Reading.of(store());
+        Reading after = Reading.of(StoreArgument.of(store()));
         long twoSecondsLater = before.timeNs() + 2_000_000_000L;
 
         Flow flow = Flow.between(before, new Reading(twoSecondsLater, after.stats(), after.lacking()));
@@ -187,7 +187,7 @@ class TopTest extends CommandTest {
                 .consumer("训练".repeat(30), 4, "n")
                 .consumer("e\u0301 😀 ".repeat(9), 4, "n"));
         load(10);
-        Reading reading = Reading.of(store());
+        Reading reading = Reading.of(StoreArgument.of(store()));
 
         for (int width = 1; width <= 250; width++) {
             for (AttributedString line : Frame.of("s\007", Flow.between(reading, reading), width)) {
@@ -204,7 +204,11 @@ class TopTest extends CommandTest {
         Running host = cli.start("serve", file("s.toml", spec));
         load(10);
         cli.start("take", "s", "w")
-                .await(() -> Reading.of(store()).stats().consumer("w").waitingWorkers() == 1);
+                .await(() -> Reading.of(StoreArgument.of(store()))
+                                .stats()
+                                .consumer("w")
+                                .waitingWorkers()
+                        == 1);
         host.kill();
 
         assertThat(cli.run("top", "s").assertSuccess().out())
@@ -257,7 +261,7 @@ class TopTest extends CommandTest {
     }
 
     private String frame() {
-        Reading now = Reading.of(store());
+        Reading now = Reading.of(StoreArgument.of(store()));
         List<AttributedString> lines = Frame.of("s", Flow.between(now, now), 200);
         return String.join("\n", lines);
     }

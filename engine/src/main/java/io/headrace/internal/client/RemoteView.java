@@ -1,17 +1,17 @@
 package io.headrace.internal.client;
 
-import io.headrace.spec.Field;
-import java.util.function.Function;
 import io.headrace.error.BadInputException;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.NetworkLayout;
 import io.headrace.internal.net.Credentials;
+import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
 import io.headrace.spec.StoreSpec;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.Function;
 
 /** What a gateway reads from its store's files for a remote client or monitor. */
 public final class RemoteView implements StoreState {

@@ -1,7 +1,7 @@
 package io.headrace.internal.client;
 
-import io.headrace.spec.Field;
 import io.headrace.internal.net.Credentials;
+import io.headrace.spec.Field;
 import io.headrace.spec.StoreSpec;
 import java.io.IOException;
 import java.util.Map;

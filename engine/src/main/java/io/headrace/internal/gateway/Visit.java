@@ -1,6 +1,5 @@
 package io.headrace.internal.gateway;
 
-import io.headrace.spec.Field;
 import static io.headrace.internal.layout.CommandLayout.OK;
 
 import io.headrace.error.HeadraceException;
@@ -20,6 +19,7 @@ import io.headrace.internal.layout.NetworkLayout;
 import io.headrace.internal.layout.ProcessIds;
 import io.headrace.internal.net.Link;
 import io.headrace.internal.os.Region;
+import io.headrace.spec.Field;
 import io.headrace.spec.SpecText;
 import java.io.IOException;
 import java.net.InetAddress;
