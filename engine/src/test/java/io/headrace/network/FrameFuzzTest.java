@@ -91,7 +91,7 @@ class FrameFuzzTest extends NetworkFixture {
                 .putInt(path.length)
                 .put(path)
                 .putInt(0);
-        Map<ByteBuffer, String> refusals = new IdentityHashMap<>();
+        IdentityHashMap<ByteBuffer, String> refusals = new IdentityHashMap<>();
         refusals.put(snapshot, "cannot name a file");
         refusals.put(frame(4).putInt(CommandLayout.RESERVE), "the opcode 2");
         refusals.put(frame(4).putInt(CommandLayout.PUT | CommandLayout.REHEARSAL), "only a local client");
@@ -159,7 +159,7 @@ class FrameFuzzTest extends NetworkFixture {
 
     /** The frame stays as long as its header says, since otherwise the gateway rightly waits for the rest. */
     private ByteBuffer mutate(ByteBuffer original) {
-        ByteBuffer frame = Frames.littleEndian(original.array().clone());
+        ByteBuffer frame = Frames.littleEndian(Frames.bytesOf(original));
         int length = frame.getInt(NetworkLayout.CALL_LENGTH);
         for (int changes = random.nextInt(1, 4); changes > 0; changes--) {
             int at = CALL_BYTES + random.nextInt(length - 3);
@@ -195,7 +195,8 @@ class FrameFuzzTest extends NetworkFixture {
 
     private static Answer exchange(Link link, ByteBuffer frame) {
         try (Arena arena = Arena.ofConfined()) {
-            link.write(Region.of(arena.allocateFrom(ValueLayout.JAVA_BYTE, frame.array())), 0, frame.capacity());
+            link.write(
+                    Region.of(arena.allocateFrom(ValueLayout.JAVA_BYTE, Frames.bytesOf(frame))), 0, frame.capacity());
             link.flush();
             Region header = Region.of(arena.allocate(REPLY_BYTES));
             link.read(header, 0, REPLY_BYTES);
@@ -208,7 +209,9 @@ class FrameFuzzTest extends NetworkFixture {
             return new Answer(isLast ? HOST_LOST : status, new String(body.getBytes(0, (int) body.size()), UTF_8));
         } catch (IOException e) {
             throw new AssertionError(
-                    "no answer to " + HexFormat.of().formatHex(frame.array(), 0, Math.min(frame.capacity(), 300)), e);
+                    "no answer to "
+                            + HexFormat.of().formatHex(Frames.bytesOf(frame), 0, Math.min(frame.capacity(), 300)),
+                    e);
         }
     }
 }

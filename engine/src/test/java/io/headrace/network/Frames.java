@@ -28,6 +28,12 @@ final class Frames {
         return frames;
     }
 
+    static byte[] bytesOf(ByteBuffer frame) {
+        byte[] bytes = new byte[frame.capacity()];
+        frame.get(0, bytes);
+        return bytes;
+    }
+
     static int opcodeOf(ByteBuffer frame) {
         return frame.getInt(CALL_BYTES) & CommandLayout.OPCODE_MASK;
     }

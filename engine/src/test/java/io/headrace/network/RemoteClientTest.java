@@ -66,7 +66,7 @@ class RemoteClientTest extends NetworkFixture {
             try (Samples samples = reader.get(backwards, "x", "value")) {
                 assertThat(IntStream.range(0, 3000))
                         .allMatch(row -> Arrays.equals(samples.column("value").bytes(row), values.get(2999 - row)));
-                assertThat(samples.column("value").isShared()).isEqualTo(reader == local);
+                assertThat(samples.column("value").isShared()).isEqualTo(reader.equals(local));
             }
         }
 

@@ -79,11 +79,11 @@ final class Wiretap implements AutoCloseable {
         try (from;
                 to) {
             for (int count; (count = from.getInputStream().read(buffer)) > 0; ) {
-                if (record == replies && losesNextReply) {
+                if (record.equals(replies) && losesNextReply) {
                     losesNextReply = false;
                     return;
                 }
-                if (record == calls && calls.size() + count > cutsCallsAt) {
+                if (record.equals(calls) && calls.size() + count > cutsCallsAt) {
                     cutsCallsAt = Long.MAX_VALUE;
                     return;
                 }
