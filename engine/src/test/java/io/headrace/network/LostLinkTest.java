@@ -13,6 +13,7 @@ import io.headrace.Store;
 import io.headrace.error.BatchExpiredException;
 import io.headrace.error.HostLostException;
 import io.headrace.error.TimedOutException;
+import io.headrace.spec.StoreSpec;
 import io.headrace.testing.Background;
 import io.headrace.testing.Blobs;
 import io.headrace.testing.Eventually;
@@ -21,7 +22,10 @@ import io.headrace.testing.Peer;
 import io.headrace.testing.PeerProcess;
 import io.headrace.testing.Programs;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -53,6 +57,57 @@ class LostLinkTest extends NetworkFixture {
 
         tap.loseNextReply();
         assertThat(client.drop(ids)).isOne();
+    }
+
+    @Test
+    void aPipelineLosesAndRepeatsNothingThroughCutsAndNewHosts() throws Exception {
+        int each = Integer.getInteger("headrace.rounds", 150);
+        StoreSpec.Builder spec =
+                small(train(2).outputs("y")).capacity(16).keep(true).consumer("sink", 2, "x", "y", "blob");
+        listen(spec);
+        Wiretap tap = wiretap();
+        List<Client> clients = Stream.generate(() -> through(tap)).limit(4).toList();
+        Client sink = attach();
+        Background<List<Object>> stages = new Background<>(() -> Background.together(4, number -> {
+            if (number < 2) {
+                LongStream.range(0, each).forEach(i -> Blobs.put(clients.get(number), 30_000, 2 * i + number));
+            } else {
+                scoreToTheEnd(clients.get(number));
+            }
+            return number;
+        }));
+
+        Random random = new Random(4);
+        List<long[]> seen = new ArrayList<>();
+        while (seen.size() < each) {
+            try (Batch batch = sink.take("sink", Eventually.PATIENCE)) {
+                seen.add(Blobs.check(batch, "blob"));
+                assertThat(Numbers.tens(Numbers.read(batch, "y"))).isEqualTo(seen.getLast());
+                batch.ack();
+            }
+            if (random.nextInt(5) == 0) {
+                tap.cut();
+            }
+            if (random.nextInt(40) == 0) {
+                store.close();
+                tap.cut();
+                store = closeLater(Store.create(name(), spec.build())).listen("0");
+            }
+        }
+        sink.seal();
+        stages.result();
+        assertThat(Numbers.concat(seen)).containsExactlyInAnyOrder(Numbers.range(0, 2L * each));
+        assertThat(sink.stats().put()).isEqualTo(2L * each);
+    }
+
+    private static void scoreToTheEnd(Client client) {
+        for (Batch batch : client.batches("train")) {
+            try (batch) {
+                Numbers.ackWith(batch, "y");
+            } catch (BatchExpiredException _) {
+                // It comes again.
+            }
+        }
     }
 
     @Test

@@ -71,7 +71,10 @@ final class Wiretap implements AutoCloseable {
     }
 
     void cut() {
-        sockets.forEach(CloseHelper::quietClose);
+        for (Socket socket : sockets) {
+            CloseHelper.quietClose(socket);
+            sockets.remove(socket);
+        }
     }
 
     private void forward(Socket from, Socket to, ByteArrayOutputStream record) {

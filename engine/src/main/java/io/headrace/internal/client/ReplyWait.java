@@ -134,7 +134,7 @@ final class ReplyWait {
         if (isOver != null) {
             return End.UNANSWERED;
         }
-        if (wasInterrupted() || (isAlive && unansweredNs >= Math.max(graceNs, MINUTE_NS))) {
+        if ((wasInterrupted() && !user.isCutOff()) || (isAlive && unansweredNs >= Math.max(graceNs, MINUTE_NS))) {
             throw lost(silence());
         }
         return null;

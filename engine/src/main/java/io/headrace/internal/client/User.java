@@ -11,6 +11,11 @@ public interface User {
         return false;
     }
 
+    /** Whether it wants out only because it has been cut off. It may come back for the outcome, so that is waited for. */
+    default boolean isCutOff() {
+        return false;
+    }
+
     /** How long a wait may sleep before it next asks. One that has gone on for long sleeps longer. */
     default long sleepNs(long waitedNs) {
         return Math.max(100_000_000, waitedNs / 4);

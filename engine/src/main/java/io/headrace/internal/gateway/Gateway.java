@@ -115,13 +115,10 @@ final class Gateway {
         if (!store.hasHostStopped() && store.isSupervised()) {
             return true;
         }
+        long graceNs = store.spec().grace().toNanos();
         return store.mayGetAnotherHost()
-                && (hasVisitors() || !store.hasHostStopped())
-                && nowNs - wantedAtNs < store.spec().grace().toNanos();
-    }
-
-    private synchronized boolean hasVisitors() {
-        return proven > 0;
+                && (visitors.expectsAny(graceNs) || !store.hasHostStopped())
+                && nowNs - wantedAtNs < graceNs;
     }
 
     private void attend(Socket socket) {

@@ -35,7 +35,8 @@ final class Request implements User, AutoCloseable {
     private int length;
     private int head;
     private long lastLookNs;
-    private boolean wantsOut;
+    private boolean isInterrupted;
+    private boolean isCutOff;
 
     Request(Link link) {
         this.link = link;
@@ -62,7 +63,7 @@ final class Request implements User, AutoCloseable {
         head = in.wrap(command, length).getInt() & ~(CommandLayout.POLL | CommandLayout.UNTIMED);
         command.putInt(0, head);
         lastLookNs = System.nanoTime();
-        wantsOut = false;
+        isInterrupted = false;
     }
 
     long number() {
@@ -127,16 +128,22 @@ final class Request implements User, AutoCloseable {
     @Override
     public boolean wantsOut() {
         long nowNs = System.nanoTime();
-        if (!wantsOut && nowNs - lastLookNs >= LOOK_NS) {
+        if (!isInterrupted && !isCutOff && nowNs - lastLookNs >= LOOK_NS) {
             lastLookNs = nowNs;
             try {
                 link.socket().requireSignsOfLife();
-                wantsOut = link.socket().hasEnded() || (payload.isRead() && isInterruptNext());
+                isCutOff = link.socket().hasEnded();
+                isInterrupted = !isCutOff && payload.isRead() && isInterruptNext();
             } catch (IOException _) {
                 abandon();
             }
         }
-        return wantsOut;
+        return isInterrupted || isCutOff;
+    }
+
+    @Override
+    public boolean isCutOff() {
+        return isCutOff;
     }
 
     private boolean isInterruptNext() throws IOException {
@@ -167,7 +174,7 @@ final class Request implements User, AutoCloseable {
     }
 
     private void abandon() {
-        wantsOut = true;
+        isCutOff = true;
         link.socket().shutDown();
     }
 

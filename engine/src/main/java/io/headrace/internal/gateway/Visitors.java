@@ -25,6 +25,7 @@ final class Visitors {
         private final Reply lastReply = new Reply();
         private long lastNumber;
         private long lastEnded;
+        private long leftAtNs;
         private @Nullable Socket socket;
 
         private Visitor(UUID id, long inDoubtUpTo) {
@@ -84,9 +85,16 @@ final class Visitors {
         return visitor;
     }
 
+    /** Whether any client is connected, or was cut off so lately that it may be on its way back. */
+    synchronized boolean expectsAny(long withinNs) {
+        return !present.isEmpty()
+                || (!absent.isEmpty() && System.nanoTime() - absent.lastEntry().getValue().leftAtNs < withinNs);
+    }
+
     synchronized void leave(Visitor visitor, boolean mayReturn) {
         present.remove(visitor.id);
         visitor.socket = null;
+        visitor.leftAtNs = System.nanoTime();
         if (mayReturn) {
             absent.put(visitor.id, visitor);
         }
