@@ -72,10 +72,14 @@ final class AckModel {
         if (batch.kind() == Hold.Kind.DISOWNED) {
             return;
         }
-        IntStream.range(0, call.priorities().size())
+        List<Integer> weighed = IntStream.range(0, call.priorities().size())
                 .filter(row -> store.isLive(ids.get(row)))
-                .forEach(row -> store.priorities()
-                        .set(List.of(ids.get(row)), call.priorities().subList(row, row + 1)));
+                .boxed()
+                .toList();
+        store.priorities()
+                .set(
+                        weighed.stream().map(ids::get).toList(),
+                        weighed.stream().map(call.priorities()::get).toList());
         // A random draw has been of use even if its sample has gone since.
         consumer.acked += consumer.replay.isRandom() ? rowsWith(Verdict.DONE).size() : 0;
         if (store.versions.isVoid(client, call.version())) {

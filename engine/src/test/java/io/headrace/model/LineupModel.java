@@ -1,6 +1,7 @@
 package io.headrace.model;
 
 import io.headrace.spec.ConsumerSpec;
+import io.headrace.spec.Select;
 import io.headrace.spec.StoreSpec;
 import java.util.ArrayList;
 import java.util.List;
@@ -45,7 +46,12 @@ public final class LineupModel {
                 consumer.done.add(id);
             }
         }
-        store.priorities().onConsumer(spec, !store.samples().isEmpty());
+        if (spec.select() == Select.PRIORITY) {
+            store.priorities().begin();
+        }
+        if (!store.samples().isEmpty()) {
+            store.priorities().noteDefault();
+        }
     }
 
     /** Frees what waited only for it. */

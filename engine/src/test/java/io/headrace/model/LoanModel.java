@@ -127,6 +127,7 @@ public final class LoanModel {
 
     private List<String> withLeaves(List<Long> ids, List<String> fields) {
         boolean addsLeaf = fields.contains("obs")
+                && store.fixed.contains("obs")
                 && !fields.contains("obs.pos")
                 && ids.stream().anyMatch(id -> store.sample(id).has(List.of("obs.pos")));
         return addsLeaf ? Stream.concat(fields.stream(), Stream.of("obs.pos")).toList() : fields;

@@ -42,6 +42,8 @@ public final class Model {
     private static final String FIRST_TURN = "first turn";
 
     final RewindModel versions = new RewindModel();
+    /** The fields that are declared, or have been written. */
+    final Set<String> fixed;
 
     private final StoreSpec spec;
     private final Outcomes outcomes = new Outcomes(this);
@@ -57,7 +59,7 @@ public final class Model {
     private final PublishedModel published = new PublishedModel(versions);
     private final AgeModel ages = new AgeModel(this);
     private final Set<Integer> finishedProducers = new HashSet<>();
-    private final Set<String> fixed;
+
     /** By sample, the version of the write of each field, and under the empty name of the last write of none. */
     private final Map<Long, Map<String, Long>> writeVersions = new HashMap<>();
 

@@ -29,6 +29,7 @@ public final class Outcomes {
     private List<Integer> awaitingSlots = List.of();
     private List<Integer> idle = List.of();
     private BooleanSupplier anyReserves = () -> false;
+    private BooleanSupplier hasChore = () -> false;
     private long graceStartNs = Long.MAX_VALUE;
 
     Outcomes(Model store) {
@@ -42,9 +43,10 @@ public final class Outcomes {
         overtaken.remove(client);
     }
 
-    /** Tells of the clients that are asking for the pages of a put, which no call of the model's shows. */
-    public void setReserving(BooleanSupplier anyReserves) {
+    /** Tells what no call shows: whether a client is asking for the pages of a put, and whether slow work is under way. */
+    public void watch(BooleanSupplier anyReserves, BooleanSupplier hasChore) {
         this.anyReserves = anyReserves;
+        this.hasChore = hasChore;
     }
 
     boolean mayAPutBeWaiting() {
@@ -153,7 +155,7 @@ public final class Outcomes {
     }
 
     WriteOutcomes writes() {
-        return new WriteOutcomes(store, pacing, calling, awaitingSlots, idle);
+        return new WriteOutcomes(store, pacing, calling, awaitingSlots, idle, hasChore.getAsBoolean());
     }
 
     private Set<Status> ofScan(List<String> fields) {
@@ -167,7 +169,13 @@ public final class Outcomes {
     private Set<Status> ofRestore() {
         boolean isEmpty = store.samples().isEmpty()
                 && store.consumers().stream().allMatch(consumer -> consumer.steps.shares.isEmpty());
-        return isEmpty ? Set.of(OK, STORE_FULL) : Set.of(BAD_INPUT);
+        if (!isEmpty) {
+            return Set.of(BAD_INPUT);
+        }
+        boolean mayNotAdd = store.opened() != null
+                && store.opened().lineup().specs().stream()
+                        .anyMatch(consumer -> store.lineup().ofAdd(consumer).contains(BAD_INPUT));
+        return mayNotAdd ? Set.of(OK, STORE_FULL, BAD_INPUT) : Set.of(OK, STORE_FULL);
     }
 
     private Set<Status> ofTake(int client, Call.Take take) {

@@ -14,8 +14,8 @@ import java.util.Set;
  * on without them: that would be a deadlock. In between, while samples are on their way to it, the store may choose.
  */
 record PacingOutcomes(Model store) {
-    /** Puts go in turn, so one that is within every limit may still wait for another. */
-    Set<Status> ofPut(Call.Put put, boolean mayBeBehindAnother) {
+    /** Puts go in turn, so one that is within every limit may still wait for another, or for its slow work. */
+    Set<Status> ofPut(Call.Put put, boolean mayBeBehindAnother, boolean mayBeBehindAChore) {
         Set<Status> outcomes = EnumSet.of(OK);
         for (ConsumerModel consumer : store.essential().toList()) {
             if (!consumer.reads(put.partition())) {
@@ -28,6 +28,12 @@ record PacingOutcomes(Model store) {
                 if (maySoonHaveABatch(consumer) || consumer.spec.groupSize() > 1) {
                     outcomes.add(STORE_FULL);
                 }
+            }
+            if (mayBeBehindAChore
+                    && (consumer.spec.maxPending().isPresent()
+                            || consumer.replay.plan != null
+                            || consumer.spec.samplesPerInsert().isPresent())) {
+                outcomes.add(STORE_FULL);
             }
             ReplayModel replay = consumer.replay;
             if (replay.plan == null && replay.spec.samplesPerInsert().isEmpty()) {

@@ -1,7 +1,5 @@
 package io.headrace.model;
 
-import io.headrace.spec.ConsumerSpec;
-import io.headrace.spec.Select;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,9 +17,9 @@ public final class PriorityModel {
         areUsed = true;
     }
 
-    void onConsumer(ConsumerSpec consumer, boolean anyIsLive) {
-        areUsed |= consumer.select() == Select.PRIORITY;
-        if (areUsed && anyIsLive && highest == NONE_SEEN) {
+    /** Call when a consumer has been added to samples that are live, or they have been restored. */
+    void noteDefault() {
+        if (areUsed && highest == NONE_SEEN) {
             highest = 1;
         }
     }
@@ -54,5 +52,8 @@ public final class PriorityModel {
         newIds.forEach((id, newId) -> byId.put(newId, saved.of(id)));
         highest = saved.highest;
         areUsed |= saved.areUsed;
+        if (!newIds.isEmpty()) {
+            noteDefault();
+        }
     }
 }

@@ -25,7 +25,8 @@ record WriteOutcomes(
         PacingOutcomes pacing,
         Map<Integer, Call> calling,
         List<Integer> awaitingSlots,
-        List<Integer> idle) {
+        List<Integer> idle,
+        boolean hasChore) {
     Set<Status> ofPut(int client, Call.Put put) {
         if (!store.isSealed() && !PriorityModel.areValid(put.priorities())) {
             return Set.of(BAD_INPUT);
@@ -66,7 +67,7 @@ record WriteOutcomes(
         Set<Status> refusals = EnumSet.noneOf(Status.class);
         Set<Status> atTheGate = put.size() == 0 || onlyAddsToGroups
                 ? Set.of(OK)
-                : inTurn(client, pacing.ofPut(put, anotherPuts(client)));
+                : inTurn(client, pacing.ofPut(put, anotherPuts(client), anotherPuts(client) && hasChore));
         long staying = store.ids().stream()
                 .filter(id -> store.spec().whenFull() == WhenFull.BLOCK || store.isRetained(id))
                 .count();
@@ -97,11 +98,13 @@ record WriteOutcomes(
         boolean isBehind = idle.contains(client)
                 && awaitingSlots.stream()
                         .anyMatch(other -> calling.get(other) instanceof Call.Put first
-                                && pacing.ofPut(first.only(store.newRowsOf(first)), true)
+                                && pacing.ofPut(first.only(store.newRowsOf(first)), true, false)
                                         .equals(Set.of(OK)));
         boolean isBatchUnderWay = store.holds().stream()
-                .anyMatch(hold ->
-                        hold.kind() == Hold.Kind.BATCH && hold.client() != client && idle.contains(hold.client()));
+                .anyMatch(hold -> hold.kind() == Hold.Kind.BATCH
+                        && !hold.consumer().spec.lossy()
+                        && hold.client() != client
+                        && idle.contains(hold.client()));
         if (isBehind && isBatchUnderWay) {
             return Set.of(STORE_FULL);
         }

@@ -55,10 +55,7 @@ record Referee(Model model, Map<Integer, SimulatedClient> clients, Tally tally) 
             followRepeatedSteps(tables, index, consumer);
         }
         followGroups(tables);
-        // That may be for a consumer whose adding then fails.
-        if (tables.keepsPriorities()) {
-            model.priorities().begin();
-        }
+
         model.review();
     }
 
@@ -89,6 +86,13 @@ record Referee(Model model, Map<Integer, SimulatedClient> clients, Tally tally) 
             if (!partition.isEmpty() && !tables.partitions().containsKey(partition)) {
                 model.clear(restorer.orElseThrow(), partition);
             }
+        }
+    }
+
+    /** A store may begin to keep them for a consumer whose adding then fails. */
+    void followPriorities(TableReader tables) {
+        if (tables.keepsPriorities()) {
+            model.priorities().begin();
         }
     }
 

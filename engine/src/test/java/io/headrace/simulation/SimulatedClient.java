@@ -16,6 +16,7 @@ import io.headrace.model.Reply;
 import io.headrace.model.Row;
 import io.headrace.model.Status;
 import io.headrace.model.Value;
+import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import java.nio.ByteBuffer;
@@ -103,6 +104,7 @@ final class SimulatedClient {
         }
         placed.clear();
         making = call;
+        tally.trace(() -> "client " + line.place + " begins " + call.getClass().getSimpleName());
         mayEvict = call instanceof Call.Publish;
         if (!fieldIds.keySet().containsAll(columns.keySet())) {
             plan.add(() -> define(columns));
@@ -344,7 +346,8 @@ final class SimulatedClient {
             Reply reply = call instanceof Call.Restore && status == Status.OK
                     ? Reply.of(tables.get().idsOldestFirst())
                     : wire.decode(call, status, body);
-            tally.trace(() -> "client " + line.place + ": " + call + " gets " + reply);
+            tally.trace(() -> "client " + line.place + ": " + call + " gets "
+                    + (status.compareTo(Status.ENDED) > 0 ? status + ": " + body.getText(Integer.MAX_VALUE) : reply));
             if (call instanceof Call.Ack && reply.hold() != CommandLayout.NO_HOLD) {
                 tally.count("batch lent with an ack");
             }
@@ -386,6 +389,17 @@ final class SimulatedClient {
         return switch (call) {
             case Call.Put put when model.newRowsOf(put).size() < put.size() -> List.of("upsert of a live key");
             case Call.Amend amend when amend.onlyMissing() -> List.of("amend of what is missing");
+            case Call.Take take
+            when isShort(take, reply) ->
+                List.of(
+                        model.lineup()
+                                        .find(take.consumer())
+                                        .orElseThrow()
+                                        .spec()
+                                        .maxWait()
+                                        .isPresent()
+                                ? "short batch after max_wait"
+                                : "short batch for a put");
             case Call.Take take when take.replica() > 0 -> List.of("take by a replica");
             case Call.Take take when take.batch() == reply.rows().size() -> List.of("take of another size");
             case Call.Ack ack ->
@@ -395,6 +409,19 @@ final class SimulatedClient {
                         .toList();
             default -> List.of();
         };
+    }
+
+    /** Whether a batch is short with none of the reasons that a stream has. */
+    private boolean isShort(Call.Take take, Reply reply) {
+        ConsumerSpec consumer =
+                model.lineup().find(take.consumer()).orElseThrow().spec();
+        return reply.rows().size() < consumer.batch()
+                && take.batch() == Row.NONE
+                && reply.step() == Row.NONE
+                && reply.partition().isEmpty()
+                && !model.isSealed()
+                && consumer.maxTokens().isEmpty()
+                && consumer.maxDeliveries().isEmpty();
     }
 
     private static String formOf(Forms.Column column) {

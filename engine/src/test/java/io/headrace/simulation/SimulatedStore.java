@@ -87,7 +87,10 @@ final class SimulatedStore implements AutoCloseable {
     private void start(Model initial) throws IOException {
         model = initial;
         tally.trace(() -> initial.spec().toString());
-        model.outcomes().setReserving(() -> clients.values().stream().anyMatch(SimulatedClient::isReservingForAPut));
+        model.outcomes()
+                .watch(
+                        () -> clients.values().stream().anyMatch(SimulatedClient::isReservingForAPut),
+                        () -> environment.choreCount() > 0);
         referee = new Referee(model, clients, tally);
         deliver();
     }
@@ -170,7 +173,7 @@ final class SimulatedStore implements AutoCloseable {
                 killHost();
             }
         }
-        tally.trace(() -> "  " + model.counts());
+        tally.trace(() -> "  " + model.counts() + (environment.choreCount() > 0 ? ", and a chore" : ""));
         check();
         if (environment.choreCount() == 0) {
             referee.requireSettled();
@@ -227,6 +230,7 @@ final class SimulatedStore implements AutoCloseable {
     }
 
     private void onCommit() {
+        referee.followPriorities(tables);
         for (SimulatedClient client : clients.values()) {
             if (client.line.onCommit()) {
                 crashes.noteAnswer();
