@@ -84,6 +84,12 @@ def test_a_store_listens_on_its_nodes_address_and_snapshots_to_its_nodes_files(c
     assert not path.exists()
 
 
+def test_a_large_published_value_crosses_whole(create):
+    store, weights = create(memory="64MiB"), {"a": np.arange(1_500_001), "b": np.ones(3, np.float16)}
+    store.publish("w", weights, version=1)
+    np.testing.assert_equal(store.latest("w"), (weights, 1))
+
+
 def test_a_task_that_ends_gives_back_its_batch(create):
     store = create()
     store.put({"x": range(4)})
