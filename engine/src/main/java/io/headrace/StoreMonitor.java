@@ -2,14 +2,17 @@ package io.headrace;
 
 import io.headrace.error.BadInputException;
 import io.headrace.internal.client.Errors;
+import io.headrace.internal.client.RemoteView;
 import io.headrace.internal.client.StoreState;
 import io.headrace.internal.client.StoreView;
 import io.headrace.internal.layout.StoreDirectory;
+import io.headrace.internal.net.Credentials;
 import io.headrace.internal.os.JvmFlags;
 import io.headrace.spec.Field;
 import io.headrace.spec.StoreSpec;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
 import java.util.Map;
 
 /** Reads a store's counters from its files. It cannot slow the store, and works when the host is dead. Any thread. */
@@ -35,6 +38,12 @@ public final class StoreMonitor implements AutoCloseable {
         }
     }
 
+    /** The same through the store's gateway, which does not count it as a client. */
+    public static StoreMonitor open(String address, String token) {
+        JvmFlags.requireAgrona();
+        return new StoreMonitor(RemoteView.open(Credentials.parse(address, token)));
+    }
+
     /** With the consumers that the store has now. */
     public StoreSpec spec() {
         return view.read().lineup().spec();
@@ -43,6 +52,15 @@ public final class StoreMonitor implements AutoCloseable {
     /** Every field whose type is fixed, by declaration or by a write. */
     public Map<String, Field> fields() {
         return view.read().fields();
+    }
+
+    /** Every field that a sample may have: the {@link #fields}, and those that have had only nulls or empty lists. */
+    public Map<String, Field> writtenFields() {
+        try {
+            return view.writtenFields();
+        } catch (IOException e) {
+            throw Errors.of(e);
+        }
     }
 
     public Stats stats() {
@@ -56,6 +74,21 @@ public final class StoreMonitor implements AutoCloseable {
         } catch (IOException e) {
             throw Errors.of(e);
         }
+    }
+
+    /** The same for each consumer that these counters show to lack anything, unless it has been removed since. */
+    public Map<String, Map<String, Long>> lacking(Stats stats) {
+        Map<String, Map<String, Long>> byConsumer = new LinkedHashMap<>();
+        stats.consumers().forEach((name, consumer) -> {
+            try {
+                if (consumer.lacking() > 0) {
+                    byConsumer.put(name, lacking(name));
+                }
+            } catch (BadInputException _) {
+                // It has been removed.
+            }
+        });
+        return byConsumer;
     }
 
     @Override

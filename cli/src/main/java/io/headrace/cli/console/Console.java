@@ -2,12 +2,11 @@ package io.headrace.cli.console;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.headrace.spec.Names;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
-import java.io.IOException;
 import java.io.PrintStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.util.Collection;
 import java.util.regex.Pattern;
 
 /** Messages for people, on standard error. Each is one line, whatever text of the user's it quotes. */
@@ -33,7 +32,7 @@ public final class Console {
         System.err.println(printable(message));
     }
 
-    /** Shows a line that the next message replaces. Only for a {@linkplain #isTerminal terminal}. */
+    /** Shows a line that the next message replaces. Only for a {@link Terminal}. */
     public static synchronized void status(String line) {
         if (showsStatus || !line.isEmpty()) {
             System.err.print(CLEAR_LINE + printable(line));
@@ -41,17 +40,18 @@ public final class Console {
         showsStatus = !line.isEmpty();
     }
 
-    /** {@link System#console} cannot tell, since it looks at the other two streams. */
-    public static boolean isTerminal() {
-        try {
-            return Files.readSymbolicLink(Path.of("/proc/self/fd/2")).toString().matches("/dev/(pts/|tty).*");
-        } catch (IOException _) {
-            return false;
-        }
-    }
-
     public static void warning(String message) {
         note("headrace: warning: " + message);
+    }
+
+    /** For a name that is no error, but would make the result mislead. */
+    public static void warnUnlessAmong(String kind, String name, Collection<String> known) {
+        if (!name.isEmpty() && !known.contains(name)) {
+            warning("the store has no " + kind + " `" + name + "`"
+                    + Names.nearest(name, known)
+                            .map(nearest -> "; did you mean `" + nearest + "`?")
+                            .orElse(""));
+        }
     }
 
     public static void error(String message) {

@@ -17,17 +17,22 @@ import java.util.stream.Stream;
 public final class SpecReader {
     private SpecReader() {}
 
-    /** The store is kept, unless the settings say otherwise. Its {@code name} and {@code metrics} are left to the caller. */
+    /** The store is kept, unless the settings say otherwise. Its name and its ports are left to the caller. */
     public static StoreSpec read(Setting settings) {
-        settings.withKeys(
-                Stream.of(Stream.of("name"), keys(Option.Scope.STORE), Stream.of("fields", "consumers", "metrics"))
-                        .flatMap(Function.identity())
-                        .toArray(String[]::new));
+        settings.withKeys(Stream.of(
+                        Stream.of("name"),
+                        keys(Option.Scope.STORE),
+                        Stream.of("fields", "consumers", "metrics", "listen", "tls"))
+                .flatMap(Function.identity())
+                .toArray(String[]::new));
         StoreSpec.Builder spec = StoreSpec.builder().keep(true);
         readOptions(settings, Option.Scope.STORE, spec::set);
         settings.get("fields")
                 .ifPresent(fields -> fields.forEachEntry((name, field) -> spec.field(name, field(field))));
-        settings.get("consumers").forEachEntry((name, consumer) -> spec.consumer(consumer(name, consumer)));
+        Setting consumers = settings.get("consumers");
+        if (consumers.isPresent() || !settings.get(Option.RETAIN.toString()).isPresent()) {
+            consumers.forEachEntry((name, consumer) -> spec.consumer(consumer(name, consumer)));
+        }
         return spec.build();
     }
 
@@ -46,7 +51,7 @@ public final class SpecReader {
         }
     }
 
-    private static ConsumerSpec consumer(String name, Setting settings) {
+    public static ConsumerSpec consumer(String name, Setting settings) {
         settings.withKeys(keys(Option.Scope.CONSUMER).toArray(String[]::new));
         ConsumerSpec.Builder consumer = ConsumerSpec.builder(name);
         readOptions(settings, Option.Scope.CONSUMER, consumer::set);

@@ -33,7 +33,7 @@ public final class StatsCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        try (StoreMonitor monitor = StoreMonitor.open(store.name)) {
+        try (StoreMonitor monitor = store.monitor()) {
             Stats stats = monitor.stats();
             if (asJson) {
                 printJson(stats);
@@ -102,6 +102,14 @@ public final class StatsCommand implements Callable<Integer> {
                 .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
                 .map(cause -> cause.getValue() + " " + cause.getKey())
                 .collect(Collectors.joining(", "));
+    }
+
+    public static boolean hasNamedPartitions(Stats stats) {
+        return !stats.partitions().keySet().stream().allMatch(String::isEmpty);
+    }
+
+    public static String partitionName(String name) {
+        return name.isEmpty() ? "(default)" : name;
     }
 
     static String streamState(Stats stats) {
@@ -173,13 +181,13 @@ public final class StatsCommand implements Callable<Integer> {
 
     /** The default one alone would repeat the summary. */
     private static void printPartitions(Stats stats) throws IOException {
-        if (stats.partitions().keySet().stream().allMatch(String::isEmpty)) {
+        if (!hasNamedPartitions(stats)) {
             return;
         }
         List<List<?>> rows = new ArrayList<>(List.of(List.of("partition", "size", "put", "stream")));
         stats.partitions()
                 .forEach((name, partition) -> rows.add(List.of(
-                        name.isEmpty() ? "(default)" : name,
+                        partitionName(name),
                         partition.size(),
                         partition.put(),
                         partition.sealed() ? "sealed" : "open")));

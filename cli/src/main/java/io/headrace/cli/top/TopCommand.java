@@ -1,5 +1,6 @@
 package io.headrace.cli.top;
 
+import io.headrace.cli.console.Lines;
 import io.headrace.cli.console.Results;
 import io.headrace.cli.console.Signals;
 import io.headrace.cli.store.StatsCommand;
@@ -34,7 +35,7 @@ public final class TopCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        Reading first = Reading.of(store.name());
+        Reading first = Reading.of(store);
         readings.add(first);
         if (asJson) {
             StatsCommand.printJson(first.stats());
@@ -67,7 +68,7 @@ public final class TopCommand implements Callable<Integer> {
     }
 
     private Flow read() {
-        Reading now = Reading.of(store.name());
+        Reading now = Reading.of(store);
         readings.removeIf(earlier -> !now.follows(earlier) || now.timeNs() - earlier.timeNs() > RATE_WINDOW_NS);
         readings.add(now);
         return Flow.between(readings.getFirst(), now);

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.headrace.Batch;
 import io.headrace.Client;
+import io.headrace.cli.store.StoreArgument;
 import io.headrace.cli.testing.CommandTest;
 import io.headrace.cli.testing.Running;
 import io.headrace.pacing.Plan;
@@ -121,16 +122,59 @@ class TopTest extends CommandTest {
     }
 
     @Test
+    void aLossyConsumerHoldsNothingBackAndNeitherDoRetainedSamples() throws IOException {
+        host(spec().retain("*"));
+        load(10);
+        Reading before = Reading.of(StoreArgument.of(store()));
+        assertThat(frame())
+                .contains("Bottleneck: none. Samples wait for no consumer.")
+                .doesNotContain("ready");
+
+        client.addConsumer(ConsumerSpec.builder("log", 4, "n").lossy(true).build());
+        assertThat(Reading.of(StoreArgument.of(store())).follows(before)).isFalse();
+        assertThat(frame()).contains("Bottleneck: none.").containsPattern("\nlog +10 ");
+        client.seal();
+        assertThat(frame()).contains("The stream has ended, and the store retains 10 samples.");
+    }
+
+    @Test
+    void retriesThatWaitAreTheBottleneck() throws IOException {
+        host(spec().consumer("score", 2, "n"));
+        load(2);
+        Batch batch = client.batches("score").iterator().next();
+        batch.retry(0);
+        batch.delay(Duration.ofHours(1));
+        batch.ack();
+
+        assertThat(frame())
+                .contains("Bottleneck: score, which is held back by the delay of 1 retried sample.", "delayed");
+    }
+
+    @Test
+    void partitionsCausesAndMisspellingsAreShown() throws IOException {
+        host(spec().consumer("train", 4, "n", "reward"));
+        String lines = file("in", lines(2, i -> "{\"n\":0,\"rewrad\":0}"));
+        for (String partition : List.of("a", "old", "second")) {
+            call("load", store(), lines, "--partition", partition).assertSuccess();
+        }
+        client.clear("old");
+
+        assertThat(frame())
+                .contains("2 in second, 2 in a", "train has dropped 2 cleared")
+                .contains("Warning: nobody has written the field `reward`, and nobody reads `rewrad`");
+    }
+
+    @Test
     void ratesAreTakenBetweenTwoReadings() throws IOException {
         host(spec().consumer("train", 4, "n"));
-        Reading before = Reading.of(store());
+        Reading before = Reading.of(StoreArgument.of(store()));
         load(10);
         client.seal();
         drain("train");
-        Reading after = Reading.of(store());
+        Reading after = Reading.of(StoreArgument.of(store()));
         long twoSecondsLater = before.timeNs() + 2_000_000_000L;
 
-        Flow flow = Flow.between(before, new Reading(twoSecondsLater, after.spec(), after.stats(), after.lacking()));
+        Flow flow = Flow.between(before, new Reading(twoSecondsLater, after.stats(), after.lacking()));
 
         assertThat(String.join("\n", Frame.of("s", flow, 200)))
                 .contains("put     10 at 5/s", "The stream has ended.")
@@ -143,7 +187,7 @@ class TopTest extends CommandTest {
                 .consumer("训练".repeat(30), 4, "n")
                 .consumer("e\u0301 😀 ".repeat(9), 4, "n"));
         load(10);
-        Reading reading = Reading.of(store());
+        Reading reading = Reading.of(StoreArgument.of(store()));
 
         for (int width = 1; width <= 250; width++) {
             for (AttributedString line : Frame.of("s\007", Flow.between(reading, reading), width)) {
@@ -160,7 +204,11 @@ class TopTest extends CommandTest {
         Running host = cli.start("serve", file("s.toml", spec));
         load(10);
         cli.start("take", "s", "w")
-                .await(() -> Reading.of(store()).stats().consumer("w").waitingWorkers() == 1);
+                .await(() -> Reading.of(StoreArgument.of(store()))
+                                .stats()
+                                .consumer("w")
+                                .waitingWorkers()
+                        == 1);
         host.kill();
 
         assertThat(cli.run("top", "s").assertSuccess().out())
@@ -213,7 +261,7 @@ class TopTest extends CommandTest {
     }
 
     private String frame() {
-        Reading now = Reading.of(store());
+        Reading now = Reading.of(StoreArgument.of(store()));
         List<AttributedString> lines = Frame.of("s", Flow.between(now, now), 200);
         return String.join("\n", lines);
     }

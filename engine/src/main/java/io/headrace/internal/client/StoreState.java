@@ -1,8 +1,11 @@
 package io.headrace.internal.client;
 
+import io.headrace.internal.net.Credentials;
+import io.headrace.spec.Field;
 import io.headrace.spec.StoreSpec;
 import java.io.IOException;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** What can be known of a store without its host: from its files, or through its gateway. */
 public interface StoreState extends AutoCloseable {
@@ -14,10 +17,17 @@ public interface StoreState extends AutoCloseable {
 
     boolean isHostAlive();
 
+    /** Null unless the store listens. */
+    @Nullable
+    Credentials credentials();
+
     Reading read();
 
     /** For each of a consumer's inputs, how many of its unfinished samples lack it. */
     Map<String, Long> lacking(String consumer) throws IOException;
+
+    /** Every field that a sample may have, with those that have had only nulls or empty lists. */
+    Map<String, Field> writtenFields() throws IOException;
 
     byte[] meta() throws IOException;
 

@@ -7,6 +7,7 @@ import io.headrace.internal.layout.MetaLayout;
 import io.headrace.internal.layout.SlabLayout;
 import io.headrace.internal.layout.StoreDirectory;
 import io.headrace.internal.migrate.CatalogView;
+import io.headrace.internal.net.Credentials;
 import io.headrace.internal.net.Entrance;
 import io.headrace.internal.os.LockFile;
 import io.headrace.internal.os.Mapping;
@@ -122,6 +123,11 @@ public final class StoreView implements StoreState {
         return MissingFields.count(this, now, now.placeOf(consumer));
     }
 
+    @Override
+    public Map<String, Field> writtenFields() throws IOException {
+        return WrittenFields.read(this);
+    }
+
     /** The values' memory, until those files are closed. */
     public Region mapSlab(Resources files) throws IOException {
         Path path = directory.resolve(SlabLayout.NAME);
@@ -203,12 +209,17 @@ public final class StoreView implements StoreState {
         return spec.keep() || isSupervised() || !locks.isEmpty();
     }
 
-    /** Null unless the store listens. */
-    public synchronized @Nullable Entrance entrance() throws IOException {
+    @Override
+    public synchronized @Nullable Credentials credentials() {
         requireOpen();
-        return locks.isHeldElsewhere(ControlFile.LISTENER_LOCK) || locks.isHeldElsewhere(ControlFile.GATEWAY_LOCK)
-                ? Entrance.read(locks)
-                : null;
+        try {
+            boolean listens =
+                    locks.isHeldElsewhere(ControlFile.LISTENER_LOCK) || locks.isHeldElsewhere(ControlFile.GATEWAY_LOCK);
+            Entrance entrance = listens ? Entrance.read(locks) : null;
+            return entrance == null ? null : new Credentials(entrance.address(), entrance.token());
+        } catch (IOException e) {
+            throw Errors.of(e);
+        }
     }
 
     /** Whether the last host closed in good order. */

@@ -16,11 +16,12 @@ import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.MalformedException;
 import io.headrace.internal.layout.NetworkLayout;
+import io.headrace.internal.layout.ProcessIds;
 import io.headrace.internal.net.Link;
 import io.headrace.internal.os.Region;
+import io.headrace.spec.Field;
 import io.headrace.spec.SpecText;
 import java.io.IOException;
-import java.lang.System.Logger.Level;
 import java.net.InetAddress;
 import java.util.Map;
 import java.util.UUID;
@@ -28,9 +29,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One connection whose caller has proved itself, from its HELLO to its end. It has a thread of its own. */
 final class Visit implements AutoCloseable {
-    private static final System.Logger LOG = System.getLogger("io.headrace");
-    private static final int PID_BITS = 24;
-
     private final Link link;
     private final InetAddress peer;
     private final StoreView store;
@@ -63,11 +61,9 @@ final class Visit implements AutoCloseable {
                 }
             } catch (MalformedException e) {
                 fate = "carried " + e.getMessage();
-                LOG.log(
-                        Level.WARNING,
-                        "dropped a client at " + peer.getHostAddress() + ", which sent " + e.getMessage());
                 reply.refuse(
                         new HostLostException("the gateway has dropped this client, which sent " + e.getMessage()));
+                request.payload().end();
                 reply.write(link, request.number(), 0);
                 link.flush();
             }
@@ -100,10 +96,8 @@ final class Visit implements AutoCloseable {
         send();
     }
 
-    /** The host tells processes apart by their ids, so that of another machine's has its address above it. */
     private Attachment attach(long pid) {
-        long machine = peer.isLoopbackAddress() ? 0 : Integer.toUnsignedLong(peer.hashCode());
-        long process = machine << PID_BITS | Math.max(1, pid & ((1 << PID_BITS) - 1));
+        long process = ProcessIds.of(peer, pid);
         try {
             Attachment attachment =
                     store.isRemoved() ? null : Attacher.connectFor(request, process, store, request.timeoutNs());
@@ -148,7 +142,7 @@ final class Visit implements AutoCloseable {
             case NetworkLayout.WORD ->
                 reply.begin(OK).putLong(store.word(in.getCount(CatalogLayout.CLIENTS - 1) & -Long.BYTES));
             case NetworkLayout.STATS -> store.read().encode(reply.begin(OK));
-            case NetworkLayout.META, NetworkLayout.LACKING -> readFiles(in);
+            case NetworkLayout.META, NetworkLayout.LACKING, NetworkLayout.WRITTEN -> readFiles(in);
             default -> {
                 if (relay == null) {
                     throw new MalformedException("a call that a monitor cannot make");
@@ -162,6 +156,10 @@ final class Visit implements AutoCloseable {
         try {
             if (request.opcode() == NetworkLayout.META) {
                 reply.begin(OK).putBytes(store.meta());
+            } else if (request.opcode() == NetworkLayout.WRITTEN) {
+                Map<String, Field> fields = store.writtenFields();
+                Encoder out = reply.begin(OK).putInt(fields.size());
+                fields.forEach((name, type) -> out.putText(name).putType(type));
             } else {
                 Map<String, Long> counts = store.lacking(Arguments.name("a consumer's name", in));
                 Encoder out = reply.begin(OK).putInt(counts.size());

@@ -48,6 +48,7 @@ import io.headrace.internal.os.FileStamp;
  *                                                              sealed i32)
  * META                                                         list of u8
  * LACKING   consumer: text                                     list of (input: text, samples i64)
+ * WRITTEN                                                      list of (name: text, type): the fields that samples may have
  * </pre>
  *
  * HELLO is each connection's first call, and has the number 0. A connection that ends without GOODBYE is its client's
@@ -85,6 +86,7 @@ public final class NetworkLayout {
     public static final int STATS = 131;
     public static final int META = 132;
     public static final int LACKING = 133;
+    public static final int WRITTEN = 134;
 
     /** HELLO: it only looks, so the store does not count it as a client. */
     public static final int MONITOR = 1 << 10;
