@@ -21,10 +21,10 @@ _HEADER = struct.Struct("<qq")
 
 @contextlib.contextmanager
 def relay(shape: Shape, address: tuple[str, int]) -> Iterator[Cycle]:
-    tokens, logp = (memoryview(array).cast("B") for array in shape.arrays())
-    nothing, reply = memoryview(b""), memoryview(np.ones(_HEADER.size + 2 * len(tokens), np.uint8))
+    tokens, logp = (array.data.cast("B") for array in shape.arrays())
+    nothing, reply = memoryview(b""), np.ones(_HEADER.size + 2 * len(tokens), np.uint8).data
     calls = [(tokens, 0), (nothing, len(tokens)), (logp, 0), (nothing, len(tokens) + len(logp)), (nothing, 0)]
-    frames = [([_HEADER.pack(len(sent), wanted), sent], reply[: _HEADER.size + wanted]) for sent, wanted in calls]
+    frames = [((_HEADER.pack(len(sent), wanted), sent), reply[: _HEADER.size + wanted]) for sent, wanted in calls]
     with socket.create_connection(address) as link:
         link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
@@ -49,7 +49,7 @@ def _answer(link: socket.socket) -> None:
             _fill(link, header)
             sent, wanted = _HEADER.unpack(header)
             if max(sent, wanted) > len(values):
-                values = memoryview(np.ones(max(sent, wanted), np.uint8))
+                values = np.ones(max(sent, wanted), np.uint8).data
             _fill(link, values[:sent])
             link.sendmsg([header, values[:wanted]])
 

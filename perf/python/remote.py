@@ -27,7 +27,7 @@ TIMES_TRANSFER_QUEUE = 1 / 3
 WORKERS = 64
 CYCLES_A_WORKER = 8
 TWO_NODES = Path(__file__).resolve().parents[2] / "python/tests/two-nodes"
-ON_FIRST = {"resources": {"first": 1}, "num_cpus": 0}
+ON_FIRST: dict[str, Any] = {"resources": {"first": 1}, "num_cpus": 0}
 
 Relay = Callable[[], contextlib.AbstractContextManager[Cycle]]
 
@@ -60,7 +60,7 @@ def run_on_second_node(shapes: list[Shape]) -> Iterator[Result]:
             times = _time(contenders, shape, WORKERS * CYCLES_A_WORKER if shape is CROWD else 1)
             target = TIMES_SOCKETS[shape.name]
             yield judge("remote", shape, times["Headrace"], times["sockets"], target, unit="us", against="sockets")
-        secured = functools.partial(relay.headrace, **plain | {"tls": True})
+        secured = functools.partial(relay.headrace, create=headrace.ray.create, **ON_FIRST)
         yield from _time_tls([shape for shape in shapes if shape is not CROWD], {"TLS": secured, "sockets": sockets})
 
 

@@ -21,8 +21,8 @@ class Lookahead(Generic[T]):
     ) -> None:
         self._submit, self._batch_of = submit, batch_of
         self._errand: Errand[T | None] | None = None
-        # Not an Event, whose lock Ctrl-C could leave held.
-        self._demand: queue.SimpleQueue[None] = queue.SimpleQueue()
+        # Whether the loop wants the batch, once it has said. Not an Event, whose lock Ctrl-C could leave held.
+        self._demand: queue.SimpleQueue[bool] = queue.SimpleQueue()
         self._pid = os.getpid()
 
     def begin(self, fetch: Callable[[], T | None], patience_s: float | None = None) -> None:
@@ -32,9 +32,8 @@ class Lookahead(Generic[T]):
         def fetch_and_keep() -> T | None:
             fetched = fetch()
             with contextlib.suppress(queue.Empty):
-                if fetched is not None and patience_s is not None:
-                    demand.get(timeout=patience_s)
-                return fetched
+                if fetched is None or patience_s is None or demand.get(timeout=patience_s):
+                    return fetched
             give_back(self._batch_of(cast(T, fetched)))
             return None
 
@@ -46,7 +45,7 @@ class Lookahead(Generic[T]):
         return errand is not None and (not errand.done() or self._unseen_in(errand) is not None)
 
     def result(self) -> T | None:
-        self._demand.put(None)
+        self._demand.put(True)
         return None if self._errand is None else self._errand.result()
 
     def renewed(self) -> T | None:
@@ -56,7 +55,7 @@ class Lookahead(Generic[T]):
 
     def cancel(self) -> None:
         """Call it before the loop gives back its own batch, which might else be the one that this is lent."""
-        self._demand.put(None)
+        self._demand.put(False)
         errand, self._errand = self._errand, None
         has_thread = self._pid == os.getpid() and not sys.is_finalizing()
         if errand is not None and has_thread:

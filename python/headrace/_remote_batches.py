@@ -67,8 +67,10 @@ class Steps:
 
 
 def _take_beside(batch: Batch, wanted: Wanted) -> Batch | None:
-    """As the same worker."""
-    hold = batch._hold.connection.call(_commands.take(batch._stage.index, wanted, Command.AHEAD), 0)
+    """As the same worker, if one is ready."""
+    hold = None
+    with contextlib.suppress(Error):
+        hold = batch._hold.connection.call(_commands.take(batch._stage.index, wanted, Command.AHEAD), 0)
     return None if hold is None else Batch(batch._store, batch._attachment, batch._stage, hold)
 
 

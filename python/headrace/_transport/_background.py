@@ -1,13 +1,15 @@
 """Threads that make calls for an event loop or a training loop, and whose waits can be ended from outside."""
 
+import logging
 import queue
 import threading
+from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 
+_LOG = logging.getLogger("headrace")
 _this_thread = threading.local()
 
 
@@ -15,12 +17,25 @@ class Aborted(BaseException):
     """Ends an errand's wait, as KeyboardInterrupt would."""
 
 
-class Errand(Future[T]):
+class Errand(Generic[T]):
+    """Like a `Future`, whose locks Ctrl-C could leave held. Each step here is atomic."""
+
     def __init__(self, work: Callable[[], T], nudge: Callable[[], None]) -> None:
-        super().__init__()
         self.is_aborted = False
         self._work = work
         self._nudge = nudge
+        self._fate: dict[str, bool] = {}  # The first to say whether it is cancelled decides.
+        self._has_run = False
+        self._error: BaseException | None = None
+        self._callbacks: deque[Callable[[Errand[T]], object]] = deque()
+        self._unfinished = threading.Lock()
+        self._unfinished.acquire()
+
+    def cancel(self) -> bool:
+        """Returns whether it will never begin."""
+        if self._fate.setdefault("is_cancelled", True):
+            self._call_back()
+        return self._fate["is_cancelled"]
 
     def abort(self) -> None:
         """Ends the errand soon. It may still succeed."""
@@ -28,16 +43,46 @@ class Errand(Future[T]):
         if not self.cancel() and not self.done():
             self._nudge()
 
+    def done(self) -> bool:
+        return self._has_run or self._fate.get("is_cancelled", False)
+
+    def add_done_callback(self, callback: Callable[["Errand[T]"], object]) -> None:
+        self._callbacks.append(callback)
+        if self.done():
+            self._call_back()
+
     def has_succeeded(self) -> bool:
         """Waits for the errand to end."""
-        return not self.cancelled() and self.exception() is None
+        if not self.done():
+            with self._unfinished:
+                pass
+        return self._has_run and self._error is None
+
+    def result(self) -> T:
+        if not self.has_succeeded():
+            raise self._error or Aborted
+        return self._result
 
     def run(self) -> None:
-        if self.set_running_or_notify_cancel():
+        if not self._fate.setdefault("is_cancelled", False):
             try:
-                self.set_result(self._run_abortably())
+                self._result = self._run_abortably()
             except BaseException as error:
-                self.set_exception(error)
+                self._error = error
+            self._has_run = True
+        self._unfinished.release()
+        self._call_back()
+
+    def _call_back(self) -> None:
+        while True:
+            try:
+                callback = self._callbacks.popleft()
+            except IndexError:
+                return
+            try:
+                callback(self)
+            except Exception:
+                _LOG.exception("what was to follow a call in the background has failed")
 
     def _run_abortably(self) -> T:
         _this_thread.errand = self
@@ -81,7 +126,7 @@ class Runner:
     def __init__(self, nudge: Callable[[], None]) -> None:
         self._nudge = nudge
         self._errands: queue.SimpleQueue[Errand[Any] | None] = queue.SimpleQueue()
-        self._unfinished: set[Future[Any]] = set()
+        self._unfinished: set[Errand[Any]] = set()
         threading.Thread(target=self._serve, name="headrace-calls", daemon=True).start()
 
     def submit(self, work: Callable[[], T]) -> Errand[T]:
