@@ -63,10 +63,10 @@ def test_on_a_slow_link_a_call_is_one_round_trip_and_a_loop_fetches_during_its_s
         assert tap.turns - turns == 5
         assert time.monotonic() - start >= 10 * tap.delay_s
 
-        store.put({"y": [1, 2]})
-        store.seal()
-        loop = remote.batches("train")
-        next(loop)
-        wait_until(lambda: counters(store, "train")["lent"] == 2)
-        assert next(loop)["y"].tolist() == [2]
+        store.put({"x": [[1] * 100, [2] * 100]})
+        loop = remote.batches("score", timeout=PATIENCE_S)
+        batch = next(loop)
+        wait_until(lambda: counters(store, "score")["lent"] == 2)
+        batch.ack({"y": [1]})
+        assert next(loop)["x"].tolist() == [[2] * 100]
         loop.close()
