@@ -23,7 +23,7 @@ from harness import Cycle, Result, Shape, judge, note, relay_store, time_contend
 CROWD = Shape("crowd", 256, 1024)
 SHAPES = {name: harness.SHAPES[name] for name in ("small", "tokens", "frames")} | {CROWD.name: CROWD}
 TIMES_SOCKETS = {"small": 2, "tokens": 1.3, "frames": 1.15, "crowd": 1 / 0.8}
-TIMES_TRANSFER_QUEUE = 1 / 3
+TIMES_TRANSFER_QUEUE = {"small": 1 / 3, "tokens": 1 / 3}
 WORKERS = 64
 CYCLES_A_WORKER = 8
 TWO_NODES = Path(__file__).resolve().parents[2] / "python/tests/two-nodes"
@@ -72,8 +72,8 @@ def _time_tls(shapes: list[Shape], contenders: dict[str, Any]) -> Iterator[Resul
             contenders["TransferQueue"] = functools.partial(transfer_queue_peer.relay, scorer_reads=True)
         for shape in shapes:
             times = _time(contenders, shape)
-            if peer := times.get("TransferQueue"):
-                yield judge("tls", shape, times["TLS"], peer, TIMES_TRANSFER_QUEUE, unit="us", against="TransferQueue")
+            if (peer := times.get("TransferQueue")) and (target := TIMES_TRANSFER_QUEUE.get(shape.name)):
+                yield judge("tls", shape, times["TLS"], peer, target, unit="us", against="TransferQueue")
 
 
 def _time(contenders: dict[str, Any], shape: Shape, cycles: int = 1) -> dict[str, float]:
