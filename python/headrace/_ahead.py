@@ -23,10 +23,12 @@ class Lookahead(Generic[T]):
         self._errand: Errand[T | None] | None = None
         # Whether the loop wants the batch, once it has said. Not an Event, whose lock Ctrl-C could leave held.
         self._demand: queue.SimpleQueue[bool] = queue.SimpleQueue()
+        self._is_poll = False
         self._pid = os.getpid()
 
     def begin(self, fetch: Callable[[], T | None], patience_s: float | None = None) -> None:
-        """With a patience, the batch goes back unless it is asked for within that time."""
+        """With a patience, the fetch is a poll, and its batch goes back unless it is asked for within that time."""
+        self._is_poll = patience_s is not None
         demand = self._demand = queue.SimpleQueue()
 
         def fetch_and_keep() -> T | None:
@@ -59,7 +61,10 @@ class Lookahead(Generic[T]):
         errand, self._errand = self._errand, None
         has_thread = self._pid == os.getpid() and not sys.is_finalizing()
         if errand is not None and has_thread:
-            errand.abort()
+            if self._is_poll:
+                errand.cancel()  # An abort could cut short its giving back.
+            else:
+                errand.abort()
             tidy(lambda: give_back(self._unseen_in(errand)))
 
     def _unseen_in(self, errand: Errand[T | None]) -> Batch | None:

@@ -53,7 +53,7 @@ def test_on_a_slow_link_a_call_is_one_round_trip_and_a_loop_fetches_during_its_s
     with contextlib.closing(Wiretap(store)) as tap, hr.attach(tap.address, token=store.token) as remote:
 
         def cycle():
-            remote.put({"x": [[0] * 100]})
+            remote.put({"x": [0]})
             remote.take("score").ack({"y": [1]})
             remote.take("train").ack()
 
@@ -63,10 +63,10 @@ def test_on_a_slow_link_a_call_is_one_round_trip_and_a_loop_fetches_during_its_s
         assert tap.turns - turns == 5
         assert time.monotonic() - start >= 10 * tap.delay_s
 
-        store.put({"x": [[1] * 100, [2] * 100]})
+        store.put({"x": [1, 2]})
         loop = remote.batches("score", timeout=PATIENCE_S)
         batch = next(loop)
         wait_until(lambda: counters(store, "score")["lent"] == 2)
         batch.ack({"y": [1]})
-        assert next(loop)["x"].tolist() == [[2] * 100]
+        assert next(loop)["x"].tolist() == [2]
         loop.close()
