@@ -10,7 +10,13 @@ import support
 from headrace._lifetime import Lifetime
 from headrace._place import Place
 
-OVER_TLS = {"test_asyncio", "test_threads"}
+# A gateway takes three times as long to start with it.
+OVER_TLS = {
+    "test_threads_share_a_store_and_each_others_batches",
+    "test_cancelling_at_any_moment_loses_nothing",
+    "test_ctrl_c_swallows_no_batch_that_an_ack_has_brought",
+    "test_a_signal_handler_can_use_the_store_during_a_wait",
+}
 LOCAL_TESTS = {
     # They look at the files or the slab.
     "test_threads_that_have_ended_leave_their_clients_to_new_ones",
@@ -47,9 +53,15 @@ def attach(name, timeout=30, attach_locally=hr.attach):
 
 
 @pytest.fixture(scope="module", autouse=True)
-def remote_stores(request):
+def remote_stores():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(hr, "create", functools.partial(create, tls=request.module.__name__ in OVER_TLS))
+        patch.setattr(hr, "create", create)
         patch.setattr(hr, "attach", attach)
         patch.setattr(support, "PRELUDE", f"{support.PRELUDE}{inspect.getsource(attach)}hr.attach = attach\n")
         yield
+
+
+@pytest.fixture(autouse=True)
+def tls_for_some(request, monkeypatch):
+    if request.node.originalname in OVER_TLS:
+        monkeypatch.setattr(hr, "create", functools.partial(create, tls=True))
