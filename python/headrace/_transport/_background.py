@@ -1,5 +1,6 @@
 """Threads that make calls for an event loop or a training loop, and whose waits can be ended from outside."""
 
+import _thread
 import logging
 import queue
 import threading
@@ -98,6 +99,11 @@ def raise_if_aborted() -> None:
         raise Aborted
 
 
+def _start(name: str, work: Callable[[], object]) -> None:
+    """From another thread, since Ctrl-C in `Thread.start` can turn into a RuntimeError."""
+    _thread.start_new_thread(threading.Thread(target=work, name=name, daemon=True).start, ())
+
+
 def start_carrier(name: str, work: Callable[[], None]) -> None:
     """A thread without which a remote store's answers do not come."""
 
@@ -105,7 +111,7 @@ def start_carrier(name: str, work: Callable[[], None]) -> None:
         _this_thread.is_carrier = True
         work()
 
-    threading.Thread(target=carry, name=name, daemon=True).start()
+    _start(name, carry)
 
 
 def is_carrier() -> bool:
@@ -115,7 +121,7 @@ def is_carrier() -> bool:
 def tidy(work: Callable[[], object]) -> None:
     """Garbage may be collected on a carrier, which must not wait for an answer."""
     if is_carrier():
-        threading.Thread(target=work, name="headrace-tidy", daemon=True).start()
+        _start("headrace-tidy", work)
     else:
         work()
 
@@ -127,7 +133,7 @@ class Runner:
         self._nudge = nudge
         self._errands: queue.SimpleQueue[Errand[Any] | None] = queue.SimpleQueue()
         self._unfinished: set[Errand[Any]] = set()
-        threading.Thread(target=self._serve, name="headrace-calls", daemon=True).start()
+        _start("headrace-calls", self._serve)
 
     def submit(self, work: Callable[[], T]) -> Errand[T]:
         errand = Errand(work, self._nudge)

@@ -36,7 +36,7 @@ def test_a_dead_workers_batches_come_again_and_its_crash_is_not_read_as_success(
     for values in ([0, 1, 2, 3], [4, 5, 6, 7]):
         with store.take("c", timeout=PATIENCE_S) as batch:
             assert batch["x"].tolist() == values
-    with pytest.raises(hr.UpstreamLost, match="which wrote `x`, gave up .its connection from 10.0.0.2 was lost"):
+    with pytest.raises(hr.UpstreamLost, match=r"which wrote `x`, gave up \(its connection from 10\.0\.0\.2 was lost"):
         store.take("c", timeout=PATIENCE_S)
 
 
