@@ -71,7 +71,7 @@ final class Wiretap implements AutoCloseable {
     }
 
     void cut() {
-        for (Socket socket : sockets) {
+        for (Socket socket : List.copyOf(sockets)) {
             CloseHelper.quietClose(socket);
             sockets.remove(socket);
         }
