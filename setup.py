@@ -95,10 +95,10 @@ setup(
             "headrace._core",
             sources=sorted(map(str, Path("python/core").glob("*.c"))),
             depends=sorted(map(str, Path("python/core").glob("*.h"))),
-            define_macros=[("Py_LIMITED_API", "0x030B0000"), ("_GNU_SOURCE", "1")],
+            define_macros=[("_GNU_SOURCE", "1")],
             extra_compile_args=["-std=gnu11", "-fvisibility=hidden"],
             py_limited_api=True,
         )
     ],
-    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+    options={"bdist_wheel": {"py_limited_api": "cp310"}},
 )

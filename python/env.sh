@@ -6,8 +6,8 @@ python_cache=${XDG_CACHE_HOME:-$HOME/.cache}/headrace
 # itself is used where it lies, so that clones can share the environment.
 use_python_env() {
     local venv=$python_cache/$1 uv=$python_cache/uv/bin/uv groups=("${@:2}")
-    if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
-        echo "Headrace's Python client needs python3 to be 3.11 or later." >&2
+    if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 10))'; then
+        echo "Headrace's Python client needs python3 to be 3.10 or later." >&2
         return 1
     fi
     if [ ! -x "$uv" ]; then

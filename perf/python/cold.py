@@ -47,8 +47,10 @@ def first_cycles_us(shape: Shape, count: int) -> list[float]:
 
 def _median_of_runs(measure: Callable[[Shape], Figures], shape: Shape) -> Figures:
     """Each run has a process of its own, so that the client is as cold as the host."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as processes:
-        runs = list(processes.map(measure, [shape] * RUNS))
+    runs = []
+    for _ in range(RUNS):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            runs.append(process.submit(measure, shape).result())
     for figures in runs:
         note(f"cold {shape.name}, us: " + ", ".join(f"{name} {us:.1f}" for name, us in figures.items()))
     return {name: statistics.median(figures[name] for figures in runs) for name in runs[0]}

@@ -1,8 +1,7 @@
 /* What every file that uses Python needs. */
 #pragma once
 
-#define PY_SSIZE_T_CLEAN
-#include <Python.h>
+#include "abi.h"
 
 #include <stdbool.h>
 #include <string.h>

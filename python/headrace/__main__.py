@@ -9,7 +9,7 @@ from headrace._host._jvm import java_command
 
 def main() -> None:
     # In an ASCII locale Java cannot name a file that has any other character.
-    if locale.getencoding() == "ANSI_X3.4-1968":
+    if locale.nl_langinfo(locale.CODESET) == "ANSI_X3.4-1968":
         os.environ["LC_ALL"] = "C.UTF-8"
     # The JVM's own warnings would land among a command's results, on standard output.
     options = "-XX:-UsePerfData", "-Xlog:disable", "-Xlog:all=warning,cds*=off,aot*=off:stderr"

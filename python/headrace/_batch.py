@@ -3,10 +3,11 @@ import functools
 import itertools
 from collections.abc import Iterator
 from types import TracebackType
-from typing import Any, Self, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from typing_extensions import Self
 
 from headrace import _core, _epochs
 from headrace._errors import BadInput, BatchExpired, HostLost

@@ -1,7 +1,8 @@
 """Loops over batches, in which asking for the next acks the last, and leaving early releases it."""
 
 from collections.abc import Awaitable, Callable, Generator
-from typing import Self
+
+from typing_extensions import Self
 
 from headrace._batch import Batch
 

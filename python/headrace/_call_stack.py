@@ -31,7 +31,7 @@ def is_asking_again(caller: FrameType | None, asked_at: Position) -> bool:
 
 def is_interrupted() -> bool:
     """Whether this thread is handling an exception or a signal, and so may be in the middle of a step."""
-    return sys.exception() is not None or any(map(_is_signal_handler, _frames_from(sys._getframe(1))))
+    return sys.exc_info()[1] is not None or any(map(_is_signal_handler, _frames_from(sys._getframe(1))))
 
 
 def _is_signal_handler(frame: FrameType) -> bool:

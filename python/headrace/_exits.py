@@ -30,8 +30,8 @@ def fatal_error() -> BaseException | None:
     """The exception that is ending the process, if one is."""
     if _fatal:
         return _fatal[0]
-    if is_exiting() and sys.exception() is not None:
-        return sys.exception()
+    if is_exiting() and (handled := sys.exc_info()[1]) is not None:
+        return handled
     stack = _main_stack()
     for frame in stack:
         if frame.f_code is _plain_bootstrap.__code__:  # The child imported this module too late for the wrapper.

@@ -2,10 +2,11 @@
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import Self
 
 from headrace._batch import Batch
 from headrace._minibatch import Minibatch

@@ -3,7 +3,8 @@
 import dataclasses
 import os
 from pathlib import Path
-from typing import Self
+
+from typing_extensions import Self
 
 from headrace._transport._attachment import Attachment
 from headrace._transport._entrance import Entrance

@@ -3,10 +3,11 @@ import os
 import struct
 from collections.abc import AsyncIterator, Coroutine, Iterable, Iterator, Mapping, Sequence
 from types import TracebackType
-from typing import Any, Self, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from typing_extensions import Self
 
 from headrace import _batches, _core, _remote_batches
 from headrace._batch import Batch
@@ -350,7 +351,7 @@ class Store:
 
     def find(self, keys: Iterable[str]) -> NDArray[np.int64]:
         """The id of the live sample with each key, or -1."""
-        return np.frombuffer(self._call(_commands.find(_checks.keys(keys))), np.int64).copy()
+        return np.copy(np.frombuffer(self._call(_commands.find(_checks.keys(keys))), np.int64))
 
     def get(self, ids: ArrayLike, fields: Iterable[str]) -> dict[str, Any]:
         """Reads fields without consuming the samples. Each comes as `batch[field]` would."""

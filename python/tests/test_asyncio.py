@@ -44,7 +44,7 @@ def test_a_timeout_holds_behind_a_call_that_has_none(create):
 def test_a_cancelled_put_that_was_waiting_never_lands(create):
     store = create(capacity=4)
     store.put({"x": range(4)})
-    with pytest.raises(TimeoutError):
+    with pytest.raises(asyncio.TimeoutError):
         asyncio.run(asyncio.wait_for(store.aput({"x": [4]}), 0.1))
     assert drain(store) == [[0, 1, 2, 3]]
 

@@ -91,7 +91,7 @@ def test_columns_keep_their_types(create, name, tmp_path):
         "wild": (pa.array([{"a": 1.0}, {"a": -np.inf}]), "object"),
         "nothing": (pa.array([None, None]), "null"),
     }
-    moment = datetime.datetime(2020, 1, 2, 3, 4, 5, 6, datetime.UTC)
+    moment = datetime.datetime(2020, 1, 2, 3, 4, 5, 6, datetime.timezone.utc)
     changed = {
         "map": (pa.array([[(1, "a")], []], pa.map_(pa.int32(), pa.string())), [{1: "a"}, {}]),
         "at": (pa.array([moment, None]), ["2020-01-02T03:04:05.000006Z", None]),

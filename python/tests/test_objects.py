@@ -168,7 +168,12 @@ def test_arrays_of_any_layout_come_back_as_copies():
 
 def test_subclasses_and_arrays_of_objects_come_back_as_plain_values():
     point = collections.namedtuple("point", "x")
-    given = [collections.OrderedDict(a=point(1)), enum.IntEnum("n", "a").a, enum.StrEnum("s", "a").a, bytearray(1)]
+    given = [
+        collections.OrderedDict(a=point(1)),
+        enum.IntEnum("n", "a").a,
+        enum.Enum("s", {"a": "a"}, type=str).a,
+        bytearray(1),
+    ]
     given += [np.str_("a"), np.array([["a"], ["bc"]]), np.array([{"a": np.array([None])}])]
     assert shown(decode(encode(given))) == shown([{"a": (1,)}, 1, "a", b"\0", "a", [["a"], ["bc"]], [{"a": [None]}]])
 

@@ -84,9 +84,9 @@ class Player:
             return self.outcome(step, getattr(store, call))
         target = self.batches[arguments.pop("batch")] if call in {"ack", "release"} else store
         if self.loop and call == "batches":
-            return self.loop.run(self.drain(store.abatches(**arguments)))
+            return self.loop.run_until_complete(self.drain(store.abatches(**arguments)))
         if self.loop and call in {"put", "take", "ack"}:
-            return self.outcome(step, self.loop.run(getattr(target, f"a{call}")(**arguments)))
+            return self.outcome(step, self.loop.run_until_complete(getattr(target, f"a{call}")(**arguments)))
         return self.outcome(step, getattr(target, call)(**arguments))
 
     def arguments_of(self, step):
@@ -167,13 +167,13 @@ def test_a_client_follows_every_step(name, tmp_path, is_async):
         spec = _spec_text.decode("\n".join(scenario["spec"]))
         with contextlib.ExitStack() as stack:
             clients = {None: stack.enter_context(hr.create(f"{name}-{number}", **spec))}
-            player = Player(stack.enter_context(asyncio.Runner()) if is_async else None)
+            player = Player(stack.enter_context(contextlib.closing(asyncio.new_event_loop())) if is_async else None)
             for step in (step for step in scenario["steps"] if "call" in step):
                 by = step.get("by")
                 if by not in clients:
                     clients[by] = stack.enter_context(hr.attach(f"{name}-{number}"))
                 try:
                     check(player, clients[by], step)
-                except BaseException as error:
-                    error.add_note(f"at the step {step!a:.300}")
+                except BaseException:
+                    print(f"at the step {step!a:.300}")
                     raise

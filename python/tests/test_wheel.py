@@ -26,7 +26,7 @@ def test_the_wheel_runs_with_no_java_on_the_machine(tmp_path, home, monkeypatch)
     output_of(sys.executable, "-m", "venv", tmp_path / "venv")
     programs = tmp_path / "venv/bin"
     output_of(programs / "pip", "wheel", "-q", "--no-deps", "--wheel-dir", tmp_path, ROOT)
-    (wheel,) = tmp_path.glob("headrace-*-cp311-abi3-linux_*.whl")
+    (wheel,) = tmp_path.glob("headrace-*-cp310-abi3-linux_*.whl")
     output_of(programs / "pip", "install", "-q", "--no-compile", wheel)
 
     bare = {"PATH": str(programs), "HEADRACE_HOME": str(home)}

@@ -6,9 +6,10 @@ import numbers
 import os
 import subprocess
 import threading
-from typing import Any, NotRequired, TypedDict, Unpack, cast
+from typing import Any, cast
 
 import numpy as np
+from typing_extensions import NotRequired, TypedDict, Unpack
 
 from headrace._errors import BadInput, Error
 from headrace._host import _jvm

@@ -8,7 +8,9 @@ import ssl
 import struct
 import weakref
 from collections.abc import Iterator
-from typing import Self, cast
+from typing import cast
+
+from typing_extensions import Self
 
 from headrace._errors import BadInput, of_status
 from headrace._layout import Command, Network

@@ -111,7 +111,10 @@ async def _ends(errand: Errand[T], timeout: float | None = None) -> bool:
 
     if not errand.done():
         errand.add_done_callback(tell_loop)
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(timeout):
-                await ended.wait()
+        alarm = None if timeout is None else loop.call_later(timeout, ended.set)
+        try:
+            await ended.wait()
+        finally:
+            if alarm is not None:
+                alarm.cancel()
     return errand.done()

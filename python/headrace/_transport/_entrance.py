@@ -2,7 +2,8 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Self
+
+from typing_extensions import Self
 
 from headrace._errors import BadInput
 from headrace._values import _checks

@@ -44,7 +44,7 @@ def watch_this_thread(listener: Listener) -> None:
 
 def _tell_listeners_after(report: Callable[[threading.Thread], None]) -> Callable[[threading.Thread], None]:
     def invoke(thread: threading.Thread) -> None:
-        error, listeners = sys.exception(), list(_this_thread.listeners)
+        error, listeners = sys.exc_info()[1], list(_this_thread.listeners)
         assert error is not None
         report(thread)
         for listener in listeners:

@@ -131,7 +131,7 @@ def _widened(data: Any, marks: bytes, elements: NDArray[np.int64]) -> bytes:
     is_integer = np.repeat(np.frombuffer(marks, np.uint8) == Mark.EARLIER, elements)
     floats = np.frombuffer(data, np.float64).copy()
     floats[is_integer] = np.frombuffer(data, np.int64)[is_integer]
-    return floats.tobytes()
+    return bytes(floats)
 
 
 def _as_ragged(kind: _Type, data: Any, sizes: NDArray[np.int32]) -> Ragged:

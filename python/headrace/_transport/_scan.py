@@ -50,7 +50,7 @@ class Cursor:
     def _next_runs(self) -> NDArray[Any]:
         start, stop = self._passed, min(self._passed + Command.PAGE_ROWS, self._total)
         first, last = self._ends.searchsorted((start + 1, stop))
-        runs = self._runs[first : last + 1].copy()
+        runs: NDArray[Any] = self._runs[first : last + 1].copy()
         ids, counts = runs["first"], runs["count"]
         passed = start - (self._ends[first] - counts[0])
         ids[0] += passed

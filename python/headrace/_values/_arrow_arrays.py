@@ -67,7 +67,8 @@ def struct(
 
 def widened(bfloat16s: NDArray[Any]) -> NDArray[np.float32]:
     """Arrow has no bfloat16, and a float32 holds each exactly."""
-    return (bfloat16s.view(np.uint16).astype(np.uint32) << np.uint32(16)).view(np.float32)
+    floats: NDArray[np.float32] = (bfloat16s.view(np.uint16).astype(np.uint32) << np.uint32(16)).view(np.float32)
+    return floats
 
 
 def offsets_of(lengths: Any) -> NDArray[np.int64]:

@@ -135,7 +135,7 @@ def _shaped(schema: Any, values: NDArray[Any]) -> NDArray[Any]:
         return values
     layout = json.loads(schema.metadata[b"ARROW:extension:metadata"])
     axes = layout.get("permutation") or range(len(layout["shape"]))
-    return values.reshape(len(values), *layout["shape"]).transpose(0, *(axis + 1 for axis in axes))
+    return np.transpose(values.reshape(len(values), *layout["shape"]), (0, *(axis + 1 for axis in axes)))
 
 
 def _joined(parts: list[_Numbers]) -> NDArray[Any] | Ragged | list[Any]:

@@ -98,7 +98,8 @@ def _unpack_array(payload: bytes) -> NDArray[Any]:
     _require_within_limits(shape, element_bytes)
     if math.prod(shape) * element_bytes != len(elements):
         raise BadInput(f"an array of {name} and shape {list(shape)} cannot have {len(elements)} bytes")
-    return np.ndarray(shape, _readable_dtype_of(name), elements).copy()
+    array: NDArray[Any] = np.ndarray(shape, _readable_dtype_of(name), elements).copy()
+    return array
 
 
 def _require_within_limits(shape: tuple[int, ...], element_bytes: int) -> None:

@@ -1,9 +1,10 @@
 import operator
 from collections.abc import Sequence
-from typing import Any, Literal, Self, overload
+from typing import Any, Literal, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from typing_extensions import Self
 
 from headrace._errors import BadInput
 from headrace._values import _checks, _numbers
@@ -134,7 +135,9 @@ class Scattered(Ragged):
         return Ragged._of, (self.values, self.lengths, self._layout)
 
     def _values_of(self, row: int) -> NDArray[Any]:
-        return np.ndarray((self.offsets[row + 1] - self.offsets[row], *self._step_shape), self._dtype, self._views[row])
+        shape: tuple[int, ...] = (self.offsets[row + 1] - self.offsets[row], *self._step_shape)
+        values: NDArray[Any] = np.ndarray(shape, self._dtype, self._views[row])
+        return values
 
 
 def _width(sizes: NDArray[np.int64], length: int | None) -> int:

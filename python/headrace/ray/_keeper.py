@@ -1,6 +1,7 @@
 """The actor that hosts a store. Ray restarts it on the same node, where it takes the store over again."""
 
 import atexit
+import concurrent.futures
 import contextlib
 import threading
 import time
@@ -147,7 +148,7 @@ def _close_before_ray_does() -> None:
 def find(name: str, namespace: str | None, deadline: float) -> Place | None:
     keeper = _keeper_of(name, namespace)
     if keeper is not None:
-        with contextlib.suppress(hr.Error, TimeoutError):
+        with contextlib.suppress(hr.Error, TimeoutError, concurrent.futures.TimeoutError):
             patience_s = max(_ANSWER_S, deadline - time.monotonic())
             return _place_from(keeper.place.remote(), min(patience_s, threading.TIMEOUT_MAX))
     return None
@@ -196,7 +197,8 @@ def _connection_to_ray() -> str | None:
 
 
 def _is_restart() -> bool:
-    with warnings.catch_warnings(action="ignore"):  # Ray warns of a deprecated name that it uses itself.
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Ray warns of a deprecated name that it uses itself.
         return bool(ray.get_runtime_context().was_current_actor_reconstructed)
 
 
