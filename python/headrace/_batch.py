@@ -69,14 +69,14 @@ class Batch(Samples):
         """Yields parts that read like batches, and between them have each row once in each epoch.
 
         Under `ranks`, every rank gets the same number of parts, whatever its seed. A part is empty only if the share
-        has fewer rows than that.
+        has fewer rows than that. A share that would otherwise need more parts is cut in order of length.
 
         Args:
             size: the most rows in a part.
             max_tokens: the most that a part's lengths add up to; a longer row comes alone. They are those of the
                 consumer's `length_field`. Without one, or ranks, a row is as long as its longest ragged input.
             shuffle: take the rows in a new random order for each epoch.
-            seed: make those orders repeatable. Replicas get the same orders without one.
+            seed: make those orders repeatable. Replicas get the same orders without one. Java's differ.
         """
         parts = _epochs.rows_of_parts(self, self._stage.consumer, size, max_tokens, epochs, shuffle, seed)
         return (Minibatch(self, rows) for rows in parts)

@@ -118,7 +118,8 @@ class Samples:
     def arrow(self) -> "ArrowBatch":
         """Every field, for any library that reads Arrow: `pyarrow.table(batch.arrow())`.
 
-        Numbers, text and bytes stay where they lie if Arrow's layout agrees. Like an array, it outlives the ack.
+        Numbers, text and bytes are not copied, except booleans, `bfloat16`, chunks and dense columns with nulls. Like
+        an array, it outlives the ack.
         """
         from headrace._values._arrow_out import ArrowBatch, convert  # noqa: PLC0415
 

@@ -71,7 +71,7 @@ class Store:
             columns: for each field, a value for each sample, or a dict of such columns. Or a pandas or Arrow table.
             n: the number of samples, if they have no fields.
             keys: names for `find`. The put is refused if any is live already.
-            births: integers that order the samples, the least first. By default, the time of the put.
+            births: integers that order the samples, the least first. By default, `time.time_ns()`.
             groups: for each sample, an integer or a text that it shares with the rest of its group.
             priorities: for `select="priority"`. By default, the highest seen.
             version: of the policy that made the samples, for `max_staleness`.
@@ -291,6 +291,8 @@ class Store:
         """Replaces a named dict of arrays or tensors, such as a model's `state_dict()`. It waits for room.
 
         The store needs memory for the new value beside the old, and for any older one that a reader still refers to.
+        Each array is copied once; one that is strided, or on a GPU, is first made contiguous in host memory. Tied
+        tensors are stored separately. This does not `advance` the store.
         """
         attachment = self._attachment()
         attachment.publisher.publish(attachment.seat().connection, name, value, version, timeout)
@@ -300,7 +302,8 @@ class Store:
     ) -> tuple[dict[str, Any], int]:
         """Returns the value that was last published under this name, and its version. It waits until there is one.
 
-        Its arrays or tensors are read in place, and never change: copy one before writing to it.
+        Its arrays or tensors are read in place, and never change: copy one before writing to it. Tensors come back
+        on the CPU, or as arrays where PyTorch is not installed. The value is never a mixture of two versions.
 
         Args:
             newer_than: wait for a higher version than this, or for any that is published after a rewind.

@@ -13,7 +13,7 @@ from headrace._values._options import CONSUMER_OPTIONS, STORE_OPTIONS
 from support import ROOT
 
 OPTIONS = STORE_OPTIONS | CONSUMER_OPTIONS
-NOT_OPTIONS = {"name", "consumers", "fields", "restore", "replace", "metrics"}
+NOT_OPTIONS = {"name", "consumers", "fields", "restore", "replace", "metrics", "listen", "tls"}
 REQUIRED = inspect.Parameter.empty
 
 
@@ -24,11 +24,12 @@ def default_of(name):
     return REQUIRED if option.is_required else ... if option.unlimited else option.default
 
 
-def table_rows(page, heading):
-    """The cells of each row, in every table whose first line has this text."""
-    tables = re.findall(r"(?:^\|.*\n)+", (ROOT / "docs" / page).read_text(), re.MULTILINE)
-    rows = [row for table in tables if heading in table.splitlines()[0] for row in table.splitlines()[2:]]
-    return [[cell.strip() for cell in row.split("|")[1:-1]] for row in rows]
+def documented_defaults(heading):
+    """From the table under a heading of the page on options."""
+    words = {"required": REQUIRED, "none": None, "all": None, "false": False, "see below": ...}
+    section = (ROOT / "docs/reference/options.md").read_text().split(f"## {heading}\n")[1].split("\n## ")[0]
+    rows = re.findall(r"^\| `(\w+)` \| (.*?) \|", section, re.MULTILINE)
+    return {name: words[text] if text in words else ast.literal_eval(re.sub("[`,]", "", text)) for name, text in rows}
 
 
 @pytest.mark.parametrize(("call", "table"), [(hr.create, STORE_OPTIONS), (hr.Consumer, CONSUMER_OPTIONS)])
@@ -41,34 +42,19 @@ def test_a_signature_has_the_tables_options_and_defaults(call, table):
         assert getattr(parameters[name].annotation, "__args__", ()) == option.choices or not option.choices
 
 
-def test_the_python_page_has_the_tables_options_and_defaults():
-    calls = [row[0] for row in table_rows("python.md", "| call |") if row[0].startswith(("`create(", "`Consumer("))]
-    listed = [each for call in calls for each in call[call.index("(") + 1 : call.rindex(")")].split(", ")]
-    for row in table_rows("python.md", "`Consumer` options"):
-        listed += re.findall(r"`(.*?)`", row[1])
-    shown = {}
-    for name, _, default in (each.partition("=") for each in listed):
-        shown.setdefault(name, ast.literal_eval(default) if default else REQUIRED)
-    defaults = {name: default for name, default in shown.items() if name not in {*NOT_OPTIONS, "*"}}
-    assert defaults == {name: REQUIRED if default_of(name) is ... else default_of(name) for name in OPTIONS}
+@pytest.mark.parametrize(("owner", "table"), [("store", STORE_OPTIONS), ("consumer", CONSUMER_OPTIONS)])
+def test_the_manual_has_the_tables_options_and_defaults(owner, table):
+    assert documented_defaults(f"A {owner}'s options") == {name: default_of(name) for name in table}
 
 
-def test_the_keys_of_a_spec_file_are_the_tables_options_and_defaults():
-    words = {"required": REQUIRED, "none": None, "all": None, "`true`": True, "`false`": False, "see below": ...}
-    shown = {}
-    for key, default, _ in table_rows("commands.md", "| key | default |"):
-        name = key.strip("`").removeprefix("consumers.NAME.")
-        if name.removesuffix(".NAME") not in NOT_OPTIONS:
-            shown[name] = words[default] if default in words else ast.literal_eval(default.strip("`").replace(",", ""))
-    assert shown == {name: default_of(name) for name in OPTIONS} | {"keep": True}  # `serve` keeps its store.
-
-
-def test_the_java_page_names_a_builder_method_for_each_option():
-    rows = table_rows("java.md", "Spec.builder(")
-    methods = {method for row in rows for method in re.findall(r"`(\w+)", row[0])}
-    shown = {re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), method) for method in methods}
+@pytest.mark.parametrize(("spec", "table"), [("StoreSpec", STORE_OPTIONS), ("ConsumerSpec", CONSUMER_OPTIONS)])
+def test_java_has_a_builder_method_for_each_option_as_the_manual_says(spec, table):
+    source = (ROOT / f"engine/src/main/java/io/headrace/spec/{spec}.java").read_text()
+    methods = re.findall(r"public Builder (\w+)\(", source)
+    names = {re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), method) for method in methods}
     given_with_another = {"batch", "inputs", "chunk_fields", "slack"}
-    assert shown - {"consumer", "field", "reuse_until_evicted"} == set(OPTIONS) - given_with_another
+    not_options = {"set", "consumer", "field", "memory_bytes", "reuse_until_evicted"}
+    assert names - not_options == set(table) - given_with_another
 
 
 def test_the_text_that_java_stores_is_read_and_written_alike():

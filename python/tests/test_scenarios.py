@@ -1,4 +1,4 @@
-"""The contract that every client passes. `docs/testing.md` describes its file."""
+"""The contract that every client passes. `docs/internals/testing.md` describes its file."""
 
 import asyncio
 import contextlib

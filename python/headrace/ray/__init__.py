@@ -24,7 +24,10 @@ _POLL_S = 0.1
 def create(name: str | os.PathLike[str], *, consumers: Mapping[str, hr.Consumer], **options: Any) -> hr.Store:
     """Starts a store under an actor, and returns a handle that can be passed to any task or actor.
 
-    The store listens on its node's address, and the handle carries its token.
+    The store listens on its node's address, with TLS, and the handle carries its token. `listen=PORT` chooses the port,
+    and "HOST:PORT" the interface too. Paths given to `snapshot` and `restore` are on the store's machine. If that
+    machine has another store of this name, this waits 20 s for it to end. A handle is for one store: after a
+    replacement, call `attach` again.
 
     Args:
         options: those of `headrace.create`; and any of Ray's for an actor, such as `resources`, `scheduling_strategy`,

@@ -34,5 +34,5 @@ def test_grpo_trains_on_rollouts_from_the_other_node_with_ray(tmp_path):
 
 
 def test_the_guide_prints_what_it_says(tmp_path):
-    for source in examples_in("docs/scaling.md"):
+    for source in examples_in("docs/guides/several-machines.md"):
         assert_example_runs(source, sys.executable, tmp_path)

@@ -12,6 +12,10 @@ import org.junit.jupiter.api.Test;
 
 /** Runs the manual's examples in a shell. */
 class ManualTest extends CommandTest {
+    private static final String COMMANDS = "reference/commands.md";
+    private static final String LEASES = "reference/leases.md";
+    private static final String MACHINES = "guides/several-machines.md";
+
     /** Puts its arguments on the PATH as the program `headrace`. */
     private static final String PREAMBLE = """
             { echo '#!/usr/bin/env bash'; printf '%q ' exec "$@"; echo '"$@"'; } > headrace
@@ -22,37 +26,36 @@ class ManualTest extends CommandTest {
 
     @Test
     void theFirstRunPrintsWhatThePageSays() throws IOException {
-        file("grpo.toml", example("commands.md", "## A first run", "toml"));
-        assertThat(shell(example("commands.md", "## A first run", "sh")))
-                .isEqualTo(example("commands.md", "## A first run", "json"));
+        file("grpo.toml", example(COMMANDS, "## A first run", "toml"));
+        assertThat(shell(example(COMMANDS, "## A first run", "sh")))
+                .isEqualTo(example(COMMANDS, "## A first run", "json"));
     }
 
     @Test
     void theTablePrintsWhatThePageSays() throws IOException {
-        file("table.toml", example("commands.md", "## A table", "toml"));
-        assertThat(shell(example("commands.md", "## A table", "sh")))
-                .isEqualTo(example("commands.md", "## A table", "text"));
+        file("table.toml", example(COMMANDS, "## A table", "toml"));
+        assertThat(shell(example(COMMANDS, "## A table", "sh"))).isEqualTo(example(COMMANDS, "## A table", "text"));
     }
 
     @Test
     void aStoreIsUsedByItsAddress() throws IOException {
-        file("grpo.toml", example("commands.md", "## A first run", "toml"));
-        assertThat(shell(example("network.md", "## A first run", "sh")))
-                .isEqualTo(example("network.md", "## A first run", "json"));
+        file("grpo.toml", example(COMMANDS, "## A first run", "toml"));
+        assertThat(shell(example(MACHINES, "### From a shell", "sh")))
+                .isEqualTo(example(MACHINES, "### From a shell", "json"));
     }
 
     @Test
     void twoPeersLoadAFile() throws IOException {
-        file("grpo.toml", example("commands.md", "## A first run", "toml"));
+        file("grpo.toml", example(COMMANDS, "## A first run", "toml"));
         file("rollouts.jsonl", lines(1000, i -> "{\"prompt\":\"" + i / 4 + "\",\"tokens\":[],\"reward\":1}"));
         cli.start("serve", "grpo.toml");
-        assertThat(shell(example("leases.md", "## Loading files with peers", "sh") + "headrace take grpo train"))
+        assertThat(shell(example(LEASES, "## Loading files with peers", "sh") + "headrace take grpo train"))
                 .hasLineCount(1000);
     }
 
     @Test
     void aLeaseIsPlannedFromFlags() throws IOException {
-        assertThat(shell(example("leases.md", "### `headrace lease`", "sh"))).containsPattern("selected +b, c\n");
+        assertThat(shell(example(LEASES, "### `headrace lease`", "sh"))).containsPattern("selected +b, c\n");
     }
 
     private String shell(String script) {

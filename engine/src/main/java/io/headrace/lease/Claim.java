@@ -6,7 +6,7 @@ import io.headrace.lease.Ledger.Grant;
 import io.headrace.lease.Ledger.Outcome;
 import java.lang.System.Logger.Level;
 
-/** This peer's lease on one shard. It is renewed in the background until it is completed or closed. */
+/** This peer's lease on one shard. It is renewed in the background until completed or closed, even if work hangs. */
 public final class Claim implements AutoCloseable {
     private static final System.Logger LOG = System.getLogger(Claim.class.getName());
 

@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * At most one lease for each window and peer, off the heap in a Chronicle Map. It never looks at times. Threads may
  * share it; a file belongs to one process at a time. The JVM needs Chronicle's flags from {@code jvm.options}.
+ *
+ * <p>A file's owner holds a lock on {@code FILE.lock}. If it is killed, the file may lack the entry that was being
+ * written. A lease takes at most 8 MiB, and the cache grows in steps of 16 MiB to about 1 GiB.
  */
 public final class LeaseCache implements AutoCloseable {
     private final ChronicleMap<byte[], byte[]> map;

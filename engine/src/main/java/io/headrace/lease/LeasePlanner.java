@@ -12,7 +12,7 @@ import java.util.Map;
  * Plans leases, as a pure function of its inputs. Window ids and budgets are unsigned.
  *
  * <p>A refusal is a {@link BadInputException} whose first word is the name of the input at fault, such as
- * {@code budget_work_units}.
+ * {@code budget_work_units}. Sums past 2^64 - 1 and times outside the years 0001 to 9999 are refused.
  */
 public final class LeasePlanner {
     private static final Instant EARLIEST = Instant.parse("0001-01-01T00:00:00Z");
@@ -26,7 +26,12 @@ public final class LeasePlanner {
 
     /**
      * Selects shards for one peer, with no regard to the others: two peers may hold one shard, and a shard may go
-     * unheld. The first shard is taken whatever it costs.
+     * unheld. It goes through the shards by H(peer id, shard id), greatest first, and takes each that fits the budget, up
+     * to {@code maxMicroshardsPerLease}. The first is taken whatever it costs.
+     *
+     * <p>H is {@code 1220} and the hex SHA-256 of its arguments as a CBOR array in the shortest form. The lease's id is
+     * H(the six ids, window, selected ids). Its assignment hash is H(lease id, the six ids, window, granted at, expires
+     * at, budget, selected ids), with times as ISO 8601 text in UTC.
      */
     public PlannedLease plan(
             LeaseIds ids, long windowId, Instant grantedAt, long budgetWorkUnits, List<Microshard> shards) {
@@ -38,6 +43,15 @@ public final class LeasePlanner {
     /**
      * Divides the shards, whose ids must differ, among all the peers. Every peer that is given the same inputs, in any
      * order, computes the same plan. Only the budgets limit a lease, and not {@code maxMicroshardsPerLease}.
+     *
+     * <ul>
+     *   <li>Every shard is in a lease if the budgets add up to the total cost plus one largest shard for each peer.
+     *   <li>Each peer's load is within one largest shard of its share: the total cost in proportion to its budget, or
+     *       that budget if it is less. The exception is that a peer with room takes what the others cannot afford.
+     *   <li>Each window is another shuffle.
+     *   <li>When a peer joins or leaves, little more than its own share moves: with 4,000 shards and up to 16 peers,
+     *       under 6% of the shards more.
+     * </ul>
      */
     public WindowPlan planWindow(long windowId, Map<String, Long> budgetsByPeer, List<Microshard> shards) {
         if (budgetsByPeer.isEmpty()) {

@@ -3,7 +3,10 @@ package io.headrace.lease;
 import java.util.List;
 import java.util.Optional;
 
-/** Hands out a lease's shard ids once each, in its window's shuffle. It belongs to one thread. */
+/**
+ * Hands out a lease's shard ids once each, by {@linkplain LeasePlanner#plan H}(window, shard id), greatest first. It
+ * belongs to one thread.
+ */
 public final class LeaseSampler {
     private final List<String> order;
     private int handedOut;

@@ -25,28 +25,25 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
-/** Runs the examples of the manual, and holds the pages to their source. */
+/** Runs the examples of the manual, and holds the page to their source. */
 class ExamplesTest extends StoreFixture {
     private static final Path ROOT = Path.of(System.getProperty("headrace.root"));
 
-    @ParameterizedTest
-    @ValueSource(strings = {"java.md", "guarantees.md"})
-    void everyExampleOnThePageIsInASourceFile(String page) throws IOException {
+    @Test
+    void everyExampleOnThePageIsInASourceFile() throws IOException {
         StringBuilder sources = new StringBuilder();
         for (Class<?> example : List.of(Trainer.class, Loader.class, Scorer.class, Recipes.class)) {
             String file = "engine/src/test/java/" + example.getName().replace('.', '/') + ".java";
             sources.append(unindented(Files.readString(ROOT.resolve(file))));
         }
 
-        assertThat(blocks(page, "java")).isNotEmpty().allMatch(block -> sources.indexOf(unindented(block)) >= 0);
+        assertThat(blocks("java")).isNotEmpty().allMatch(block -> sources.indexOf(unindented(block)) >= 0);
     }
 
     @Test
     void theThreeProgramsPrintWhatTheGuideShowsWithTheFlagsThatItGives() throws Exception {
-        List<String> flags = blocks("java.md", "properties");
+        List<String> flags = blocks("properties");
         assertThat(Files.readAllLines(ROOT.resolve("jvm.options")))
                 .filteredOn(line -> line.startsWith("--"))
                 .containsExactlyElementsOf(String.join("", flags).lines().toList());
@@ -57,7 +54,7 @@ class ExamplesTest extends StoreFixture {
         PeerProcess loader = closeLater(new PeerProcess(launcher, Loader.class));
         PeerProcess trainer = closeLater(new PeerProcess(launcher, Trainer.class));
 
-        for (String line : blocks("java.md", "text").getFirst().lines().toList()) {
+        for (String line : blocks("text").getFirst().lines().toList()) {
             assertThat(trainer.readLine()).isEqualTo(line);
         }
         assertThat(trainer.readLine()).isNull();
@@ -117,9 +114,9 @@ class ExamplesTest extends StoreFixture {
         assertThat(models).isEmpty();
     }
 
-    private static List<String> blocks(String page, String language) throws IOException {
+    private static List<String> blocks(String language) throws IOException {
         return Pattern.compile("```" + language + "\n(.*?)```", Pattern.DOTALL)
-                .matcher(Files.readString(ROOT.resolve("docs").resolve(page)))
+                .matcher(Files.readString(ROOT.resolve("docs/reference/java.md")))
                 .results()
                 .map(block -> block.group(1))
                 .toList();

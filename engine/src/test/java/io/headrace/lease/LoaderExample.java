@@ -5,7 +5,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** The example in docs/leases.md. */
+/** The example in docs/reference/leases.md. */
 final class LoaderExample {
     private LoaderExample() {}
 

@@ -10,7 +10,7 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
-/** Prints the figures in docs/leases.md. Its name keeps it out of the test run: ask for it with -Dtest. */
+/** Prints figures for the performance page. Its name keeps it out of the test run: ask for it with -Dtest. */
 class PlanningTiming {
     @Test
     void aMillionShards() {

@@ -9,12 +9,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
-/** Runs the example of the page on the rendezvous, and holds it and that of the leases to their source. */
+/** Runs the manual's example of the rendezvous, and holds it and that of the leases to their source. */
 class ManualExamplesTest {
     private static final Path ROOT = Path.of(System.getProperty("headrace.root"));
 
@@ -33,13 +32,15 @@ class ManualExamplesTest {
                         .containsExactly("host-0", "host-1"));
     }
 
-    @ParameterizedTest
-    @CsvSource({"rendezvous.md, rendezvous/ManualExamplesTest.java", "leases.md, lease/LoaderExample.java"})
-    void thePageShowsTheCodeThatIsRun(String page, String source) throws IOException {
-        String example = Files.readString(ROOT.resolve("docs", page))
-                .split("```java", 2)[1]
-                .split("```", 2)[0];
-        assertThat(Files.readString(ROOT.resolve("engine/src/test/java/io/headrace", source)))
-                .containsIgnoringWhitespaces(example);
+    @Test
+    void thePageShowsTheCodeThatIsRun() throws IOException {
+        Path tests = ROOT.resolve("engine/src/test/java/io/headrace");
+        String sources = Files.readString(tests.resolve("rendezvous/ManualExamplesTest.java"))
+                + Files.readString(tests.resolve("lease/LoaderExample.java"));
+        String page = Files.readString(ROOT.resolve("docs/reference/leases.md"));
+
+        assertThat(Pattern.compile("(?s)```java(.*?)```").matcher(page).results())
+                .hasSize(2)
+                .allSatisfy(example -> assertThat(sources).containsIgnoringWhitespaces(example.group(1)));
     }
 }

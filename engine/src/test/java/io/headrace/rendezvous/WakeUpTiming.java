@@ -7,7 +7,7 @@ import java.util.Arrays;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 
-/** Prints the figures in docs/rendezvous.md. Its name keeps it out of the test run: ask for it with -Dtest. */
+/** Prints figures for the performance page. Its name keeps it out of the test run: ask for it with -Dtest. */
 class WakeUpTiming {
     private static final int WARM_UP_ROUNDS = 500;
     private static final int ROUNDS = 1000;

@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** The contract that every client passes. `docs/testing.md` describes its file. */
+/** The contract that every client passes. `docs/internals/testing.md` describes its file. */
 class ScenariosTest extends StoreFixture {
     @ParameterizedTest
     @EnumSource(Lane.class)

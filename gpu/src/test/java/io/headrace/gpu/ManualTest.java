@@ -24,7 +24,7 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The examples in docs/allgather.md and docs/gpu.md. */
+/** The examples in docs/reference/gpu.md. */
 @Gpu
 class ManualTest {
     private final Duration timeout = Duration.ofSeconds(60);
@@ -34,14 +34,13 @@ class ManualTest {
     Path directory;
 
     @Test
-    void thePagesShowThisCode() throws Exception {
+    void thePageShowsThisCode() throws Exception {
         CudaDouble.requireDouble();
         Path root = Path.of(System.getProperty("headrace.root"));
         String source = Files.readString(root.resolve("gpu/src/test/java/io/headrace/gpu/ManualTest.java"));
-        String pages =
-                Files.readString(root.resolve("docs/allgather.md")) + Files.readString(root.resolve("docs/gpu.md"));
+        String page = Files.readString(root.resolve("docs/reference/gpu.md"));
 
-        assertThat(Pattern.compile("(?s)```java(.*?)```").matcher(pages).results())
+        assertThat(Pattern.compile("(?s)```java(.*?)```").matcher(page).results())
                 .hasSize(4)
                 .allSatisfy(example -> assertThat(source).containsIgnoringWhitespaces(example.group(1)));
     }

@@ -16,7 +16,22 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "demo",
         description = "Run a whole pipeline: a loader, a rollout stage, reward workers and a trainer.",
-        sortOptions = false)
+        sortOptions = false,
+        footer = {
+            "",
+            "Consecutive lines with one prompt are a group, which is mixed if it has both correct and wrong responses. "
+                    + "A response is correct if the text after its last `A:` equals the answer, both trimmed and "
+                    + "without commas. Advantages are 0 unless all groups have one size, of at most 256 samples and "
+                    + "4 MiB. The input is checked first, and copied to /tmp.",
+            "",
+            "--json prints samples, groups, correct, mixed_groups, redelivered, kills and samples_per_second. With "
+                    + "--hosts, `ranks` has the same for each rank that was run, with its rank and own_samples. One "
+                    + "machine runs up to 16 hosts.",
+            "",
+            "The exit status is 1 if a sample is lost, repeated or changed, or a process fails. Stopping the command "
+                    + "leaves no process and no file; only killing all its processes at once leaves the store, for "
+                    + "`headrace rm`."
+        })
 public final class DemoCommand implements Callable<Integer> {
     @Parameters(
             arity = "0..1",
