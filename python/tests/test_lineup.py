@@ -118,3 +118,15 @@ def test_mistakes_are_refused(create):
         with pytest.raises(hr.BadInput, match=says):
             mistake()
     assert list(store.consumers) == ["c"]
+
+
+def test_removing_a_stage_drops_what_it_left_between_turns(create):
+    store = create(roll=hr.Consumer(["text"], 2, outputs=["text"]), train=hr.Consumer(["text"], 1))
+    store.put({"text": ["a", "b"]})
+    store.take("roll").ack({"text": ["a, half", "b, whole"]}, again=[True, False])
+    store.seal()
+
+    store.remove_consumer("roll")
+
+    assert [batch["text"] for batch in store.batches("train")] == [["b, whole"]]
+    assert store.stats()["consumers"]["train"]["dropped_by"]["by_caller"] == 1

@@ -3,6 +3,7 @@
 import random
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -171,3 +172,42 @@ def test_mistakes_are_refused_and_leave_the_value(create):
     with pytest.raises(hr.Timeout, match="did you mean `weights`"):
         store.latest("weigths", timeout=0)
     assert store.latest("weights")[1] == 1
+
+
+def on_new_thread(work):
+    return in_thread(work).result(PATIENCE_S)
+
+
+def roll_back_and_reach_again(trainer, version):
+    trainer.advance(5, rewind=True)
+    trainer.publish("policy", {"w": np.zeros(2)}, version=version)
+    trainer.advance(version)
+
+
+def test_the_threads_of_a_process_share_the_weights_that_a_rewind_made_void(create):
+    store = create()
+    store.publish("reference", {"w": np.ones(2)}, version=0)
+    store.publish("policy", {"w": np.ones(2)}, version=7)
+    with ThreadPoolExecutor(1) as fetcher, ThreadPoolExecutor(1) as writer:
+        fetcher.submit(store.latest, "policy").result()
+        fetcher.submit(store.latest, "reference").result()
+        roll_back_and_reach_again(store, 7)
+
+        writer.submit(store.put, {"x": [1]}, version=7).result()
+        assert store.stats()["size"] == 0
+
+        writer.submit(store.latest, "policy").result()
+        fetcher.submit(store.put, {"x": [2]}, version=7).result()
+        assert store.stats()["size"] == 1
+
+
+def test_each_thread_that_had_rolled_back_weights_gets_the_next_ones(create):
+    store = create()
+    store.publish("policy", {"w": np.ones(2)}, version=9)
+    store.latest("policy")
+    roll_back_and_reach_again(store, 5)
+
+    for _ in range(2):
+        assert on_new_thread(lambda: store.latest("policy", newer_than=9, timeout=0)[1]) == 5
+    with pytest.raises(TimeoutError):
+        store.latest("policy", newer_than=5, timeout=0)

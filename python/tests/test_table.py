@@ -163,3 +163,13 @@ def test_mistakes_are_refused(create, tmp_path):
         with pytest.raises(hr.BadInput, match=path):
             store.restore(tmp_path / path)
     assert store.stats()["put"] == 1
+
+
+def test_an_upsert_that_needs_memory_evicts_other_samples_than_its_own(create):
+    store = create(when_full="evict", memory="8MiB")
+    frame = np.ones((1, 1 << 20), np.uint8)
+    store.upsert(["first"], {"frame": frame, "x": [1]})
+    for number in range(20):
+        store.upsert(["first", str(number)], {"frame": np.concatenate([frame, frame])})
+    assert store.stats()["consumers"]["c"]["dropped_by"]["evicted"] > 0
+    assert store.get(store.find(["first"]), ["x"])["x"].tolist() == [1]

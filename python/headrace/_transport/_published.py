@@ -18,6 +18,8 @@ from headrace._values import _checks, _rows, _tensors
 from headrace._values._dtypes import readable_dtype_of
 
 _BLOCK = Publication.BLOCK_BYTES
+_VERSIONS_KEPT = 1024
+_ANY = -1
 
 
 class _Entry(NamedTuple):
@@ -39,11 +41,14 @@ class _Entry(NamedTuple):
 
 
 class Publisher:
-    """It remembers the count of rewinds at which it last got each value, by which the host tells what is new to it."""
+    """It remembers the count of rewinds at which it got each value, by which the host tells what is new to a caller.
+
+    Threads share it, and each has weights of its own age. So the count goes by the version that the caller has.
+    """
 
     def __init__(self, rewinds: int) -> None:
         self.rewinds_at_first = rewinds
-        self._rewinds: dict[str, int] = {}
+        self._rewinds: dict[str, dict[int, int]] = {}
 
     def publish(
         self, connection: _core.Connection, name: str, value: Mapping[str, Any], version: int, timeout: float | None
@@ -58,12 +63,16 @@ class Publisher:
         self, connection: _core.Connection, name: str, newer_than: int | None, timeout: float | None
     ) -> tuple[dict[str, Any], int]:
         _checks.name("a published value's name", name)
-        command = _commands.latest(name, newer_than, self._rewinds.get(name, self.rewinds_at_first))
-        hold = connection.call(command, timeout)
+        by_version = self._rewinds.setdefault(name, {})
+        known = by_version.get(_ANY if newer_than is None else newer_than, by_version.get(_ANY, self.rewinds_at_first))
+        hold = connection.call(_commands.latest(name, newer_than, known), timeout)
         stretches = hold.values(0, _BLOCK)
         value = _arrays_in(stretches if isinstance(stretches, list) else [stretches])
-        self._rewinds[name] = _number_in(hold, Fact.REWINDS)
-        return value, _number_in(hold, Fact.PUBLISHED_VERSION)
+        version = _number_in(hold, Fact.PUBLISHED_VERSION)
+        by_version[_ANY] = by_version[version] = _number_in(hold, Fact.REWINDS)
+        if len(by_version) > _VERSIONS_KEPT:
+            self._rewinds[name] = dict(list(by_version.items())[-_VERSIONS_KEPT // 2 :]) | {_ANY: by_version[_ANY]}
+        return value, version
 
 
 def _column_of(value: Mapping[str, Any]) -> _core.Column:

@@ -122,11 +122,13 @@ class KeyedTableTest extends StoreFixture {
     }
 
     @Test
-    void anUpsertThatEvictsItsOwnTargetMakesThatKeyAgain() {
+    void anUpsertEvictsOtherSamplesThanItsOwn() {
         Client client = host(small(train(1)).capacity(2).whenFull(WhenFull.EVICT));
-        upsert(client, new long[] {1, 2}, 10, 20);
+        long[] first = upsert(client, new long[] {1, 2}, 10, 20);
 
         long[] ids = upsert(client, new long[] {1, 3}, 11, 30);
+
+        assertThat(ids[0]).isEqualTo(first[0]);
 
         assertThat(valuesOf(client, "x", ids)).containsExactly(11, 30);
     }

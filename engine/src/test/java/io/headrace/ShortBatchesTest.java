@@ -8,6 +8,7 @@ import static io.headrace.testing.Numbers.putTo;
 import static io.headrace.testing.Numbers.range;
 import static io.headrace.testing.Numbers.toTheEnd;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.Select;
@@ -88,6 +89,31 @@ class ShortBatchesTest extends StoreFixture {
     }
 
     @Test
+    void aBatchThatNobodyTakesDoesNotKeepAStageFromGoingShort() throws Exception {
+        Client client = host(
+                small(ConsumerSpec.builder("score", 8, "x").outputs("reward").partitions("train"))
+                        .consumer(ConsumerSpec.builder("train", 2, "x", "reward")
+                                .partitions("train")
+                                .maxPending(2)
+                                .build())
+                        .consumer(ConsumerSpec.builder("validate", 1, "x")
+                                .partitions("val")
+                                .build()));
+        Client scorer = client();
+        var scoring =
+                Background.run(() -> ackWith(scorer.take("score"), "reward")).parked();
+        Client producer = client();
+        putTo(producer, "val", 9);
+        putTo(producer, "train", 0, 1);
+
+        var waiting = new Background<>(() -> putTo(producer, "train", 2));
+
+        scoring.result();
+        assertThat(next(client, "train")).containsExactly(0, 1);
+        assertThat(waiting.result()).hasSize(1);
+    }
+
+    @Test
     void theLastProducerToFinishSealsEvenAfterARestore() {
         StoreSpec.Builder spec = small(train(4)).producers(2);
         Client client = host(spec);
@@ -97,6 +123,8 @@ class ShortBatchesTest extends StoreFixture {
         assertBadInput(() -> client.finish(2), "0 to 1, not 2");
         Client restored = restoreAs(spec);
         assertThat(restored.stats().sealed()).isFalse();
+        assertThatThrownBy(() -> restored.join(Duration.ZERO))
+                .hasMessageContaining("1 of 2 producers have not called `finish`; the first is number 0");
 
         restored.finish(0);
 

@@ -114,6 +114,7 @@ final class AckModel {
         long id = ids.get(row);
         if (verdict == Verdict.AGAIN) {
             store.noteTurn(id, call.version());
+            consumer.hadTurn.add(id);
         }
         if (verdict != Verdict.RETRY) {
             store.write(id, call, row);

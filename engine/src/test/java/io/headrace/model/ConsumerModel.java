@@ -19,6 +19,8 @@ public final class ConsumerModel {
     /** Counting the samples in partitions that it does not read. */
     final Set<Long> done = new HashSet<>();
 
+    final Set<Long> hadTurn = new HashSet<>();
+
     final ReplayModel replay;
     final Steps steps;
     final ShortBatchModel shortBatches;
@@ -275,6 +277,9 @@ public final class ConsumerModel {
     void copy(ConsumerModel saved, Map<Long, Long> newIds) {
         newIds.forEach((id, newId) -> {
             returns.put(newId, saved.returnsOf(id));
+            if (saved.hadTurn.contains(id)) {
+                hadTurn.add(newId);
+            }
             if (saved.isDoneWith(id)) {
                 done.add(newId);
             }

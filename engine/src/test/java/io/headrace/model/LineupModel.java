@@ -1,5 +1,6 @@
 package io.headrace.model;
 
+import io.headrace.internal.layout.DropCause;
 import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.Select;
 import io.headrace.spec.StoreSpec;
@@ -54,9 +55,17 @@ public final class LineupModel {
         }
     }
 
-    /** Frees what waited only for it. */
+    /** Frees what waited only for it, and drops what it has left half done for a later stage. */
     public void remove(String name) {
         ConsumerModel removed = store.consumer(name);
+        store.removals()
+                .drop(
+                        store.ids().stream()
+                                .filter(id -> removed.hadTurn.contains(id)
+                                        && !removed.isDoneWith(id)
+                                        && store.removals().isNeeded(removed, id))
+                                .toList(),
+                        DropCause.BY_CALLER);
         change(() -> consumers.remove(removed));
         store.loans().disown(removed);
         store.outcomes().onRemoved(name);

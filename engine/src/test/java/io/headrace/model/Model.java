@@ -362,10 +362,10 @@ public final class Model {
 
     // What happens to a store unasked.
 
-    public void onConnect(int client) {
+    public void onConnect(int client, long process) {
         missedEnds.onConnect(client);
         published.onConnect(client);
-        versions.forget(client);
+        versions.onConnect(client, process);
         outcomes.setCalling(client, null);
     }
 
@@ -373,6 +373,7 @@ public final class Model {
     public void lose(int client) {
         outcomes.startGrace();
         groups.lose(client);
+        versions.forget(client);
     }
 
     public void passTime(long durationNs) {

@@ -36,7 +36,7 @@ class ModelTest {
                 Store store = Store.create(directory.path().toString(), spec)) {
             try {
                 while (clients.size() < CLIENTS) {
-                    model.onConnect(clients.size());
+                    model.onConnect(clients.size(), ProcessHandle.current().pid());
                     clients.add(new ApiClient(lane.connect(store)));
                 }
                 for (int number = 1; number <= calls; number++) {

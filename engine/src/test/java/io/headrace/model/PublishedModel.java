@@ -39,7 +39,7 @@ public final class PublishedModel {
 
     void publish(int client, Call.Publish call) {
         put(call.name(), Publication.of(call.version(), call.arrays()));
-        versions.onHad(client, call.version());
+        versions.onPublished(client);
     }
 
     void put(String name, Publication value) {
@@ -63,7 +63,7 @@ public final class PublishedModel {
         long version = reply.numbers().getFirst();
         Expect.same("the latest value", Publication.of(version, parts), byName.get(call.name()));
         rewindsKnown.get(client).put(call.name(), versions.rewinds);
-        versions.onHad(client, version);
+        versions.onRead(client, version, rewindsBefore.get(call.name()));
         return Reply.ofPublished(
                         reply.hold(),
                         version,

@@ -30,7 +30,7 @@ public final class Removals {
         if (consumer.isDoneWith(id)) {
             return;
         }
-        if (store.essential().anyMatch(other -> consumer.feeds(other) && other.reads(store.partitionOf(id)))) {
+        if (isNeeded(consumer, id)) {
             remove(id, cause, false);
             return;
         }
@@ -38,11 +38,16 @@ public final class Removals {
         freeIfFinished(id);
     }
 
-    /** The oldest sample that is not retained. Those that are lent oldest first go last. */
-    public long nextToEvict() {
+    boolean isNeeded(ConsumerModel stage, long id) {
+        return store.essential().anyMatch(other -> stage.feeds(other) && other.reads(store.partitionOf(id)));
+    }
+
+    /** The oldest sample that is not retained. Those that are lent oldest first, or being amended, go last. */
+    public long nextToEvict(Set<String> keysAmended) {
         List<Long> evictable =
                 store.ids().stream().filter(id -> !store.isRetained(id)).toList();
         return evictable.stream()
+                .filter(id -> !keysAmended.contains(store.sample(id).key()))
                 .filter(id -> store.essential()
                         .allMatch(consumer -> consumer.replay.isRandom() || consumer.replay.lentOf(id) == 0))
                 .findFirst()

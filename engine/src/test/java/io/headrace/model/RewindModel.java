@@ -1,9 +1,7 @@
 package io.headrace.model;
 
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.Map;
-import java.util.Set;
 
 /** The store's version, and the versions that rewinds have made void. */
 final class RewindModel {
@@ -12,10 +10,12 @@ final class RewindModel {
 
     private long voidAbove;
     private long voidUpTo;
-    /** By client, the version that it last published or was given. */
-    private final Map<Integer, Long> lastHad = new HashMap<>();
+    /** By client, the highest version of a published value that it has read. */
+    private final Map<Integer, Long> highestRead = new HashMap<>();
+    /** The same, once that has been rolled back. */
+    private final Map<Integer, Long> rolledBack = new HashMap<>();
 
-    private final Set<Integer> hadOneRolledBack = new HashSet<>();
+    private final Map<Integer, Long> processOf = new HashMap<>();
 
     void advance(long to) {
         version = Math.max(version, to);
@@ -26,14 +26,27 @@ final class RewindModel {
         voidAbove = Math.max(voidAbove, reached);
     }
 
-    void onHad(int client, long had) {
+    void onConnect(int client, long process) {
         forget(client);
-        lastHad.put(client, had);
+        processOf.put(client, process);
+    }
+
+    void onPublished(int client) {
+        rolledBack.remove(client);
+    }
+
+    void onRead(int client, long read, long rewindsBefore) {
+        if (rewindsBefore == rewinds) {
+            rolledBack.keySet().removeIf(other -> shareAProcess(client, other));
+        }
+        if (!rolledBack.containsKey(client)) {
+            highestRead.merge(client, read, Math::max);
+        }
     }
 
     void forget(int client) {
-        lastHad.remove(client);
-        hadOneRolledBack.remove(client);
+        highestRead.remove(client);
+        rolledBack.remove(client);
     }
 
     void rewind(long to, long highestPublished) {
@@ -41,12 +54,22 @@ final class RewindModel {
         voidAbove = to;
         version = to;
         rewinds++;
-        lastHad.keySet().stream().filter(client -> lastHad.get(client) > to).forEach(hadOneRolledBack::add);
+        highestRead.forEach((client, read) -> {
+            if (read > to) {
+                rolledBack.put(client, read);
+            }
+        });
+        highestRead.keySet().removeAll(rolledBack.keySet());
     }
 
     /** Whether a write under this version drops its samples. */
     boolean isVoid(int client, long written) {
         return (written > voidAbove && written <= voidUpTo)
-                || (hadOneRolledBack.contains(client) && lastHad.get(client) == written);
+                || rolledBack.keySet().stream()
+                        .anyMatch(other -> shareAProcess(client, other) && rolledBack.get(other) == written);
+    }
+
+    private boolean shareAProcess(int client, int other) {
+        return processOf.get(client).equals(processOf.get(other));
     }
 }

@@ -15,7 +15,7 @@ final class ShortBatchModel {
     private final Model store;
     private final ConsumerModel consumer;
     private final Map<String, Waiting> waiting = new HashMap<>();
-    /** Where samples have been ready while a put was held back and no consumer was busy. */
+    /** Where samples have been ready while a put was held back and no consumer had work under way there. */
     private final Set<String> hurried = new HashSet<>();
 
     ShortBatchModel(Model store, ConsumerModel consumer) {
@@ -31,11 +31,16 @@ final class ShortBatchModel {
         if (!hurried.isEmpty()) {
             hurried.retainAll(partitionsWithReady());
         }
-        if (isHurriedByPuts()
-                && store.outcomes().mayAPutBeWaiting()
-                && store.essential().noneMatch(ConsumerModel::isBusy)) {
-            hurried.addAll(partitionsWithReady());
+        if (isHurriedByPuts() && store.outcomes().mayAPutBeWaiting()) {
+            partitionsWithReady().stream().filter(this::hasNothingUnderWay).forEach(hurried::add);
         }
+    }
+
+    private boolean hasNothingUnderWay(String partition) {
+        return store.essential()
+                .flatMap(other -> other.backlogs(null).stream())
+                .noneMatch(
+                        backlog -> backlog.partition.equals(partition) && (backlog.anyIsLent || backlog.delayed > 0));
     }
 
     boolean isHurriedByPuts() {

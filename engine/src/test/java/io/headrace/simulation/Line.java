@@ -104,7 +104,7 @@ final class Line {
             host.onDisconnect(place, fault);
         } else if (!connectSent && !mailbox.dismissed) {
             connectSent = true;
-            host.onConnect(place, 100L + place, mailbox);
+            host.onConnect(place, pid(), mailbox);
         }
     }
 
@@ -157,5 +157,10 @@ final class Line {
         callSent = false;
         cancelSent = false;
         return true;
+    }
+
+    /** Clients 1 and 2 share a process, as threads do; and so do 3 and 4. */
+    long pid() {
+        return 100L + (place + 1) / 2;
     }
 }

@@ -8,9 +8,11 @@ import io.headrace.model.Hold;
 import io.headrace.model.Model;
 import io.headrace.model.Row;
 import io.headrace.spec.ConsumerSpec;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** Holds a store to the model in all that no reply shows. */
 record Referee(Model model, Map<Integer, SimulatedClient> clients, Tally tally) {
@@ -143,7 +145,7 @@ record Referee(Model model, Map<Integer, SimulatedClient> clients, Tally tally) 
                     tables.dropped(DropCause.EVICTED));
             boolean isForMemory = clients.values().stream().anyMatch(SimulatedClient::isEvictingForPages);
             tally.count(isForMemory ? "evicted for memory" : "evicted for a slot");
-            long id = model.removals().nextToEvict();
+            long id = model.removals().nextToEvict(keysAmended(tables));
             if (isForMemory && tables.sample(id) != null) {
                 tally.count("neighbour evicted");
                 id = model.samples().stream()
@@ -156,6 +158,21 @@ record Referee(Model model, Map<Integer, SimulatedClient> clients, Tally tally) 
             Expect.that(!model.isRetained(id), "a retained sample was evicted", id);
             model.removals().drop(id, DropCause.EVICTED);
         }
+    }
+
+    /** Those of the upserts that want room, less any that are gone already: another write need not spare them. */
+    private Set<String> keysAmended(TableReader tables) {
+        List<SimulatedClient> evicting =
+                clients.values().stream().filter(SimulatedClient::wantsRoom).toList();
+        Set<String> keys = new HashSet<>();
+        evicting.forEach(client -> keys.addAll(client.keysUpserted()));
+        if (evicting.size() > 1 || evicting.getFirst().isEvictingForPages()) {
+            model.samples().stream()
+                    .filter(sample -> tables.sample(sample.id()) == null)
+                    .map(Row::key)
+                    .forEach(keys::remove);
+        }
+        return keys;
     }
 
     private void followDrops(TableReader tables, ConsumerModel consumer, List<Row> due, DropCause cause) {

@@ -135,6 +135,10 @@ final class SimulatedClient {
         return reserving && mayEvict;
     }
 
+    List<String> keysUpserted() {
+        return (reserving ? making : sent) instanceof Call.Put put && put.isUpsert() ? put.keys() : List.of();
+    }
+
     boolean isReservingForAPut() {
         return reserving && making instanceof Call.Put;
     }

@@ -106,7 +106,7 @@ final class SimulatedStore implements AutoCloseable {
 
     void connect(int place) {
         Line line = new Line(place, lineMemory.region().slice((long) place * Line.MEMORY_BYTES, Line.MEMORY_BYTES));
-        model.onConnect(place);
+        model.onConnect(place, line.pid());
         clients.put(place, new SimulatedClient(line, model, () -> tables, random, tally));
     }
 

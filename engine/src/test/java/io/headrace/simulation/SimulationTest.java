@@ -105,8 +105,8 @@ class SimulationTest {
     @ParameterizedTest(name = "{0}")
     @MethodSource("plantedFaults")
     void catchesAPlantedFaultAndNamesASeedThatReplaysIt(String name, String symptom, SimulatedStore.Sabotage fault) {
-        // In some seeds another check sees the fault first.
-        Throwable caught = LongStream.range(0, 40)
+        // In some seeds another check sees the fault first, and few have a write that a rewind has made void.
+        Throwable caught = LongStream.range(0, 3 * USUAL_SEEDS)
                 .mapToObj(seed -> catchThrowable(() -> simulate(seed, 1, fault, new Tally())))
                 .filter(failure -> failure != null && failure.getMessage().contains(symptom))
                 .findFirst()

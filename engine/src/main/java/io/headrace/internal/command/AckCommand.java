@@ -34,8 +34,8 @@ import org.jspecify.annotations.Nullable;
  * skipped. Of a share that has replicas, results and drops land at once, and the other verdicts with the last ack.
  */
 public final class AckCommand implements Command, Step {
-    /** Its done or came-back bit, its counts of returns and of draws, its live bit, its priority and its verdict. */
-    private static final int JOURNAL_WORDS_PER_ROW = 6;
+    /** Its done or came-back bit, its counts of returns and of draws, its live bit, its priority, its verdict and its turn. */
+    private static final int JOURNAL_WORDS_PER_ROW = 7;
 
     private static final long USUAL_DELAY = -1;
 
@@ -164,6 +164,9 @@ public final class AckCommand implements Command, Step {
         if (obstacle == null && verdicts.any(VERDICT_AGAIN)) {
             obstacle = write.version().makeRoomForTurn(session);
         }
+        if (obstacle == null && verdicts.any(VERDICT_AGAIN)) {
+            obstacle = room.inColumn(session, consumer.table.hadTurn());
+        }
         boolean backsOff = verdicts.any(VERDICT_RETRY)
                 && wereRetriesSeen
                 && delayNs == USUAL_DELAY
@@ -244,6 +247,7 @@ public final class AckCommand implements Command, Step {
         }
         if (verdict == VERDICT_AGAIN) {
             write.version().noteTurn(from, to);
+            consumer.table.hadTurn().set(from, to, 1);
         }
         if (verdict != VERDICT_RETRY) {
             write.amend(row, from, to);

@@ -68,8 +68,10 @@ final class AckRules {
                         && !stage.awaits(other)
                         && meet(stage, other)) {
                     throw RefusalException.badInput(other.spec.name() + " would read `" + fields.name(input)
-                            + "` before the last turn: to use `again`, name it among the `outputs` of "
-                            + stage.spec.name());
+                            + "` before the last turn: to use `again`, "
+                            + (stage.declaredOutputs.contains(input)
+                                    ? "write the turns to a field that " + other.spec.name() + " does not also write"
+                                    : "name it among the `outputs` of " + stage.spec.name()));
                 }
             }
         }

@@ -1,6 +1,5 @@
 package io.headrace.internal.command;
 
-import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.IdRuns;
@@ -30,9 +29,7 @@ public final class AmendCommand implements Command, Step {
         chunks.ofRows(ids, _ -> true);
         Outcome obstacle = write.makeRoom(
                 session, (long) ids.rows() * write.journalWordsPerRow() + write.journalWordsIfVoid(ids.rows()));
-        if (session.has(CommandLayout.REHEARSAL)) {
-            session.room.setAmended(ids);
-        }
+        write.spare(session, ids);
         return Step.unless(obstacle, this);
     }
 

@@ -17,7 +17,6 @@ import io.headrace.internal.session.Step;
 import io.headrace.internal.table.Catalog;
 import io.headrace.internal.table.Publications;
 import io.headrace.internal.table.Tables;
-import io.headrace.spec.Limits;
 
 /** The commands that concern the whole job: its version, its failure and its end. */
 public final class JobCommands {
@@ -26,6 +25,7 @@ public final class JobCommands {
     private final Occupancy occupancy;
     private final Tables tables;
     private final Changes changes;
+    private final VoidVersions voidVersions;
     private final UpstreamWatch upstream;
     private final Explanations explanations;
     private final Step advance = this::advance;
@@ -33,6 +33,7 @@ public final class JobCommands {
 
     public JobCommands(
             Tables tables,
+            VoidVersions voidVersions,
             Changes changes,
             Consumers consumers,
             Occupancy occupancy,
@@ -40,6 +41,7 @@ public final class JobCommands {
             Explanations explanations) {
         this.tables = tables;
         this.changes = changes;
+        this.voidVersions = voidVersions;
         catalog = tables.catalog();
         this.consumers = consumers;
         this.occupancy = occupancy;
@@ -69,10 +71,7 @@ public final class JobCommands {
 
     /** Sets the version. From now on, a sample that is written to under one above it, up to the highest, is dropped. */
     void rewindTo(long kept, long highest) {
-        catalog.rewind(kept, highest);
-        for (int place = 0; place < Limits.CLIENTS; place++) {
-            tables.client(place).onRewind(kept);
-        }
+        voidVersions.onRewind(kept, highest);
         changes.noteNews();
     }
 

@@ -7,13 +7,16 @@ import io.headrace.internal.layout.Arguments;
 import io.headrace.internal.layout.ColumnName;
 import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.layout.Decoder;
+import io.headrace.internal.layout.DropCause;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.Fact;
+import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.layout.Lineup;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.samples.ConsumerState;
 import io.headrace.internal.samples.Consumers;
 import io.headrace.internal.samples.Ledger;
+import io.headrace.internal.samples.LiveRuns;
 import io.headrace.internal.samples.Occupancy;
 import io.headrace.internal.select.Groups;
 import io.headrace.internal.select.Partition;
@@ -227,10 +230,17 @@ public final class LineupCommands {
     private Step remove(Session session, int place, Outcome outcome) {
         Lineup next = tables.lineup().without(place);
         ConsumerState consumer = consumers.get(tables.consumers().get(place).row());
+        IdRuns halfDone = betweenTurns(consumer);
         Outcome obstacle = room.inJournal(
                 session,
-                loans.journalWordsToDisown(consumer) + tables.droppedGroups().usedRows().length);
+                loans.journalWordsToDisown(consumer)
+                        + ledger.journalWordsToDrop(halfDone.rows())
+                        + tables.droppedGroups().usedRows().length);
         return Step.unless(obstacle == null ? prepare(session, next, false) : obstacle, (_, _) -> {
+            LiveRuns live = new LiveRuns(slots);
+            for (live.of(halfDone); live.next(); ) {
+                ledger.drop(live.from(), live.to(), DropCause.BY_CALLER);
+            }
             loans.disown(consumer);
             missedEnds.forget(consumer.index);
             for (Partition partition : partitions.all()) {
@@ -245,6 +255,21 @@ public final class LineupCommands {
             adopt(next, null);
             return outcome;
         });
+    }
+
+    /** The samples that a stage has begun and not finished, and that a later one would take for finished without it. */
+    private IdRuns betweenTurns(ConsumerState stage) {
+        IdRuns ids = new IdRuns();
+        SlotColumn hadTurn = stage.table.hadTurn();
+        for (int slot = 0; hadTurn.isInUse() && slot < occupancy.slotsEverUsed(); slot++) {
+            if (slots.live().get(slot)
+                    && hadTurn.get(slot) != 0
+                    && !stage.table.done().get(slot)
+                    && consumers.dependOn(stage, partitions.of(slot))) {
+                ids.add(slots.id(slot), 1);
+            }
+        }
+        return ids;
     }
 
     private void adopt(Lineup next, @Nullable ConsumerTable newcomer) {

@@ -118,6 +118,11 @@ public final class NewSamples {
         return groups.check(partition, count, count == rows ? null : upserts.newRows());
     }
 
+    /** The live samples that an upsert names. Read only. */
+    IdRuns amended() {
+        return upserts.live();
+    }
+
     void decodeValues(Session session, Decoder in) {
         write.decode(session, in, rows, true);
     }
@@ -163,6 +168,9 @@ public final class NewSamples {
             long toAmend = (long) (rows - count) * write.journalWordsPerRow() + write.journalWordsIfVoid(rows);
             obstacle = write.makeRoom(
                     session, 3L * runs + rows / Long.SIZE + groups.journalWords(partition, !hasIds) + toAmend);
+        }
+        if (count < rows) {
+            write.spare(session, amended());
         }
         long replyBytes = Integer.BYTES + (long) (order != null ? rows : runs) * HoldLayout.RUN_BYTES;
         return obstacle == null ? session.unlessReplyFits(replyBytes, reply) : obstacle;

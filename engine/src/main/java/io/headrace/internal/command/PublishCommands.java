@@ -35,9 +35,12 @@ public final class PublishCommands {
     private final TableRoom room;
     private final Changes changes;
     private final SpentGrants spent;
+    private final VoidVersions voidVersions;
 
-    public PublishCommands(Tables tables, ManifestWriter manifest, TableRoom room, Changes changes) {
+    public PublishCommands(
+            Tables tables, VoidVersions voidVersions, ManifestWriter manifest, TableRoom room, Changes changes) {
         this.manifest = manifest;
+        this.voidVersions = voidVersions;
         this.room = room;
         this.changes = changes;
         published = tables.publications();
@@ -67,7 +70,7 @@ public final class PublishCommands {
                 published.remove(replaced);
             }
             spent.release();
-            session.row.noteVersionHad(version);
+            voidVersions.onPublished(session);
             changes.noteNews();
             return Outcome.DONE;
         });
@@ -123,7 +126,7 @@ public final class PublishCommands {
             return Step.unless(
                     obstacle == null ? room.inHolds(session, Publications.runsFor(stretches), 0) : obstacle, (_, _) -> {
                         manifest.writePublished(session, value, catalog.rewinds(), reply);
-                        session.row.noteVersionHad(value.version());
+                        voidVersions.onRead(session, value.version(), value.rewinds());
                         return Outcome.DONE;
                     });
         }

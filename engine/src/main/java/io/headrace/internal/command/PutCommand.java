@@ -124,9 +124,9 @@ public final class PutCommand implements Command, Step {
         return fits ? Step.unless(samples.makeRoom(session, partition, reply), step) : await(session, rows, gatekeeper);
     }
 
-    /** A sample that an upsert was to amend may go, and it must then make that key too. */
+    /** A sample that an upsert was to amend goes only with its group, or if no other can. It must then make that key too. */
     private Outcome evictFirst(Session session, Encoder reply) {
-        Objects.requireNonNull(evictor).freeSlots(samples.count());
+        Objects.requireNonNull(evictor).freeSlots(samples.count(), samples.amended());
         return Outcome.AGAIN;
     }
 

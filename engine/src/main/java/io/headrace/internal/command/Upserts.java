@@ -3,6 +3,7 @@ package io.headrace.internal.command;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.headrace.internal.layout.CommandLayout;
+import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.samples.Keys;
 import io.headrace.internal.select.Partition;
 import io.headrace.internal.select.Partitions;
@@ -17,6 +18,7 @@ final class Upserts {
     private final Keys keys;
     private final Write write;
     private final ChunkCheck chunks;
+    private final IdRuns live = new IdRuns();
     private long[] liveIds = {};
     private int[] newRows = {};
     private int rows;
@@ -38,6 +40,7 @@ final class Upserts {
             newRows = new int[rows];
         }
         newCount = 0;
+        live.clear();
         for (int row = 0; row < rows; row++) {
             liveIds[row] = keys.find(keyOfRow[row]);
             if (liveIds[row] == CommandLayout.NO_SAMPLE) {
@@ -50,7 +53,13 @@ final class Upserts {
                         + partitions.of(slot) + ", not in " + named + ": a key names one sample in the whole store");
             }
             chunks.ofAmendedRow(row, slot);
+            live.add(liveIds[row], 1);
         }
+    }
+
+    /** The samples that it amends. Read only. */
+    IdRuns live() {
+        return live;
     }
 
     int newCount() {

@@ -72,7 +72,13 @@ public final class Write {
 
     private int rows;
 
-    public Write(Tables tables, Ledger ledger, UpstreamWatch upstream, TableRoom room, Rehearsal rehearsal) {
+    public Write(
+            Tables tables,
+            VoidVersions voidVersions,
+            Ledger ledger,
+            UpstreamWatch upstream,
+            TableRoom room,
+            Rehearsal rehearsal) {
         this.rehearsal = rehearsal;
         this.room = room;
         this.ledger = ledger;
@@ -86,7 +92,7 @@ public final class Write {
         catalog = tables.catalog();
         holds = tables.holds();
         spent = new SpentGrants(holds);
-        version = new WrittenVersion(tables.versions(), catalog, ledger, room);
+        version = new WrittenVersion(tables.versions(), voidVersions, ledger, room);
     }
 
     /** Reads to the end of the command. */
@@ -215,6 +221,13 @@ public final class Write {
 
     WrittenVersion version() {
         return version;
+    }
+
+    /** Keeps the evictions that follow a rehearsal from the samples that it amends. Call after {@link #makeRoom}. */
+    void spare(Session session, IdRuns amended) {
+        if (isRehearsal) {
+            session.room.setAmended(amended);
+        }
     }
 
     /** What must happen before the command can change the tables, logging so many words; null if nothing. A rehearsal ends here. */

@@ -9,7 +9,6 @@ import io.headrace.internal.samples.Ledger;
 import io.headrace.internal.session.Outcome;
 import io.headrace.internal.session.Session;
 import io.headrace.internal.session.TableRoom;
-import io.headrace.internal.table.Catalog;
 import io.headrace.internal.table.SlotColumn;
 import io.headrace.internal.table.Versions;
 import io.headrace.spec.Limits;
@@ -21,14 +20,14 @@ final class WrittenVersion {
     private final Ledger ledger;
     private final TableRoom room;
     private final SlotColumn[] targets;
-    private final Catalog catalog;
+    private final VoidVersions voidVersions;
     private boolean isVoid;
     private int targetCount;
     private long version = Fact.NONE;
 
-    WrittenVersion(Versions versions, Catalog catalog, Ledger ledger, TableRoom room) {
+    WrittenVersion(Versions versions, VoidVersions voidVersions, Ledger ledger, TableRoom room) {
         this.versions = versions;
-        this.catalog = catalog;
+        this.voidVersions = voidVersions;
         this.ledger = ledger;
         this.room = room;
         targets = new SlotColumn[Limits.FIELDS];
@@ -37,7 +36,7 @@ final class WrittenVersion {
     void decode(Session session, Decoder in) {
         version = session.has(CommandLayout.HAS_VERSION) ? Arguments.version(in) : Fact.NONE;
         targetCount = 0;
-        isVoid = version != Fact.NONE && (catalog.isVoid(version) || session.row.isVoid(version));
+        isVoid = version != Fact.NONE && voidVersions.isVoid(session, version);
     }
 
     /** Whether it has been rolled back, so that the samples which it is written to must be dropped. */

@@ -15,6 +15,7 @@ import io.headrace.internal.select.Groups;
 import io.headrace.internal.select.Partition;
 import io.headrace.internal.select.Selector;
 import io.headrace.internal.slab.Pages;
+import io.headrace.internal.table.Catalog;
 import io.headrace.internal.table.Fields;
 import io.headrace.internal.table.Holds;
 import io.headrace.internal.table.Publications;
@@ -29,6 +30,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.StringJoiner;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -46,10 +48,14 @@ public final class Explanations {
     private final Clock clock;
     private final Keys keys;
     private final Slots slots;
+    private final Catalog catalog;
+    private final int producers;
 
     public Explanations(Tables tables, Groups groups, Consumers consumers, Keys keys, Clock clock) {
         this.keys = keys;
         slots = tables.slots();
+        catalog = tables.catalog();
+        producers = tables.spec().producers().orElse(0);
         this.groups = groups;
         this.consumers = consumers;
         this.clock = clock;
@@ -87,7 +93,18 @@ public final class Explanations {
         if (consumer.lent() > 0) {
             text.add(consumer.lent() + " lent");
         }
+        addUnfinishedProducers(text);
         return text.toString();
+    }
+
+    private void addUnfinishedProducers(StringJoiner text) {
+        int[] unfinished = IntStream.range(0, producers)
+                .filter(producer -> !catalog.hasFinished(producer))
+                .toArray();
+        if (unfinished.length > 0 && !catalog.isSealed()) {
+            text.add(unfinished.length + " of " + producers
+                    + " producers have not called `finish`; the first is number " + unfinished[0]);
+        }
     }
 
     /** No batch mixes partitions, so what counts is the fullest. */
@@ -141,7 +158,10 @@ public final class Explanations {
                 .count();
         String where = count > 1 ? " in the fullest of " + count + " partitions" : "";
         return (partition == null ? where : " in " + Partition.describe(partition))
-                + (consumer.shares.anyWaits() ? "; shares of earlier steps wait for their ranks" : "");
+                + (consumer.shares.anyWaits()
+                        ? "; shares of earlier steps wait for their ranks"
+                                + (consumer.spec.replicas() > 1 ? " or replicas" : "")
+                        : "");
     }
 
     private String example(ConsumerState consumer) {

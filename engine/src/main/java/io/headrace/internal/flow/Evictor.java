@@ -90,6 +90,13 @@ public final class Evictor {
         finish();
     }
 
+    /** The same, for a write that also amends these samples. */
+    public void freeSlots(int count, IdRuns targets) {
+        spare(targets);
+        freeSlots(count);
+        stopSparing(targets);
+    }
+
     /** Whether evicting could. The column must be measured. */
     public boolean canMakeRoomFor(ValueSizes column) {
         return held.leaveRoomFor(column);
@@ -102,9 +109,7 @@ public final class Evictor {
      * @param targets the samples that the write is for
      */
     public void freePages(ValueSizes column, long writeBytes, IdRuns targets) {
-        for (live.of(targets); live.next(); ) {
-            amended.set(live.from(), live.to());
-        }
+        spare(targets);
         int leastPages = pages.usedCount() / SEARCHES_PER_STORE;
         // Values rarely start or end with a page.
         long mostBytes = Math.max(writeBytes + writeBytes / 2 + pages.bytes(3), pages.bytes(leastPages));
@@ -116,11 +121,21 @@ public final class Evictor {
         while (occupancy.size() > ledger.retained().samples() && !hasGapFor(column) && !hasPiecesFor(column)) {
             evict(1);
         }
+        stopSparing(targets);
+        finish();
+    }
+
+    private void spare(IdRuns targets) {
+        for (live.of(targets); live.next(); ) {
+            amended.set(live.from(), live.to());
+        }
+    }
+
+    private void stopSparing(IdRuns targets) {
         for (int run = 0; run < targets.runs(); run++) {
             int from = slots.slotOf(targets.firstId(run));
             amended.clear(from, from + targets.count(run));
         }
-        finish();
     }
 
     /** Evicts nothing, and returns false, unless the oldest samples make room within so many bytes. */

@@ -7,6 +7,7 @@ import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.samples.Changes;
 import io.headrace.internal.samples.ConsumerState;
 import io.headrace.internal.samples.Consumers;
+import io.headrace.internal.select.Backlog;
 import io.headrace.internal.select.Limiter;
 import io.headrace.internal.select.Partition;
 import io.headrace.internal.session.RefusalException;
@@ -14,6 +15,7 @@ import io.headrace.internal.session.Session;
 import io.headrace.internal.session.Sessions;
 import io.headrace.internal.session.Turns;
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +30,7 @@ public final class PutGate {
     private final Consumers consumers;
     private final Turns turns;
     private final Sessions sessions;
+    private final ShortBatches shortBatches;
     private final Activity activity;
     private final Drafts drafts;
     private final StallWatch stall;
@@ -39,6 +42,7 @@ public final class PutGate {
     public PutGate(
             Consumers consumers,
             Sessions sessions,
+            ShortBatches shortBatches,
             Turns turns,
             Activity activity,
             Drafts drafts,
@@ -53,6 +57,7 @@ public final class PutGate {
         this.changes = changes;
         this.clock = clock;
         this.sessions = sessions;
+        this.shortBatches = shortBatches;
         consumers.onChange(this::refresh);
     }
 
@@ -195,7 +200,7 @@ public final class PutGate {
         }
         boolean anyIsShort = false;
         for (ConsumerState stage : consumers.essential()) {
-            if (stage.index != consumer.index && mayWriteFields(stage)) {
+            if (stage.index != consumer.index && maySupply(stage, consumer)) {
                 if (isBusy(stage) || wouldGoShort(stage)) {
                     return false;
                 }
@@ -206,24 +211,42 @@ public final class PutGate {
     }
 
     /** Outputs that are not declared show only with the first ack. */
-    private boolean mayWriteFields(ConsumerState stage) {
+    private boolean maySupply(ConsumerState stage, ConsumerState consumer) {
+        if (!meet(stage, consumer)) {
+            return false;
+        }
         for (int field : consumers.neededFields()) {
             if (stage.outputs(field)) {
                 return true;
             }
         }
-        return stage.table.words().get(ConsumerLayout.ACKED) == 0;
+        for (int input : consumer.inputs) {
+            if (stage.table.words().get(ConsumerLayout.ACKED) == 0
+                    && !consumers.output(input)
+                    && consumer.anyLacks(input)) {
+                return true;
+            }
+        }
+        return false;
     }
 
-    /** Whether a put that waited would get one of its workers a short batch: see {@link ShortBatches}. */
+    /** Whether the stage has samples in a partition where the consumer's lack a field. */
+    private static boolean meet(ConsumerState stage, ConsumerState consumer) {
+        List<Backlog> backlogs = consumer.selector.backlogs();
+        for (int i = 0; i < backlogs.size(); i++) {
+            Backlog theirs = stage.selector.backlog(backlogs.get(i).partition());
+            if (backlogs.get(i).lacking() > 0 && theirs != null && theirs.remaining() > 0) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     private boolean wouldGoShort(ConsumerState stage) {
-        return stage.mayGoShort()
-                && stage.spec.minSize() == 1
-                && stage.ready() > 0
-                && !sessions.takers(stage.index).isEmpty();
+        return !sessions.takers(stage.index).isEmpty() && shortBatches.wouldHurry(stage);
     }
 
-    static boolean isBusy(ConsumerState consumer) {
+    private static boolean isBusy(ConsumerState consumer) {
         return consumer.lent() + consumer.delayed() > 0 || consumer.hasBatch();
     }
 

@@ -8,6 +8,7 @@ import io.headrace.internal.diagnose.Explanations;
 import io.headrace.internal.env.Clock;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.ConsumerLayout;
+import io.headrace.internal.layout.ProcessIds;
 import io.headrace.internal.samples.Changes;
 import io.headrace.internal.samples.ConsumerState;
 import io.headrace.internal.samples.Consumers;
@@ -211,7 +212,8 @@ public final class UpstreamWatch {
 
     private RefusalException unreplaced(long pid, String role, String fate, ConsumerState consumer) {
         return lost(
-                "process " + pid + ", which " + role + ", " + fate + ", and no other has taken its place", consumer);
+                ProcessIds.describe(pid) + ", which " + role + ", " + fate + ", and no other has taken its place",
+                consumer);
     }
 
     private RefusalException lost(String cause, ConsumerState consumer) {

@@ -19,7 +19,7 @@ import io.headrace.spec.Limits;
  * 3072  the producers that have finished: 8192 bits
  * 4096    64 × consumer:  see {@link ConsumerLayout}
  *       1025 × client:    connected, pid, last call, first hold, consumers it works for: 64 bits, has put,
- *                         one more than the version that LATEST last gave it, negated once that is void, -,
+ *                         one more than the highest version that LATEST has given it, negated once that is void, -,
  *                         fields it wrote: 256 bits. The last row is the host's, whose snapshots had holds in version 2
  *        257 × field:     type code (0 for no file), what its offsets may carry, rank, pid of a lost writer,
  *                         8 × i32 shape, name: text.
@@ -81,7 +81,7 @@ public final class CatalogLayout {
     public static final int CLIENT_FIRST_HOLD = 24;
     public static final int CLIENT_CONSUMERS = 32;
     public static final int CLIENT_HAS_PUT = 40;
-    public static final int CLIENT_VERSION_HAD = 48;
+    public static final int CLIENT_VERSION_READ = 48;
     public static final int CLIENT_WRITTEN = 64;
 
     public static final int FIELDS = CLIENTS + (HOST_PLACE + 1) * CLIENT_BYTES;

@@ -30,6 +30,8 @@ public enum Fact {
     BARE_VERSION(Scope.SAMPLE, Fact.NONE, version -> version >= Fact.NONE, _ -> false),
     /** That of the first ack which asked for another turn. */
     FIRST_TURN_VERSION(Scope.SAMPLE, Fact.NONE, version -> version >= Fact.NONE, _ -> false),
+    /** 1 once an ack of the consumer has asked for another turn. */
+    HAD_TURN(Scope.CONSUMER, 0, flag -> flag == 0 || flag == 1, _ -> false),
     /** The store's {@linkplain CatalogLayout#UPTIME_NS uptime} at its put. */
     PUT_AT(Scope.SAMPLE, 0, uptime -> uptime >= 0, _ -> false),
     /** The gravest that the replicas have given it so far, until the last has acked. */

@@ -27,6 +27,7 @@ import io.headrace.internal.command.RestoreCommand;
 import io.headrace.internal.command.ScanCommands;
 import io.headrace.internal.command.SnapshotCommand;
 import io.headrace.internal.command.TakeCommand;
+import io.headrace.internal.command.VoidVersions;
 import io.headrace.internal.command.Write;
 import io.headrace.internal.delivery.DrawPrefetcher;
 import io.headrace.internal.delivery.Loans;
@@ -45,6 +46,7 @@ import io.headrace.internal.flow.Evictor;
 import io.headrace.internal.flow.HeldPages;
 import io.headrace.internal.flow.Placement;
 import io.headrace.internal.flow.PutGate;
+import io.headrace.internal.flow.ShortBatches;
 import io.headrace.internal.flow.StallWatch;
 import io.headrace.internal.flow.UpstreamWatch;
 import io.headrace.internal.layout.CommandLayout;
@@ -95,6 +97,8 @@ final class Parts {
     final Departures departures;
     final StallWatch stall;
     final PutGate gate;
+    final ShortBatches shortBatches;
+    final VoidVersions voidVersions;
 
     final RestoreCommand restore;
     private final Ages ages;
@@ -137,9 +141,19 @@ final class Parts {
         Activity activity = new Activity(tables.holds(), consumers, sessions, turns);
         stall = new StallWatch(
                 tables, consumers, ledger.retained(), sessions, turns, activity, changes, clock, explanations);
+        shortBatches = new ShortBatches(consumers, crews);
         gate = new PutGate(
-                consumers, sessions, turns, activity, new Drafts(tables.holds(), sessions), stall, changes, clock);
+                consumers,
+                sessions,
+                shortBatches,
+                turns,
+                activity,
+                new Drafts(tables.holds(), sessions),
+                stall,
+                changes,
+                clock);
 
+        voidVersions = new VoidVersions(tables.catalog(), sessions);
         groupNumbers = new GroupNumbers(tables, occupancy, room);
         named = new PartitionCommands(tables, partitions, missedEnds, sweeps, changes, environment);
         define = new DefineCommand(tables, chores, environment);
@@ -182,7 +196,8 @@ final class Parts {
                 byAge == null ? null : new Evictor(tables, byAge, partitions, consumers, occupancy, ledger, held);
         FullnessWarning warning = new FullnessWarning(environment, tables.spec().whenFull());
         Placement placement = new Placement(tables, consumers, stall);
-        Write write = new Write(tables, ledger, upstream, room, new Rehearsal(tables.pages(), held, placement, stall));
+        Write write = new Write(
+                tables, voidVersions, ledger, upstream, room, new Rehearsal(tables.pages(), held, placement, stall));
         ChunkCheck chunks = new ChunkCheck(tables, partitions, consumers, write);
         PriorityWrites priorities = new PriorityWrites(tables, consumers, room);
         PutGroups putGroups = new PutGroups(tables, groups, ledger, room, groupNumbers);
@@ -221,7 +236,7 @@ final class Parts {
     private TakeCommand addReads(Tables tables) {
         ManifestWriter manifest = new ManifestWriter(tables, partitions, room);
         ScanCommands scans = new ScanCommands(tables, partitions, occupancy, manifest);
-        PublishCommands published = new PublishCommands(tables, manifest, room, changes);
+        PublishCommands published = new PublishCommands(tables, voidVersions, manifest, room, changes);
         LookupCommands lookup = new LookupCommands(tables, keys, manifest);
         TakeCommand take = new TakeCommand(
                 tables,
@@ -251,7 +266,7 @@ final class Parts {
     }
 
     private RestoreCommand addControls(Tables tables, Environment environment) {
-        JobCommands job = new JobCommands(tables, changes, consumers, occupancy, upstream, explanations);
+        JobCommands job = new JobCommands(tables, voidVersions, changes, consumers, occupancy, upstream, explanations);
         PlanCommands plans = new PlanCommands(consumers, gate, room, changes);
         commands[CommandLayout.ADVANCE] = job::advance;
         commands[CommandLayout.JOIN] = job::join;

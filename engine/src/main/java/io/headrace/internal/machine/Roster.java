@@ -5,6 +5,7 @@ import io.headrace.internal.delivery.MissedEnds;
 import io.headrace.internal.env.Environment;
 import io.headrace.internal.flow.Departures;
 import io.headrace.internal.flow.UpstreamWatch;
+import io.headrace.internal.layout.ProcessIds;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.rings.Mailbox;
 import io.headrace.internal.samples.Ledger;
@@ -65,8 +66,8 @@ final class Roster {
                 departures.onClosed(place);
             } else {
                 departures.onLost(place, row, fault);
-                environment.warn(
-                        "a client in process " + row.pid() + " " + fault + "; what it held has been taken back");
+                environment.warn("a client in " + ProcessIds.describe(row.pid()) + " " + fault
+                        + "; what it held has been taken back");
             }
             loans.releaseAll(place);
             row.disconnect();
@@ -77,7 +78,7 @@ final class Roster {
 
     /** Its batches go to other workers, but it keeps its pages until it has gone: it may still be using them. */
     void dismiss(Session session, String fault) {
-        environment.warn("dropped a client in process " + session.row.pid() + ", which sent " + fault);
+        environment.warn("dropped a client in " + ProcessIds.describe(session.row.pid()) + ", which sent " + fault);
         remove(session);
         departures.onLost(session.place, session.row, "sent a malformed command");
         loans.expire(session.place, false);

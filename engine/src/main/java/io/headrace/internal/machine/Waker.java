@@ -63,7 +63,7 @@ final class Waker {
         sweeps = parts.sweeps;
         gate = parts.gate;
         stall = parts.stall;
-        shortBatches = new ShortBatches(consumers, parts.crews);
+        shortBatches = parts.shortBatches;
         consumers.onChange(() -> haveConsumersChanged = true);
         canBeAnswered = parts.takers::canAnswer;
         attempt = dispatcher::attempt;

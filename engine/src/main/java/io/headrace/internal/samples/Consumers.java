@@ -203,7 +203,7 @@ public final class Consumers {
     }
 
     /** Whether another reader of the partition needs what this stage writes. */
-    boolean dependOn(ConsumerState stage, Partition partition) {
+    public boolean dependOn(ConsumerState stage, Partition partition) {
         for (ConsumerState other : essential) {
             for (int input : other.inputs) {
                 if (other.index != stage.index && partition.isReadBy(other.index) && stage.outputs(input)) {

@@ -161,6 +161,10 @@ public final class Sweeps {
                 from < end;
                 from = slots.live().nextSet(to, end)) {
             to = slots.runEnd(from, Math.min(end, from + MOST_ROWS_PER_COMMIT));
+            if (partitions.of(from).hasGroups()) {
+                // An incomplete group that is stale may have been kept only for the consumer that has gone.
+                staleMembers.add(slots.id(from), to - from);
+            }
             ledger.freeFinished(from, to);
             journal.commit();
         }

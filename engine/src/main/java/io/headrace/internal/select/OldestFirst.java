@@ -41,10 +41,8 @@ final class OldestFirst extends Selector implements Dealer {
     }
 
     @Override
-    public void hurry() {
-        for (int i = 0; i < backlogs.all().size(); i++) {
-            backlogs.markDue(backlogs.all().get(i));
-        }
+    public void hurry(Backlog backlog) {
+        backlogs.markDue(backlog);
     }
 
     @Override

@@ -109,8 +109,8 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
         return NEVER;
     }
 
-    /** Lets the next batch of each backlog be short, if any may be. */
-    public void hurry() {}
+    /** Lets the backlog's next batch be short, if any may be. */
+    public void hurry(Backlog backlog) {}
 
     /** Like {@link #takeBack}, for samples that are not to be ready until a delay is over. A negative one is the usual. */
     public void takeBackLater(int from, int to, long delayNs) {

@@ -62,7 +62,7 @@ public final class RoomRequest {
         return fields.contains(field);
     }
 
-    /** The samples of the amend that was last rehearsed, which must not be evicted for its sake. Read only. */
+    /** The samples of the amend or upsert that was last rehearsed, which must not be evicted for its sake. Read only. */
     public IdRuns amended() {
         return amended;
     }

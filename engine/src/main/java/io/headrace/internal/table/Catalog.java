@@ -84,6 +84,10 @@ public final class Catalog {
         return words.get(CatalogLayout.REWINDS);
     }
 
+    public boolean mayBeVoid(long version) {
+        return rewinds() > 0 && version <= words.get(CatalogLayout.VOID_UP_TO);
+    }
+
     public boolean isVoid(long version) {
         return version > words.get(CatalogLayout.VOID_ABOVE) && version <= words.get(CatalogLayout.VOID_UP_TO);
     }

@@ -59,20 +59,36 @@ public final class ClientRow {
         catalog.clearBit(row + CLIENT_CONSUMERS, consumer);
     }
 
-    public void noteVersionHad(long version) {
-        catalog.set(row + CatalogLayout.CLIENT_VERSION_HAD, version + 1);
-    }
-
-    /** If the published value that it last had is above this version, what it writes under that one's is void. */
-    public void onRewind(long version) {
-        long had = catalog.get(row + CatalogLayout.CLIENT_VERSION_HAD);
-        if (had > 0 && had - 1 > version) {
-            catalog.set(row + CatalogLayout.CLIENT_VERSION_HAD, -had);
+    /** Keeps the highest of the published values' versions, unless that is void. */
+    public void noteVersionRead(long version) {
+        if (versionRead() >= 0) {
+            setVersionRead(Math.max(versionRead(), version + 1));
         }
     }
 
-    public boolean isVoid(long version) {
-        return catalog.get(row + CatalogLayout.CLIENT_VERSION_HAD) == -1 - version;
+    public void voidVersionAbove(long kept) {
+        if (versionRead() > 0 && versionRead() - 1 > kept) {
+            setVersionRead(-versionRead());
+        }
+    }
+
+    /** Negative if it has none. */
+    public long voidVersion() {
+        return -1 - versionRead();
+    }
+
+    public void forgetVoidVersion() {
+        if (versionRead() < 0) {
+            setVersionRead(0);
+        }
+    }
+
+    private long versionRead() {
+        return catalog.get(row + CatalogLayout.CLIENT_VERSION_READ);
+    }
+
+    private void setVersionRead(long word) {
+        catalog.set(row + CatalogLayout.CLIENT_VERSION_READ, word);
     }
 
     /** Forgets the consumers that it has worked for, its puts, and the fields that it has written. */

@@ -24,6 +24,7 @@ public final class ConsumerTable {
     private final SlotColumn draws;
     private final SlotColumn returns;
     private final SlotColumn verdicts;
+    private final SlotColumn hadTurn;
 
     ConsumerTable(int number, ConsumerSpec spec, Table table, Table catalog, SlotColumns columns, SlotLayout layout) {
         int index = Lineup.rowOf(number);
@@ -40,6 +41,7 @@ public final class ConsumerTable {
         draws = columns.named(ColumnName.of(Fact.DRAWS, index));
         returns = columns.named(ColumnName.of(Fact.RETURNS, index));
         verdicts = columns.named(ColumnName.of(Fact.VERDICT, index));
+        hadTurn = columns.named(ColumnName.of(Fact.HAD_TURN, index));
     }
 
     /** As commands name it. */
@@ -58,6 +60,10 @@ public final class ConsumerTable {
 
     public SlotColumn returns() {
         return returns;
+    }
+
+    public SlotColumn hadTurn() {
+        return hadTurn;
     }
 
     public SlotColumn verdicts() {
