@@ -138,6 +138,15 @@ public final class ConsumerModel {
         return delayedUntilNs.keySet().stream().filter(this::isDelayed).count();
     }
 
+    /** Whether time alone would bring it a batch. */
+    public boolean waitsForTime() {
+        return replay.isCapped()
+                || (spec.maxWait().isPresent()
+                        && !hasBatch()
+                        && !mayHaveShortBatch()
+                        && backlogs(null).stream().anyMatch(backlog -> !backlog.ready.isEmpty()));
+    }
+
     /** Whether it can get on with no further put. */
     boolean isBusy() {
         return replay.lent() > 0 || delayed() > 0 || hasBatch();
@@ -197,7 +206,7 @@ public final class ConsumerModel {
     }
 
     /** For any rank, in any partition, once the rate cap allows. */
-    boolean hasBatch() {
+    public boolean hasBatch() {
         return steps.shares.stream().anyMatch(share -> share.batch == null)
                 || backlogs(null).stream().anyMatch(backlog -> !backlog.next().isEmpty());
     }

@@ -217,7 +217,7 @@ public final class Outcomes {
 
     /** A stage must be given what is ready once a put waits for slots and no consumer can get on. */
     private boolean mustGoShort(Call.Take take, ConsumerModel stage) {
-        return !awaitingSlots.isEmpty()
+        return awaitingSlots.stream().anyMatch(this::stillLacksSlots)
                 && stage.shortBatches.isHurriedByPuts()
                 && !stage.replay.isCapped()
                 && store.essential()
@@ -228,6 +228,12 @@ public final class Outcomes {
                         == 1
                 && stage.backlogs(take.partition()).stream()
                         .anyMatch(backlog -> !backlog.nextAtAnySize(take).isEmpty());
+    }
+
+    private boolean stillLacksSlots(int client) {
+        return calling.get(client) instanceof Call.Put put
+                && store.samples().size() + store.newRowsOf(put).size()
+                        > store.spec().capacity();
     }
 
     private Set<Status> ofTakeWithNoBatch(int client, Call.Take take, ConsumerModel consumer) {

@@ -129,7 +129,7 @@ public final class Workload extends Chooser {
     /** The same consumers each time, but for their ranks; with room for at least this many samples. */
     public StoreSpec.Builder spec(int leastCapacity) {
         boolean evicts = replay != null && replay.evicts;
-        int spare = random.nextInt(1, (evicts ? 4 : 8) * mostRows * groupSize);
+        int spare = random.nextInt(1, (chance(25) ? 2 : evicts ? 4 : 8) * mostRows * groupSize);
         StoreSpec.Builder spec = StoreSpec.builder()
                 .capacity(Math.max(leastCapacity + spare, leastWorkableCapacity))
                 .whenFull(evicts ? WhenFull.EVICT : WhenFull.BLOCK);
@@ -163,8 +163,8 @@ public final class Workload extends Chooser {
                 .toArray(String[]::new));
         boolean dropsLast = chance(30);
         consumer.dropLast(dropsLast);
-        if (overTheWire && !dropsLast && !order.isRandom() && chance(20)) {
-            consumer.maxWait(Duration.ofMillis(oneOf(List.of(50, 1500))));
+        if (overTheWire && !dropsLast && !order.isRandom() && chance(35)) {
+            consumer.maxWait(Duration.ofMillis(oneOf(List.of(50, 50, 1500))));
         }
         if (!overTheWire) {
             // The simulation also runs stores that create now refuses, since an earlier version may have kept them.
@@ -317,7 +317,9 @@ public final class Workload extends Chooser {
                     usesPartitions && chance(40) ? oneOf(PARTITIONS) : null,
                     index(consumer.spec.replicas(), 3),
                     usesSizes && chance(40) ? size(consumer.spec) : Row.NONE);
-            if (tries == 1 || consumer.hasBatchFor(take)) {
+            if (tries == 1
+                    || consumer.hasBatchFor(take)
+                    || !consumer.choicesFor(take).isEmpty()) {
                 return take;
             }
         }

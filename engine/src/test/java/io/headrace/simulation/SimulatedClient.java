@@ -16,7 +16,6 @@ import io.headrace.model.Reply;
 import io.headrace.model.Row;
 import io.headrace.model.Status;
 import io.headrace.model.Value;
-import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import java.nio.ByteBuffer;
@@ -393,17 +392,8 @@ final class SimulatedClient {
         return switch (call) {
             case Call.Put put when model.newRowsOf(put).size() < put.size() -> List.of("upsert of a live key");
             case Call.Amend amend when amend.onlyMissing() -> List.of("amend of what is missing");
-            case Call.Take take
-            when isShort(take, reply) ->
-                List.of(
-                        model.lineup()
-                                        .find(take.consumer())
-                                        .orElseThrow()
-                                        .spec()
-                                        .maxWait()
-                                        .isPresent()
-                                ? "short batch after max_wait"
-                                : "short batch for a put");
+            case Call.Take take when isShort(take, true) -> List.of("short batch after max_wait");
+            case Call.Take take when isShort(take, false) -> List.of("short batch for a put");
             case Call.Take take when take.replica() > 0 -> List.of("take by a replica");
             case Call.Take take when take.batch() == reply.rows().size() -> List.of("take of another size");
             case Call.Ack ack ->
@@ -415,17 +405,11 @@ final class SimulatedClient {
         };
     }
 
-    /** Whether a batch is short with none of the reasons that a stream has. */
-    private boolean isShort(Call.Take take, Reply reply) {
-        ConsumerSpec consumer =
-                model.lineup().find(take.consumer()).orElseThrow().spec();
-        return reply.rows().size() < consumer.batch()
-                && take.batch() == Row.NONE
-                && reply.step() == Row.NONE
-                && reply.partition().isEmpty()
-                && !model.isSealed()
-                && consumer.maxTokens().isEmpty()
-                && consumer.maxDeliveries().isEmpty();
+    private boolean isShort(Call.Take take, boolean hasMaxWait) {
+        ConsumerModel consumer = model.lineup().find(take.consumer()).orElseThrow();
+        return take.batch() == Row.NONE
+                && !consumer.hasBatch()
+                && consumer.spec().maxWait().isPresent() == hasMaxWait;
     }
 
     private static String formOf(Forms.Column column) {

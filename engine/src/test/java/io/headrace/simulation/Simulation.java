@@ -2,6 +2,7 @@ package io.headrace.simulation;
 
 import io.headrace.internal.env.Clock;
 import io.headrace.model.Call;
+import io.headrace.model.ConsumerModel;
 import io.headrace.model.Expect;
 import io.headrace.model.Model;
 import io.headrace.model.ScratchDirectory;
@@ -82,7 +83,7 @@ final class Simulation {
         int roll = random.nextInt(1000);
         if (roll < (store.environment.choreCount() > 0 ? 250 : 0)) {
             store.endChore(random.nextInt(12) == 0);
-        } else if (roll >= 750 && roll < 950 && anyIsCapped()) {
+        } else if (roll >= 750 && roll < 950 && anyWaitsForTime()) {
             store.passTime(Clock.TICK_NS);
         } else if (roll >= 930 && roll < 950 && store.environment.saved() != null) {
             restoreInPlace();
@@ -128,9 +129,8 @@ final class Simulation {
         }
     }
 
-    private boolean anyIsCapped() {
-        return store.model().consumers().stream()
-                .anyMatch(consumer -> consumer.replay().isCapped());
+    private boolean anyWaitsForTime() {
+        return store.model().consumers().stream().anyMatch(ConsumerModel::waitsForTime);
     }
 
     private boolean isEnding() {
