@@ -67,6 +67,12 @@ def finishes_a_comprehension(start):
     return [item for item in itertools.islice(start(), 2)]  # noqa: C416
 
 
+def finishes_under_a_wrapper(start):
+    """As with a progress bar that is turned off."""
+    for _ in delegated(itertools.islice(start(), 1)):
+        pass
+
+
 def finishes_a_long_body(start):
     """Its jump needs an argument of more than a byte."""
     loop = "for _ in itertools.islice(start(), 2):\n" + "    start.__name__\n" * 300
@@ -99,6 +105,25 @@ def raises_in_an_inner_loop(start):
             pass
 
 
+def raises_under_a_wrapper(start):
+    def losses():
+        yield from map(fail, start())
+
+    for _ in losses():
+        pass
+
+
+def breaks_in_a_wrapper(start):
+    def first_only():
+        for number, item in enumerate(start()):
+            if number == 1:
+                break
+            yield item
+
+    for _ in first_only():
+        pass
+
+
 def peeks(start):
     next(start())
 
@@ -110,8 +135,9 @@ def lets_go_in_another_loop(start):
         pass
 
 
-FINISHING = [finishes, finishes_a_comprehension, finishes_a_long_body]
+FINISHING = [finishes, finishes_a_comprehension, finishes_under_a_wrapper, finishes_a_long_body]
 LEAVING = [breaks, returns, raises, raises_in_a_map, raises_in_an_inner_loop, peeks, lets_go_in_another_loop]
+LEAVING += [raises_under_a_wrapper, breaks_in_a_wrapper]
 
 
 @pytest.mark.parametrize("wrap", [iter, Loader, relayed, delegated, guarded, twice_relayed])
