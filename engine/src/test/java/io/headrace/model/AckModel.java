@@ -87,7 +87,7 @@ final class AckModel {
         } else {
             settle();
         }
-        consumer.outputs.addAll(call.columns().keySet());
+        consumer.outputs.addAll(ids.isEmpty() ? Set.of() : call.columns().keySet());
         share.ifPresent(lent -> {
             lent.samples.isPartAcked = !isLast;
             consumer.steps.shares.remove(lent);

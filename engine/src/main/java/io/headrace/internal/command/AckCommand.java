@@ -189,7 +189,7 @@ public final class AckCommand implements Command, Step {
         if (!isLast) {
             consumer.shares.notePartAcked(share);
         }
-        write.finishLater(session, consumer);
+        write.finishLater(session, ids.rows() == 0 ? null : consumer); // Not every client sends columns of no rows.
         // First, since a hold may not be added after one has been removed.
         if (takesNext) {
             take.lendIfReady(session, consumer, nextPartition, reply);
