@@ -225,3 +225,15 @@ def test_a_replacement_that_is_slow_to_begin_is_waited_for(create, script):
     replacement.wait(PATIENCE_S)
     with pytest.raises(hr.UpstreamLost):
         store.take("c", timeout=PATIENCE_S)
+
+
+def test_a_host_whose_shell_is_killed_is_replaced(create, caplog):
+    store = create()
+    store.put({"x": [1]})
+    host = store.stats()["host_pid"]
+    os.kill(os.getpgid(host), signal.SIGKILL)
+    wait_until(lambda: not is_running(host))
+    assert drain(store) == [[1]]
+    assert [record.getMessage().partition(": ")[2] for record in caplog.records] == [
+        "the host ended with status -9; starting another"
+    ]

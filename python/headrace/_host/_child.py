@@ -72,6 +72,10 @@ class _Process:
             relaying = threading.Thread(target=self._relay_rest, name="headrace-log", daemon=True)
             relaying.start()
             status = self._jvm.wait()
+            if status < 0:  # The shell was killed. Left alone, the JVM would keep the store from the next host.
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(self._jvm.pid, signal.SIGKILL)
+                relaying.join()
             while relaying.is_alive() and unread.select(0):
                 relaying.join(_POLL_S)
         self.close()
