@@ -312,6 +312,7 @@ class Network:
     LACKING = 133
     WRITTEN = 134
     MONITOR = 1024
+    ERRAND = 2048
     STILL_WAITING = 64
     INTERRUPTED = 65
     HOST_LOST = 66

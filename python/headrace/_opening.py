@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from headrace._errors import Timeout
+from headrace._errors import BadInput, Timeout
 from headrace._host import _request
 from headrace._host._child import Host
 from headrace._lifetime import ATTACH_TIMEOUT_S, Lifetime
@@ -72,6 +72,8 @@ def attach(
     Args:
         token: the `token` of a store that listens. The name is then its `address`.
     """
+    if isinstance(timeout, str):  # It is not repeated, since it is likely to be a token.
+        raise BadInput("attach's second argument is a timeout in seconds; a token is given as `token=`")
     place = Place(directory_of(name)) if token is None else Place(None, Entrance.checked(name, token))
     try:
         return _open(Lifetime(place), math.inf if timeout is None else _checks.seconds("a timeout", timeout))

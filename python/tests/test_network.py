@@ -14,7 +14,10 @@ import numpy as np
 import pytest
 
 import headrace as hr
-from headrace._transport import _background
+from headrace._layout import Network
+from headrace._network._dialogue import Dialogue, call_frame
+from headrace._transport import _background, _commands
+from headrace._transport._entrance import Entrance
 from support import (
     PATIENCE_S,
     await_asleep,
@@ -169,6 +172,60 @@ def test_a_client_rides_out_the_deaths_of_the_host_and_the_gateway(create):
         remote.put({"x": [10]})
         assert drain(remote) == [[8, 9, 10]]
         assert counters(remote)["redelivered"] == 0
+
+
+def test_a_write_that_is_asked_to_make_way_still_waits_for_the_next_host(create):
+    store = create(listen=0)
+    with reach(store) as remote:
+        remote.put({"x": range(16)})
+        remote.seal()
+        seen = []
+        for batch in remote.batches("c"):  # Its take for the next batch comes on the ack's connection.
+            seen += batch["x"].tolist()
+            if len(seen) <= 8:
+                os.kill(store.stats()["host_pid"], signal.SIGKILL)
+            batch.ack()
+        assert seen == list(range(16))
+
+
+def test_a_store_that_is_resumed_with_another_token_sends_its_old_clients_away(create):
+    store = create(listen=0, keep=True, grace=1)
+    with reach(store) as remote:
+        remote.put({"x": [1]})
+        old = gateway_of(store)
+        store.close()
+        resumed = create(listen=0, tls=True, keep=True, grace=1)
+        wait_until(lambda: not is_running(old))
+        with pytest.raises(hr.HostLost):
+            remote.put({"x": [2]})
+        assert resumed.stats()["put"] == 1
+
+
+def test_a_refused_restore_is_no_death(create):
+    store = create(listen=0, grace=0.2)
+    with reach(store) as remote, pytest.raises(hr.BadInput):
+        remote.restore(__file__)
+    with pytest.raises(hr.Timeout), hr.attach(store.address, token=store.token) as worker:
+        worker.take("c", timeout=1)
+
+
+def test_the_next_gateway_removes_the_copy_of_a_snapshot_that_the_last_one_had(create, tmp_path, monkeypatch):
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    store = create(listen=0)
+    with Dialogue(Entrance.checked(store.address, store.token), PATIENCE_S) as dialogue, dialogue.socket:
+        dialogue.hello(os.urandom(Network.ID_BYTES), flags=Network.ERRAND)
+        dialogue.socket.sendall(call_frame(1, _commands.restore(b""), payload_bytes=1000))
+        wait_until(lambda: list(temporary.glob("headrace-*")))
+        os.kill(gateway_of(store), signal.SIGKILL)
+        wait_until(lambda: not list(temporary.glob("headrace-*")))
+
+
+def test_a_token_in_the_place_of_the_timeout_is_not_repeated(create):
+    store = create(listen=0)
+    with pytest.raises(hr.BadInput, match="token=") as refusal:
+        hr.attach(store.address, store.token)
+    assert store.token not in str(refusal.value)
 
 
 def test_timeouts_hold_while_the_gateway_is_stopped_and_its_end_is_an_error(create):

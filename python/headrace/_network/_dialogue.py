@@ -82,9 +82,9 @@ class Dialogue:
         if kind is not None:
             self.socket.close()
 
-    def hello(self, identity: bytes, last_sent: int = 0, *, is_monitor: bool = False) -> bytes:
+    def hello(self, identity: bytes, last_sent: int = 0, flags: int = 0) -> bytes:
         """Raises Timeout if the store has no host for now."""
-        head = encode_int(Network.HELLO | is_monitor * Network.MONITOR)
+        head = encode_int(Network.HELLO | flags)
         command = head + identity + encode_long(os.getpid()) + encode_long(last_sent)
         self.socket.sendall(call_frame(0, command, self._timeout_s / 2))
         return self.read_reply()[0]

@@ -112,7 +112,7 @@ class Link:
         while not (self.line.is_up() or self._is_closed):
             try:
                 with Dialogue(self._entrance, DIAL_S) as dialogue:
-                    dialogue.hello(self._identity, self.line.last_sent, is_monitor=self._is_monitor)
+                    dialogue.hello(self._identity, self.line.last_sent, self._is_monitor * Network.MONITOR)
                     self.adopt(dialogue)
                 return
             except Timeout as refusal:  # The gateway is there for as long as a host may come.

@@ -35,7 +35,9 @@ class RemoteRoute:
     def __init__(self, entrance: Entrance, timeout_s: float, *, has_paths: bool) -> None:
         self._entrance, self._has_paths = entrance, has_paths
         with Dialogue(entrance, timeout_s) as dialogue:
-            spec = _spec_text.decode(Decoder(dialogue.hello(os.urandom(Network.ID_BYTES), is_monitor=True)).text())
+            spec = _spec_text.decode(
+                Decoder(dialogue.hello(os.urandom(Network.ID_BYTES), flags=Network.MONITOR)).text()
+            )
             self._grace_s = spec["grace"]
             self._monitors_link = link = Link(entrance, self._grace_s, is_monitor=True)
             link.adopt(dialogue)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from headrace._errors import BadInput, Error, HostLost
 from headrace._layout import Command, Network
-from headrace._network._dialogue import Dialogue, call_frame, goodbye
+from headrace._network._dialogue import Dialogue, call_frame
 from headrace._network._link import DIAL_S
 from headrace._network._silence import Silence
 from headrace._transport import _commands
@@ -69,14 +69,12 @@ def _visit(entrance: Entrance, grace_s: float) -> Iterator[Dialogue]:
     with (
         _faults_of(HostLost, f"the connection to the store at {entrance.address} was lost"),
         Dialogue(entrance, max(DIAL_S, min(grace_s, 3600))) as dialogue,
+        dialogue.socket,
     ):
-        dialogue.hello(os.urandom(Network.ID_BYTES))
+        dialogue.hello(os.urandom(Network.ID_BYTES), flags=Network.ERRAND)
         Silence(dialogue.socket, grace_s)
         dialogue.socket.settimeout(None)
         yield dialogue
-        with dialogue.socket, contextlib.suppress(OSError):
-            dialogue.socket.sendall(call_frame(2, goodbye(None)))
-            dialogue.read_reply()
 
 
 @contextlib.contextmanager

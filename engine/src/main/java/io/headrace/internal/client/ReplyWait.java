@@ -134,7 +134,8 @@ final class ReplyWait {
         if (isOver != null) {
             return End.UNANSWERED;
         }
-        if ((wasInterrupted() && !user.isCutOff()) || (isAlive && unansweredNs >= Math.max(graceNs, MINUTE_NS))) {
+        if ((wasInterrupted() && !user.hearsWritesOut())
+                || (isTimed && isAlive && unansweredNs >= Math.max(graceNs, MINUTE_NS))) {
             throw lost(silence());
         }
         return null;

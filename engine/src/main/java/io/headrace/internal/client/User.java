@@ -11,8 +11,8 @@ public interface User {
         return false;
     }
 
-    /** Whether it wants out only because it has been cut off. It may come back for the outcome, so that is waited for. */
-    default boolean isCutOff() {
+    /** Whether it needs a write's outcome even after it has wanted out. A remote client goes on, or comes back, to ask. */
+    default boolean hearsWritesOut() {
         return false;
     }
 

@@ -15,8 +15,10 @@ import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.file.Files;
 import java.security.GeneralSecurityException;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.SequencedMap;
+import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
@@ -43,7 +45,8 @@ final class Gateway {
     /** With when each came, oldest first. */
     private final SequencedMap<Socket, Long> unproven = new LinkedHashMap<>();
 
-    private int proven;
+    private final Set<Socket> proven = new HashSet<>();
+
     private long wantedAtNs = System.nanoTime();
     private long hostlessAtNs = wantedAtNs;
 
@@ -57,7 +60,7 @@ final class Gateway {
         tls = identity == null ? null : identity.serverContext();
     }
 
-    /** Returns once it should listen no more. The threads of those who are in go on until they leave. */
+    /** Returns once it should listen no more. The threads of those who are in go on. */
     void serve(Socket listener) throws IOException {
         for (long reviewedNs = System.nanoTime(); ; ) {
             accept(listener);
@@ -98,6 +101,32 @@ final class Gateway {
         }
     }
 
+    /** Call after {@link #serve}. Those who are in may stay to read the store's end, but not once their token is void. */
+    void seeOut() throws IOException {
+        for (; hasVisits() && !store.isRemoved(); LockSupport.parkNanos(REVIEW_NS)) {
+            long nowNs = System.nanoTime();
+            if (!store.isHostAlive() || store.hasHostStopped() || isStillTheEntrance()) {
+                hostlessAtNs = nowNs;
+            } else if (nowNs - hostlessAtNs >= TAKEOVER_NS) {
+                dismissAll();
+            }
+        }
+    }
+
+    private boolean isStillTheEntrance() throws IOException {
+        Entrance current = locks.isHeldElsewhere(ControlFile.LISTENER_LOCK) ? Entrance.read(locks) : null;
+        return current != null
+                && current.token().reveal().equals(entrance.token().reveal());
+    }
+
+    private synchronized boolean hasVisits() {
+        return !proven.isEmpty();
+    }
+
+    private synchronized void dismissAll() {
+        proven.forEach(Socket::shutDown);
+    }
+
     /** A kept or supervised store that has lost its host is waited for, as its local clients would. */
     private boolean isWanted(long nowNs) throws IOException {
         if (store.isRemoved() || !Files.exists(store.directory().resolve(GatewayLayout.NAME))) {
@@ -130,7 +159,7 @@ final class Gateway {
                     visit.serve();
                 } finally {
                     synchronized (this) {
-                        proven--;
+                        proven.remove(socket);
                     }
                 }
             }
@@ -144,8 +173,6 @@ final class Gateway {
     }
 
     private synchronized boolean promote(Socket socket) {
-        boolean isIn = unproven.remove(socket) != null && proven < MOST_PROVEN;
-        proven += isIn ? 1 : 0;
-        return isIn;
+        return unproven.remove(socket) != null && proven.size() < MOST_PROVEN && proven.add(socket);
     }
 }

@@ -64,16 +64,18 @@ public final class GatewayMain {
         }
         Region slab = store.mapSlab(new Resources());
         patiently(() -> takeLock(locks));
+        SnapshotFiles.removeLeftovers(store.directory());
         Entrance entrance = Entrance.read(locks);
         Address where =
                 new Address(request.where().host(), (entrance == null ? request.where() : entrance.address()).port());
+        Gateway gateway;
         try (Socket listener = patiently(() -> Socket.listen(where.resolve()))) {
             if (entrance == null) {
                 Identity identity = request.isTls() ? Identity.generate() : null;
                 entrance = new Entrance(request, addressOf(listener, where), Token.generate(identity), identity);
                 entrance.write(locks);
             }
-            Gateway gateway = new Gateway(store, locks, slab, entrance);
+            gateway = new Gateway(store, locks, slab, entrance);
             try (parent) {
                 parent.write(READY.getBytes(UTF_8));
             } catch (IOException _) {
@@ -81,6 +83,8 @@ public final class GatewayMain {
             }
             gateway.serve(listener);
         }
+        locks.unlock(ControlFile.GATEWAY_LOCK);
+        gateway.seeOut();
     }
 
     private static boolean takeLock(LockFile locks) throws IOException {

@@ -90,14 +90,14 @@ final class Relay {
     /** Of a GET or a LATEST, until its values have been sent. */
     private int view = NO_HOLD;
 
-    Relay(Attachment attachment, Region slab, boolean allowsPaths, Request request, Reply reply) {
+    Relay(Attachment attachment, Region slab, SnapshotFiles files, Request request, Reply reply) {
         this.attachment = attachment;
+        this.files = files;
         this.request = request;
         this.reply = reply;
         calls = attachment.calls();
         write = new RelayedWrite(attachment, slab, request.payload());
         shipment = new Shipment(slab);
-        files = new SnapshotFiles(attachment, allowsPaths);
         arguments = request::copyArguments;
     }
 

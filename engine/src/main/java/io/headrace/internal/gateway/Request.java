@@ -142,8 +142,8 @@ final class Request implements User, AutoCloseable {
     }
 
     @Override
-    public boolean isCutOff() {
-        return isCutOff;
+    public boolean hearsWritesOut() {
+        return true;
     }
 
     private boolean isInterruptNext() throws IOException {

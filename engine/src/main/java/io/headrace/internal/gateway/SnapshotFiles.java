@@ -1,5 +1,8 @@
 package io.headrace.internal.gateway;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
 import io.headrace.error.BadInputException;
 import io.headrace.error.HeadraceException;
 import io.headrace.internal.client.Attachment;
@@ -10,8 +13,10 @@ import io.headrace.internal.net.Payload;
 import io.headrace.internal.os.IoErrors;
 import io.headrace.internal.os.Mapping;
 import java.io.IOException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.UUID;
 import java.util.function.Consumer;
 import org.agrona.CloseHelper;
 import org.agrona.IoUtil;
@@ -20,11 +25,13 @@ import org.jspecify.annotations.Nullable;
 /** A remote client's snapshots, which pass through a temporary file on their way to or from its own. */
 final class SnapshotFiles implements AutoCloseable {
     private final Attachment attachment;
+    private final Path store;
     private final boolean allowsPaths;
     private @Nullable Mapping written;
 
-    SnapshotFiles(Attachment attachment, boolean allowsPaths) {
+    SnapshotFiles(Attachment attachment, Path store, boolean allowsPaths) {
         this.attachment = attachment;
+        this.store = store;
         this.allowsPaths = allowsPaths;
     }
 
@@ -35,7 +42,7 @@ final class SnapshotFiles implements AutoCloseable {
             attachment.snapshot(named, meta);
             return;
         }
-        try (Scratch scratch = new Scratch()) {
+        try (Scratch scratch = new Scratch(store)) {
             scratch.use(file -> attachment.snapshot(file, meta));
             written = Mapping.openReadOnly(scratch.file);
         } catch (IOException e) {
@@ -49,7 +56,7 @@ final class SnapshotFiles implements AutoCloseable {
             attachment.restore(named);
             return;
         }
-        try (Scratch scratch = new Scratch()) {
+        try (Scratch scratch = new Scratch(store)) {
             IOException fault = payload.moveTo(scratch.file);
             if (fault != null) {
                 throw failure(fault);
@@ -87,6 +94,25 @@ final class SnapshotFiles implements AutoCloseable {
         written = null;
     }
 
+    /** Removes the copies that the store's last gateway had when it died. Other users can write there too. */
+    static void removeLeftovers(Path store) {
+        Path temporary = Path.of(System.getProperty("java.io.tmpdir"));
+        try (DirectoryStream<Path> found = Files.newDirectoryStream(temporary, prefixFor(store) + "*")) {
+            for (Path each : found) {
+                if (Files.isDirectory(each, NOFOLLOW_LINKS)
+                        && Files.getOwner(each, NOFOLLOW_LINKS).equals(Files.getOwner(store))) {
+                    IoUtil.delete(each.toFile(), true);
+                }
+            }
+        } catch (IOException _) {
+            // A snapshot will say what is wrong with the directory.
+        }
+    }
+
+    private static String prefixFor(Path store) {
+        return "headrace-" + UUID.nameUUIDFromBytes(store.toString().getBytes(UTF_8)) + "-";
+    }
+
     private static HeadraceException failure(IOException cause) {
         return new HeadraceException(
                 "the store's machine cannot hold a copy of the snapshot: " + IoErrors.describe(cause));
@@ -96,9 +122,9 @@ final class SnapshotFiles implements AutoCloseable {
         final Path directory;
         final Path file;
 
-        Scratch() {
+        Scratch(Path store) {
             try {
-                directory = Files.createTempDirectory("headrace-").toAbsolutePath();
+                directory = Files.createTempDirectory(prefixFor(store)).toAbsolutePath();
             } catch (IOException e) {
                 throw failure(e);
             }

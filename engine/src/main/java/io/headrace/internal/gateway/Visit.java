@@ -39,6 +39,7 @@ final class Visit implements AutoCloseable {
     private final Reply reply = new Reply();
     private @Nullable Visitor visitor;
     private @Nullable Relay relay;
+    private boolean isErrand;
     private boolean isOver;
 
     Visit(Link link, StoreView store, Region slab, boolean allowsPaths, Visitors visitors) throws IOException {
@@ -81,10 +82,13 @@ final class Visit implements AutoCloseable {
         UUID id = new UUID(in.getLong(), in.getLong());
         long pid = in.getLong();
         long sentUpTo = in.getLong();
+        isErrand = request.has(NetworkLayout.ERRAND);
         try {
             if (!request.has(NetworkLayout.MONITOR)) {
                 visitor = visitors.enter(id, sentUpTo, link.socket());
-                relay = new Relay(attach(pid), slab, allowsPaths, request, reply);
+                Attachment attachment = attach(pid);
+                SnapshotFiles files = new SnapshotFiles(attachment, store.directory(), allowsPaths);
+                relay = new Relay(attachment, slab, files, request, reply);
             }
             reply.begin(OK)
                     .putText(SpecText.write(store.spec()))
@@ -184,11 +188,11 @@ final class Visit implements AutoCloseable {
     private void depart(@Nullable String reason) {
         try {
             if (relay != null) {
-                relay.leave(reason);
+                relay.leave(isErrand ? null : reason);
             }
         } finally {
             if (visitor != null) {
-                visitors.leave(visitor, request.opcode() != NetworkLayout.GOODBYE);
+                visitors.leave(visitor, !isErrand && request.opcode() != NetworkLayout.GOODBYE);
             }
             relay = null;
             visitor = null;

@@ -90,6 +90,8 @@ public final class NetworkLayout {
 
     /** HELLO: it only looks, so the store does not count it as a client. */
     public static final int MONITOR = 1 << 10;
+    /** HELLO: it only carries a snapshot for a client that has another connection, so its end is no death. */
+    public static final int ERRAND = 1 << 11;
 
     // More statuses. The body of each is a text.
 
