@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 import headrace as hr
-from support import PATIENCE_S, ROOT, counters, drain, is_running, pause, wait_until
+from support import PATIENCE_S, ROOT, counters, drain, is_running, kill_host, pause, wait_until
 
 CREATOR = """
     store = hr.create(name, consumers={"c": hr.Consumer(["x"], 4)}, capacity=64, memory="1MiB", grace=0.2)
@@ -227,13 +227,15 @@ def test_a_replacement_that_is_slow_to_begin_is_waited_for(create, script):
         store.take("c", timeout=PATIENCE_S)
 
 
-def test_a_host_whose_shell_is_killed_is_replaced(create, caplog):
+def test_a_host_whose_shell_is_killed_serves_on_and_is_still_watched(create, caplog):
     store = create()
     store.put({"x": [1]})
     host = store.stats()["host_pid"]
-    os.kill(os.getpgid(host), signal.SIGKILL)
-    wait_until(lambda: not is_running(host))
-    assert drain(store) == [[1]]
+    os.kill(shell := os.getpgid(host), signal.SIGKILL)
+    wait_until(lambda: not os.path.exists(f"/proc/{shell}"))  # noqa: PTH110
+    store.put({"x": [2]})
+    assert kill_host(store) == host
+    assert drain(store) == [[1, 2]]
     assert [record.getMessage().partition(": ")[2] for record in caplog.records] == [
         "the host ended with status -9; starting another"
     ]

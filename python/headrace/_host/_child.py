@@ -6,6 +6,7 @@ If its standard input ends, the host knows that this process has died, and serve
 import contextlib
 import logging
 import os
+import select
 import selectors
 import signal
 import subprocess
@@ -72,10 +73,10 @@ class _Process:
             relaying = threading.Thread(target=self._relay_rest, name="headrace-log", daemon=True)
             relaying.start()
             status = self._jvm.wait()
-            if status < 0:  # The shell was killed. Left alone, the JVM would keep the store from the next host.
-                with contextlib.suppress(ProcessLookupError):
-                    os.killpg(self._jvm.pid, signal.SIGKILL)
-                relaying.join()
+            # If only the shell was killed, the JVM serves on, and has ended when its input has no reader.
+            unheard = select.poll()
+            unheard.register(self._input, select.POLLERR)
+            unheard.poll()
             while relaying.is_alive() and unread.select(0):
                 relaying.join(_POLL_S)
         self.close()
@@ -88,7 +89,7 @@ class _Process:
         self.signal(signal.SIGCONT)
 
     def signal(self, number: int) -> None:
-        if self._jvm.returncode is None:
+        if not self._input.closed:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(self._jvm.pid, number)
 
