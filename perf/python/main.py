@@ -19,6 +19,7 @@ import rollout
 import soak
 import table
 import transitions
+import verl_step
 from harness import SHAPES, Result, Shape, note
 
 Workload = Callable[[list[Shape]], Iterator[Result]]
@@ -51,6 +52,7 @@ WORKLOADS: dict[str, tuple[Workload, dict[str, Shape]]] = {
     "large": (shape_by_shape(large.run), named("tokens")),
     "peers": (peers.run, SHAPES),
     "remote": (remote.run, remote.SHAPES),
+    "verl": (shape_by_shape(verl_step.run), verl_step.SHAPES),
 }
 
 

@@ -22,6 +22,7 @@ from headrace._transport._attachment import Attachment
 from headrace._transport._commands import ANY, Wanted
 from headrace._transport._files import path_of
 from headrace._transport._scan import Cursor
+from headrace._transport._wire import Decoder
 from headrace._transport._writer import Columns
 from headrace._values import _checks, _nesting, _tables
 from headrace._values._spec import Consumer, Field
@@ -287,6 +288,15 @@ class Store:
         """Waits until the store's version is at least this, and returns it."""
         return int.from_bytes(self._call(_commands.await_version(version), timeout), "little")
 
+    @property
+    def changes(self) -> int:
+        """A count that rises whenever samples are put, written to or freed, and now and then when none has been."""
+        return self._attachment().route.word(Catalog.CHANGES)
+
+    def wait_for_change(self, seen: int, timeout: float | None = None) -> int:
+        """Waits until `changes` is above what was seen before a look at the samples, and returns it."""
+        return int.from_bytes(self._call(_commands.await_change(seen), timeout), "little")
+
     def publish(self, name: str, value: Mapping[str, Any], *, version: int, timeout: float | None = None) -> None:
         """Replaces a named dict of arrays or tensors, such as a model's `state_dict()`. It waits for room.
 
@@ -364,6 +374,14 @@ class Store:
         columns = {name: reader.field(hold, asked, name) for name in asked}
         hold.release()
         return columns
+
+    def present(self, ids: ArrayLike) -> dict[str, NDArray[np.bool_]]:
+        """For each field in which any of these samples has a value, which do. A null is none. It reads no values."""
+        reply, present = Decoder(self._call(_commands.present(_checks.int64s("ids", ids)))), {}
+        while not reply.is_at_end():
+            name = reply.text()
+            present[name] = np.frombuffer(reply.data(), bool)
+        return present
 
     def scan(
         self, fields: Iterable[str] | None = None, *, partition: str | None = None, lacking: Iterable[str] | None = None

@@ -12,8 +12,9 @@ from support import QUICK_HOST, SMALL, start_hosts_quickly
 
 
 def pytest_ignore_collect(collection_path, config):
-    """The tests in `cluster` run only where test_ray.py has started one."""
-    return (collection_path.name == "cluster" and not config.pluginmanager.has_plugin("cluster.plugin")) or None
+    """The tests in these folders run only where test_ray.py or test_verl.py has started a cluster."""
+    folder = collection_path.name
+    return (folder in {"cluster", "on_verl"} and not config.pluginmanager.has_plugin(f"{folder}.plugin")) or None
 
 
 @pytest.fixture(scope="session", autouse=True)

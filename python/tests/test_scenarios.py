@@ -31,6 +31,7 @@ WAITS = {
     "publish",
     "latest",
     "wait_for_version",
+    "wait_for_change",
 }
 
 
@@ -77,11 +78,17 @@ class Player:
     def __init__(self, loop):
         self.loop = loop
         self.ids, self.batches = {}, {}
+        self.changes_seen = 0
 
     def play(self, store, step):
         call, arguments = step["call"], self.arguments_of(step)
         if call in {"fields", "consumers", "partitions", "meta", "version"}:
             return self.outcome(step, getattr(store, call))
+        if call == "changes":
+            self.changes_seen = store.changes
+            return self.changes_seen > 0
+        if call == "wait_for_change":
+            return store.wait_for_change(self.changes_seen, **arguments) > self.changes_seen
         target = self.batches[arguments.pop("batch")] if call in {"ack", "release"} else store
         if self.loop and call == "batches":
             return self.loop.run_until_complete(self.drain(store.abatches(**arguments)))
@@ -137,6 +144,8 @@ class Player:
                 result = [self.names(batch.ids) for batch in result]
             case "find":
                 result = self.names(result)
+            case "present":
+                result = {field: np.flatnonzero(rows) for field, rows in result.items()}
             case "measure":
                 puts, draws = result["accepted_episodes_per_wall_second"], result["training_chunks_per_wall_second"]
                 result = {"has_puts": puts > 0, "has_draws": draws > 0}

@@ -188,6 +188,10 @@ def get(ids: NDArray[np.int64], fields: Sequence[str]) -> bytes:
     return encode_int(Command.GET) + _ids(ids) + _texts(fields)
 
 
+def present(ids: NDArray[np.int64]) -> bytes:
+    return encode_int(Command.PRESENT) + _ids(ids)
+
+
 def snapshot(path: bytes, meta: bytes) -> bytes:
     return encode_int(Command.SNAPSHOT) + encode_bytes(path) + encode_bytes(meta)
 
@@ -234,11 +238,17 @@ def await_version(number: int) -> bytes:
     return encode_int(Command.AWAIT) + version(number)
 
 
+def await_change(seen: int) -> bytes:
+    return encode_int(Command.AWAIT | Command.FOR_CHANGE) + encode_long(_checks.int64("seen", seen))
+
+
 def _texts(texts: Sequence[str]) -> bytes:
     return encode_list([encode_bytes(text.encode()) for text in texts])
 
 
 def _ids(ids: NDArray[np.int64]) -> bytes:
+    if len(ids) == 1:
+        return encode_int(1) + ids.tobytes() + encode_int(1)
     starts_run = np.ones(len(ids), bool)
     starts_run[1:] = (ids[1:] - 1 != ids[:-1]) | (ids[1:] <= 0) | (ids[:-1] < 0)
     starts = np.flatnonzero(starts_run)

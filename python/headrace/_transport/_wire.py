@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 encode_int = struct.Struct("<i").pack
 encode_long = struct.Struct("<q").pack
+_decode_int = struct.Struct("<i").unpack_from
 
 
 def encode_list(items: Sequence[bytes]) -> bytes:
@@ -20,8 +21,12 @@ class Decoder:
         self._data = data
         self.at = at
 
+    def is_at_end(self) -> bool:
+        return self.at == len(self._data)
+
     def int32(self) -> int:
-        return self.int32s(1)[0]
+        self.at += 4
+        return int(_decode_int(self._data, self.at - 4)[0])
 
     def int32s(self, count: int) -> tuple[int, ...]:
         numbers = struct.unpack_from(f"<{count}i", self._data, self.at)

@@ -48,7 +48,7 @@ class Keeper:
 
     def __init__(self, name: str, settings: dict[str, Any]) -> None:
         self._directory = directory_of(name)
-        self._settings = settings | {"listen": _on_this_node(settings["listen"])}
+        self._settings = settings | {"listen": on_this_node(settings["listen"])}
         self._refusal: hr.Error | None = None
         actor_id = ray.get_runtime_context().get_actor_id() or ""
         if _is_restart():
@@ -180,7 +180,7 @@ def _pinned(options: dict[str, Any]) -> dict[str, Any]:
     return options | {"scheduling_strategy": NodeAffinitySchedulingStrategy(node_id, soft=False)}
 
 
-def _on_this_node(listen: int | str | None) -> str:
+def on_this_node(listen: int | str | None) -> str:
     """A port alone is on the node's address, where `hr.create` would have it on loopback."""
     if isinstance(listen, str) and ":" in listen:
         return listen

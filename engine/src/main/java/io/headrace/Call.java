@@ -18,6 +18,7 @@ public enum Call {
     JOIN(CommandLayout.JOIN),
     FAIL(CommandLayout.FAIL),
     FIND(CommandLayout.FIND),
+    PRESENT(CommandLayout.PRESENT),
     GET(CommandLayout.GET),
     SNAPSHOT(CommandLayout.SNAPSHOT),
     /** Gets the spec and the fields: as a client attaches, and when it meets a field that is new to it. */
@@ -37,6 +38,7 @@ public enum Call {
     REMOVE_CONSUMER(CommandLayout.RETIRE),
     PUBLISH(CommandLayout.PUBLISH),
     LATEST(CommandLayout.LATEST),
+    /** Also a wait for a change. */
     WAIT_FOR_VERSION(CommandLayout.AWAIT),
     RESTORE(CommandLayout.RESTORE),
     FINISH(CommandLayout.FINISH);

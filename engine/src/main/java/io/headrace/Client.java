@@ -21,6 +21,7 @@ import io.headrace.value.ArrayValue;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -214,6 +215,15 @@ public final class Client implements AutoCloseable {
         return new Samples(attachment.get(ids, List.of(fields)));
     }
 
+    /**
+     * For each field in which any of these samples has a value, the rows that do. A null is none. It reads no values.
+     *
+     * @throws io.headrace.error.SampleGoneException if any id is gone
+     */
+    public Map<String, BitSet> present(long[] ids) {
+        return attachment.present(ids);
+    }
+
     /** Reads these fields of the live samples, without consuming them. A row that lacks a field reads as absent. */
     public Scan scan(String... fields) {
         return new Scan(attachment, List.of(fields));
@@ -300,6 +310,20 @@ public final class Client implements AutoCloseable {
 
     public long waitForVersion(long version, Duration timeout) {
         return attachment.awaitVersion(version, Calls.nanos(timeout));
+    }
+
+    /** A count that rises whenever samples are put, written to or freed, and now and then when none has been. */
+    public long changes() {
+        return attachment.view().word(CatalogLayout.CHANGES);
+    }
+
+    /** Waits until {@link #changes} is above what was seen before a look at the samples, and returns it. */
+    public long waitForChange(long seen) {
+        return attachment.awaitChange(seen, Calls.FOREVER);
+    }
+
+    public long waitForChange(long seen, Duration timeout) {
+        return attachment.awaitChange(seen, Calls.nanos(timeout));
     }
 
     /** Waits until every consumer that is not lossy has finished its samples. */

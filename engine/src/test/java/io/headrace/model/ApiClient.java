@@ -70,6 +70,8 @@ final class ApiClient implements AutoCloseable {
                 case Call.Advance advance -> done(() -> client.advance(advance.version()));
                 case Call.Rewind rewind -> done(() -> client.rewind(rewind.version()));
                 case Call.AwaitVersion wanted -> numbers(client.waitForVersion(wanted.version(), ZERO));
+                case Call.AwaitChange wanted -> numbers(client.waitForChange(wanted.seen(), ZERO));
+                case Call.Present present -> Reply.of(present, client.present(longs(present.ids())));
                 case Call.Publish publish -> done(() -> publish(publish));
                 case Call.Latest latest -> {
                     heldValues.put(hold, client.latest(latest.name(), latest.newerThan(), ZERO));

@@ -128,6 +128,9 @@ public sealed interface Call {
 
     record Find(List<String> keys) implements Call {}
 
+    /** Its reply has a number for each row of each of these fields: 1 if there is a value. */
+    record Present(List<Long> ids, List<String> fields) implements Call {}
+
     record Get(List<Long> ids, List<String> fields) implements Call {}
 
     /** With null, the store. */
@@ -140,6 +143,8 @@ public sealed interface Call {
     record Rewind(long version) implements Call {}
 
     record AwaitVersion(long version) implements Call {}
+
+    record AwaitChange(long seen) implements Call {}
 
     record Publish(String name, long version, List<Value> arrays) implements Call {}
 

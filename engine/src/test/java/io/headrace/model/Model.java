@@ -63,6 +63,7 @@ public final class Model {
     /** By sample, the version of the write of each field, and under the empty name of the last write of none. */
     private final Map<Long, Map<String, Long>> writeVersions = new HashMap<>();
 
+    final ChangesModel changes = new ChangesModel(this);
     private final Removals removals = new Removals(this);
     private final GroupFates groups = new GroupFates(this);
     private final MissedEndsModel missedEnds = new MissedEndsModel(this);
@@ -155,6 +156,16 @@ public final class Model {
             case Call.Advance advance -> versions.advance(advance.version());
             case Call.Rewind rewind -> rewind(rewind.version());
             case Call.AwaitVersion _ -> Expect.same("the version awaited", reply.numbers(), List.of(version()));
+            case Call.AwaitChange wanted ->
+                changes.check(wanted, reply.numbers().getFirst());
+            case Call.Present present ->
+                Expect.same(
+                        "the values present",
+                        reply.numbers(),
+                        present.fields().stream()
+                                .flatMap(field -> present.ids().stream()
+                                        .map(id -> sample(id).hasValue(field) ? 1L : 0L))
+                                .toList());
             case Call.Publish publish -> published.publish(client, publish);
             case Call.Latest latest ->
                 loans.add(

@@ -67,7 +67,9 @@ final class OpenWorkload extends Chooser {
             return new Call.Rewind(model.version() - random.nextInt(-1, 3));
         }
         if (chance(rewinds ? 2 : 1)) {
-            return new Call.AwaitVersion(Math.max(0, nearVersion(model)));
+            return chance(50)
+                    ? new Call.AwaitVersion(Math.max(0, nearVersion(model)))
+                    : new Call.AwaitChange(model.changes.latest());
         }
         // One producer stays until the job is ending.
         return chance(producers == 0 ? 0 : ending ? 20 : 2)

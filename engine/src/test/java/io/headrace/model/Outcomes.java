@@ -126,6 +126,9 @@ public final class Outcomes {
                 store.essential().allMatch(consumer -> consumer.remaining() == 0) ? Set.of(OK) : ofWait();
             case Call.Rewind rewind -> Set.of(rewind.version() < 0 ? BAD_INPUT : OK);
             case Call.AwaitVersion wanted -> store.version() >= wanted.version() ? Set.of(OK) : ofWait();
+            case Call.AwaitChange wanted ->
+                store.changes.mustHavePassed(wanted.seen()) ? Set.of(OK) : orLost(Set.of(OK, TIMED_OUT), TIMED_OUT);
+            case Call.Present present -> Set.of(areLive(present.ids()) ? OK : SAMPLE_GONE);
             case Call.Latest latest -> store.published().hasNews(client, latest) ? Set.of(OK) : ofWait();
             case Call.AddConsumer add -> store.lineup().ofAdd(add.spec());
             case Call.RemoveConsumer remove -> Set.of(store.lineup().ofRemove(remove.name()));

@@ -2,8 +2,10 @@ package io.headrace.model;
 
 import io.headrace.spec.Field;
 import io.headrace.spec.StoreSpec;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 
 /**
  * What a store answered.
@@ -38,6 +40,14 @@ public record Reply(
 
     public static Reply of(int hold, List<Row> rows, String partition, long step, List<Draw> draws) {
         return new Reply(Status.OK, List.of(), hold, rows, partition, step, draws, null);
+    }
+
+    public static Reply of(Call.Present call, Map<String, BitSet> present) {
+        Expect.same("whether a field with no values is named", present.containsValue(new BitSet()), false);
+        return of(call.fields().stream()
+                .map(field -> present.getOrDefault(field, new BitSet()))
+                .flatMap(rows -> IntStream.range(0, call.ids().size()).mapToObj(row -> rows.get(row) ? 1L : 0L))
+                .toList());
     }
 
     public static Reply ofPublished(int hold, long version, List<Value> parts) {

@@ -14,6 +14,10 @@ public record Row(long id, String key, long group, long version, Map<String, Val
         return values.keySet().containsAll(fields);
     }
 
+    boolean hasValue(String field) {
+        return !values.getOrDefault(field, Value.NULL).isNull();
+    }
+
     Row only(Collection<String> fields) {
         Map<String, Value> kept = new LinkedHashMap<>(values);
         kept.keySet().retainAll(fields);

@@ -248,7 +248,9 @@ public final class Workload extends Chooser {
         } else if (roll < 95) {
             return new Call.Get(ids(model, model.samples()), someOf(fields, 40));
         } else if (roll < 98) {
-            return new Call.Find(listOf(rows(), this::key));
+            return roll == 97
+                    ? new Call.Present(ids(model, model.samples()), fields)
+                    : new Call.Find(listOf(rows(), this::key));
         }
         if (overTheWire && chance(25)) {
             return new Call.Abort();

@@ -25,6 +25,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
@@ -35,6 +36,7 @@ final class Player {
     private final Map<String, Long> ids = new HashMap<>();
     private final Map<Long, Object> names = new HashMap<>();
     private final Map<String, Batch> batches = new HashMap<>();
+    private long changesSeen;
 
     /** Returns what the call gives, or null. */
     Object play(Client client, JsonNode step) throws IOException {
@@ -121,6 +123,18 @@ final class Player {
             }
             case "version" -> client.version();
             case "wait_for_version" -> client.waitForVersion(step.get("version").asLong(), timeout);
+            case "wait_for_change" -> client.waitForChange(changesSeen, timeout) > changesSeen;
+            case "changes" -> {
+                changesSeen = client.changes();
+                yield changesSeen > 0;
+            }
+            case "present" -> {
+                Map<String, List<Integer>> rows = new LinkedHashMap<>();
+                client.present(ids(step))
+                        .forEach((field, has) ->
+                                rows.put(field, has.stream().boxed().toList()));
+                yield rows;
+            }
             case "consumers" -> client.consumers().keySet();
             case "partitions" -> client.partitions();
             case "find" -> namesOf(client.find(keys(step)));

@@ -25,10 +25,12 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -140,13 +142,27 @@ final class Replies {
             case Call.Get get -> getManifest(get.fields(), false, in);
             case Call.Page page -> getManifest(page.fields(), true, in);
             case Call.Listing _ -> Reply.of(getListing(in));
-            case Call.AwaitVersion _ -> Reply.of(List.of(in.getLong()));
+            case Call.Present present ->
+                Reply.of(present, getPresent(present.ids().size(), in));
+            case Call.AwaitVersion _, Call.AwaitChange _ -> Reply.of(List.of(in.getLong()));
             case Call.Latest latest -> getPublished(latest.name(), in);
             case Call.Describe _ -> getDescription(in);
             default -> Reply.of(Status.OK);
         };
         in.expectEnd();
         return reply;
+    }
+
+    private static Map<String, BitSet> getPresent(int rows, Decoder in) {
+        Map<String, BitSet> present = new LinkedHashMap<>();
+        while (!in.isAtEnd()) {
+            BitSet flags = present.computeIfAbsent(in.getText(Limits.NAME_BYTES), _ -> new BitSet());
+            byte[] given = in.getBytes(rows);
+            for (int row = 0; row < rows; row++) {
+                flags.set(row, given[row] == 1);
+            }
+        }
+        return present;
     }
 
     /** Reads a value's sizes, and returns a view of it. */

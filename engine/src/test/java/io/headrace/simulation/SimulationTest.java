@@ -41,7 +41,8 @@ class SimulationTest {
             take of another size, verdict AGAIN, Listing OK, Page OK, Page BAD_INPUT, Publish OK, Latest OK,
             Latest TIMED_OUT, AwaitVersion OK, Rewind OK, Finish OK, AddConsumer OK, AddConsumer BAD_INPUT,
             RemoveConsumer OK, RemoveConsumer BAD_INPUT, Restore OK, Restore BAD_INPUT, consumer added by a restore,
-            consumer removed by a restore, short batch after max_wait, short batch for a put""".split(",\\s"));
+            consumer removed by a restore, short batch after max_wait, short batch for a put, Present OK,
+            AwaitChange OK, AwaitChange TIMED_OUT""".split(",\\s"));
 
     /** {@code -Dsimulation.seed=N} replays one seed; {@code -Dsimulation.seeds=N} runs that many from there, or 0. */
     @Test

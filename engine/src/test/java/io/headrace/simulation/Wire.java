@@ -118,6 +118,9 @@ final class Wire {
             case Call.Rewind rewind ->
                 out.putInt(CommandLayout.ADVANCE | CommandLayout.REWIND).putLong(rewind.version());
             case Call.AwaitVersion wanted -> out.putInt(CommandLayout.AWAIT).putLong(wanted.version());
+            case Call.AwaitChange wanted ->
+                out.putInt(CommandLayout.AWAIT | CommandLayout.FOR_CHANGE).putLong(wanted.seen());
+            case Call.Present present -> out.putInt(CommandLayout.PRESENT).putIds(runs(present.ids()));
             case Call.Publish publish -> {
                 Placed value = columns.getFirst();
                 out.putInt(CommandLayout.PUBLISH).putText(publish.name()).putLong(publish.version());

@@ -29,6 +29,8 @@ import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
+import java.util.BitSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
@@ -332,6 +334,21 @@ public final class Attachment {
         });
     }
 
+    public Map<String, BitSet> present(long[] samples) {
+        return call(CommandLayout.PRESENT, out -> out.putIds(runsOf(samples)), reply -> {
+            Map<String, BitSet> present = new LinkedHashMap<>();
+            while (!reply.isAtEnd()) {
+                BitSet rows = new BitSet(samples.length);
+                present.put(reply.getText(Limits.NAME_BYTES), rows);
+                byte[] flags = reply.getBytes(samples.length);
+                for (int row = 0; row < flags.length; row++) {
+                    rows.set(row, flags[row] != 0);
+                }
+            }
+            return present;
+        });
+    }
+
     public Manifest get(long[] samples, List<String> fields) {
         return get(0, runsOf(samples), requireFieldNames(fields), _ -> {});
     }
@@ -386,6 +403,15 @@ public final class Attachment {
                 timeoutNs,
                 () -> view.word(CatalogLayout.VERSION) >= version);
         return view.word(CatalogLayout.VERSION);
+    }
+
+    public long awaitChange(long seen, long timeoutNs) {
+        await(
+                CommandLayout.AWAIT | CommandLayout.FOR_CHANGE,
+                out -> out.putLong(seen),
+                timeoutNs,
+                () -> view.word(CatalogLayout.CHANGES) > seen);
+        return view.word(CatalogLayout.CHANGES);
     }
 
     public void advance(long version, int flags) {

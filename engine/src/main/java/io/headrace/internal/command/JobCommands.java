@@ -89,6 +89,21 @@ public final class JobCommands {
         return Outcome.TIMED_OUT;
     }
 
+    public Step awaitChange(Session session, Decoder in, Encoder reply) {
+        long seen = in.getLong();
+        in.expectEnd();
+        if (changes.ofSamples() > seen) {
+            reply.putLong(changes.ofSamples());
+            return Outcome.DONE;
+        }
+        if (session.mayWait()) {
+            changes.awaitSamples();
+            return Outcome.AWAIT_NEWS;
+        }
+        reply.putText("the store's count of changes is " + changes.ofSamples() + ", and has not passed " + seen);
+        return Outcome.TIMED_OUT;
+    }
+
     private Outcome advance(Session session, Encoder reply) {
         catalog.advance(version);
         changes.noteNews();

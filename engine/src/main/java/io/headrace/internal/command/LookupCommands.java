@@ -10,6 +10,7 @@ import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Description;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.IdRuns;
+import io.headrace.internal.layout.Mark;
 import io.headrace.internal.samples.Keys;
 import io.headrace.internal.session.Outcome;
 import io.headrace.internal.session.RefusalException;
@@ -75,6 +76,40 @@ public final class LookupCommands {
             manifest.writeView(session, ids, wanted, names.size(), reply);
             return Outcome.DONE;
         });
+    }
+
+    public Step present(Session session, Decoder in, Encoder reply) {
+        in.getIds(ids);
+        in.expectEnd();
+        requireLive(slots, ids);
+        for (FieldTable table : fields.tables()) {
+            if (table.id() != KEY_FIELD && anyHasValue(table)) {
+                reply.putBytes(fields.utf8Name(table.id())).putInt(ids.rows());
+                for (int run = 0; run < ids.runs(); run++) {
+                    int from = slots.slotOf(ids.firstId(run));
+                    for (int slot = from; slot < from + ids.count(run); slot++) {
+                        reply.putByte((byte) (hasValue(table, slot) ? 1 : 0));
+                    }
+                }
+            }
+        }
+        return Step.unless(session.unlessReplyFits(reply.length(), reply), Outcome.DONE);
+    }
+
+    private boolean anyHasValue(FieldTable table) {
+        for (int run = 0; run < ids.runs(); run++) {
+            int from = slots.slotOf(ids.firstId(run));
+            for (int slot = from; slot < from + ids.count(run); slot++) {
+                if (hasValue(table, slot)) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    private static boolean hasValue(FieldTable table, int slot) {
+        return table.mark(slot) != Mark.ABSENT && table.mark(slot) != Mark.NULL;
     }
 
     static void requireLive(Slots slots, IdRuns ids) {

@@ -13,6 +13,7 @@ import static io.headrace.internal.layout.CommandLayout.ENLIST;
 import static io.headrace.internal.layout.CommandLayout.FAIL;
 import static io.headrace.internal.layout.CommandLayout.FIND;
 import static io.headrace.internal.layout.CommandLayout.FINISH;
+import static io.headrace.internal.layout.CommandLayout.FOR_CHANGE;
 import static io.headrace.internal.layout.CommandLayout.GET;
 import static io.headrace.internal.layout.CommandLayout.HAS_BIRTHS;
 import static io.headrace.internal.layout.CommandLayout.HAS_DELAY;
@@ -31,6 +32,7 @@ import static io.headrace.internal.layout.CommandLayout.NO_HOLD;
 import static io.headrace.internal.layout.CommandLayout.NO_SAMPLE;
 import static io.headrace.internal.layout.CommandLayout.OK;
 import static io.headrace.internal.layout.CommandLayout.PACE;
+import static io.headrace.internal.layout.CommandLayout.PRESENT;
 import static io.headrace.internal.layout.CommandLayout.PRIORITIZE;
 import static io.headrace.internal.layout.CommandLayout.PUBLISH;
 import static io.headrace.internal.layout.CommandLayout.PUT;
@@ -137,8 +139,11 @@ final class Relay {
             }
             case JOIN -> await(() -> attachment.view().word(CatalogLayout.UNFINISHED) == 0);
             case AWAIT -> {
-                long version = in.getLong();
-                await(() -> attachment.view().word(CatalogLayout.VERSION) >= version);
+                long given = in.getLong();
+                await(
+                        request.has(FOR_CHANGE)
+                                ? () -> attachment.view().word(CatalogLayout.CHANGES) > given
+                                : () -> attachment.view().word(CatalogLayout.VERSION) >= given);
             }
             case REFILL -> await(() -> false);
             case SNAPSHOT -> {
@@ -152,6 +157,7 @@ final class Relay {
             case DEFINE,
                     DESCRIBE,
                     FIND,
+                    PRESENT,
                     LIST,
                     DROP,
                     SEAL,

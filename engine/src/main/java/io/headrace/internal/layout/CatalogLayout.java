@@ -14,7 +14,8 @@ import io.headrace.spec.Limits;
  *       version, first share, highest priority seen: f64 with its bits inverted, or 0; rows of group texts,
  *       the serial of the {@link Lineup}, first published value, ns that it has had a host (kept only for max_age),
  *       rewinds, the versions that the last of those has made void: above this, up to this; whether its sweep is due
- *  512  gauges: size, used bytes, clients, puts that wait, samples that consumers which are not lossy have yet to finish
+ *  512  gauges: size, used bytes, clients, puts that wait, samples that consumers which are not lossy have yet to finish,
+ *       changes to the samples
  * 1024  the reason for failing: text
  * 3072  the producers that have finished: 8192 bits
  * 4096    64 × consumer:  see {@link ConsumerLayout}
@@ -66,6 +67,8 @@ public final class CatalogLayout {
     public static final int CLIENT_COUNT = 528;
     public static final int WAITING_PUTS = 536;
     public static final int UNFINISHED = 544;
+    /** A new host counts on from above it. */
+    public static final int CHANGES = 552;
 
     public static final int FAILURE = 1024;
     public static final int FAILURE_SPACE = 1792;

@@ -53,6 +53,8 @@ package io.headrace.internal.layout;
  * AWAIT      version i64                                        the store's version i64
  * RESTORE    absolute path: text
  * FINISH     producer i32
+ * PRESENT    ids                                                to the end of the reply, each field in which some row
+ *                                                               has a value: name: text, present: list of u8
  *
  * list       count i32, then the items
  * consumer   its number: see {@link Lineup}
@@ -111,6 +113,7 @@ public final class CommandLayout {
     public static final int AWAIT = 29;
     public static final int RESTORE = 30;
     public static final int FINISH = 31;
+    public static final int PRESENT = 32;
 
     /** Do not wait for data or room. */
     public static final int POLL = 1 << 8;
@@ -167,6 +170,9 @@ public final class CommandLayout {
 
     /** GET: pass over samples that are gone, let a sample lack a field, and stop at about {@link #PAGE_BYTES}. */
     public static final int PAGE = 1 << 23;
+
+    /** AWAIT: in place of a version it has a count of {@link CatalogLayout#CHANGES}, and waits for a higher one. */
+    public static final int FOR_CHANGE = 1 << 23;
 
     /** ADVANCE: the version may go down. */
     public static final int REWIND = 1 << 23;

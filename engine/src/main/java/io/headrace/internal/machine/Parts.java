@@ -257,6 +257,7 @@ final class Parts {
         commands[CommandLayout.RENEW] = new RenewCommand(tables.holds(), loans);
         commands[CommandLayout.DESCRIBE] = lookup::describe;
         commands[CommandLayout.FIND] = lookup::find;
+        commands[CommandLayout.PRESENT] = lookup::present;
         commands[CommandLayout.GET] = (session, in, reply) ->
                 session.has(CommandLayout.PAGE) ? scans.page(session, in, reply) : lookup.get(session, in, reply);
         commands[CommandLayout.LIST] = scans::list;
@@ -275,7 +276,9 @@ final class Parts {
         commands[CommandLayout.PACE] = plans::pace;
         commands[CommandLayout.REFILL] = plans::refill;
         commands[CommandLayout.MEASURE] = new MeasureCommand(tables.catalog(), consumers, sessions, crews, clock);
-        commands[CommandLayout.AWAIT] = job::awaitVersion;
+        commands[CommandLayout.AWAIT] = (session, in, reply) -> session.has(CommandLayout.FOR_CHANGE)
+                ? job.awaitChange(session, in, reply)
+                : job.awaitVersion(session, in, reply);
         LineupCommands lineup = new LineupCommands(
                 tables,
                 partitions,

@@ -6,6 +6,31 @@ public final class Changes {
     private long openings;
     private long ends;
     private long news;
+    private long ofSamples;
+    private boolean areSamplesAwaited;
+
+    /** Goes up when samples are put, written to or freed. */
+    public long ofSamples() {
+        return ofSamples;
+    }
+
+    /** The last host may have committed a change that it did not live to show. */
+    void resumeAfter(long shown) {
+        ofSamples = shown + 1;
+    }
+
+    /** Makes their next change news. Otherwise it is none, so that writes do not pay for a crowd that awaits a version. */
+    public void awaitSamples() {
+        areSamplesAwaited = true;
+    }
+
+    void noteSamples() {
+        ofSamples++;
+        if (areSamplesAwaited) {
+            areSamplesAwaited = false;
+            news++;
+        }
+    }
 
     /** Goes up when the store's version changes, or a value is published. */
     public long news() {

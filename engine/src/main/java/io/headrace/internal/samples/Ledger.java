@@ -67,6 +67,7 @@ public final class Ledger {
         fields = tables.fields();
         pages = tables.pages();
         gauges = tables.catalog().words();
+        changes.resumeAfter(gauges.get(CatalogLayout.CHANGES));
         groupOf = tables.columns().of(Fact.GROUP);
         versions = tables.versions();
         removeValues = pages::removeValues;
@@ -183,6 +184,7 @@ public final class Ledger {
     /** Call for a run of samples that has gained fields. */
     public void admit(int from, int to) {
         changes.note();
+        changes.noteSamples();
         Partition partition = partitions.of(from);
         for (ConsumerState consumer : consumers.all()) {
             consumer.selector.admit(partition, from, to);
@@ -313,6 +315,7 @@ public final class Ledger {
         slots.vacate(from, to);
         occupancy.release(from, to);
         changes.noteOpening();
+        changes.noteSamples();
     }
 
     /** Call before the tables are copied for a snapshot. */
@@ -324,6 +327,7 @@ public final class Ledger {
 
     public void showGauges() {
         gauges.show(CatalogLayout.SIZE, occupancy.size());
+        gauges.show(CatalogLayout.CHANGES, changes.ofSamples());
         gauges.show(CatalogLayout.UNFINISHED, consumers.unfinished());
         gauges.show(CatalogLayout.USED_BYTES, pages.bytes(pages.usedCount()));
         for (ConsumerState consumer : consumers.all()) {

@@ -1,0 +1,28 @@
+"""Starts a Ray cluster that has verl. Its second node runs the tests in `on_verl`."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import ROOT, output_of
+
+pytest.importorskip("ray")
+
+HERE = Path(__file__).parent
+NOT_PERMITTED = 77
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+def test_on_two_nodes(tmp_path, monkeypatch):
+    output_of(sys.executable, "setup.py", "-q", "egg_info", "--egg-base", tmp_path, cwd=ROOT)  # For the entry point.
+    monkeypatch.setenv("PYTHONPATH", f"{HERE}{os.pathsep}{tmp_path}", prepend=os.pathsep)
+    tests = [sys.executable, "-m", "pytest", "-q", "-p", "on_verl.plugin", HERE / "on_verl"]
+    command = [ROOT / "python/with-verl", HERE / "two-nodes", *tests]
+    result = subprocess.run(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=False)
+    if result.returncode == NOT_PERMITTED:
+        pytest.skip(result.stderr.strip())
+    assert result.returncode == 0, result.stderr
