@@ -115,6 +115,14 @@ class Consumer:
     PLAN_REFILL = 120
     SEEN_OUTPUTS = 128
     LOST_WORKER = 160
+    PLAN_LOWER_QUOTA = 312
+    PLAN_LEAD_DRAWS = 320
+    PLAN_STEPPED_AT = 328
+    PLAN_NOTES = 336
+    LEAST_REUSE = 344
+    MOST_REUSE = 352
+    PLAN_SUPPLY = 360
+    PLAN_DEMAND = 368
     READY = 384
     LENT = 392
     REMAINING = 400
@@ -239,6 +247,7 @@ class Command:
     ONLY_MISSING = 8388608
     PAGE = 8388608
     FOR_CHANGE = 8388608
+    BY_ITSELF = 8388608
     REWIND = 8388608
     HAS_DELAY = 8388608
     HAS_REPLICA = 8388608
@@ -420,6 +429,16 @@ DROP_CAUSES = {
     "missed": 224,
     "rewound": 232,
 }
+
+# PlanNotes: from the lowest bit up.
+PLAN_NOTES = (
+    "provisional_profile",
+    "supply_limited",
+    "production_paced",
+    "memory_limited",
+    "refill_is_heuristic",
+    "scope_unspecified",
+)
 
 # ErrorKind: the class to raise for each status.
 ERROR_CLASSES = {

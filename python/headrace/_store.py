@@ -342,9 +342,22 @@ class Store:
         rates = struct.unpack("<5d", self._call(_commands.measure(self._attachment().current_stage(consumer).index)))
         return cast("Throughput", dict(zip(Throughput.__annotations__, rates, strict=True)))
 
-    def pace(self, consumer: str, plan: Plan) -> None:
-        """Holds the consumer to a plan's budget and rate cap, and puts to its buffer, until the next plan."""
-        self._call(_commands.pace(self._attachment().current_stage(consumer).index, _checks.mapping("a plan", plan)))
+    def pace(self, consumer: str, plan: Plan | None = None, *, reuse: tuple[int, int] | None = None) -> None:
+        """Keeps the producers and the consumer in step, until the next call. `stats` shows the plan in force.
+
+        With `reuse=(least, most)` the host measures both sides, chooses how often each sample is drawn, and holds puts
+        to a buffer that lasts while producers start. It plans again when either side changes speed. With a `plan`, the
+        consumer is held to its budget and rate cap, and puts to its buffer.
+
+        A lower reuse comes in by steps, which leave the learner the draws that it needs for the lead time.
+        """
+        if (plan is None) == (reuse is None):
+            raise BadInput("pace needs either a range, such as reuse=(4, 16), or a plan")
+        index = self._attachment().current_stage(consumer).index
+        if plan is None:
+            self._call(_commands.pace_by_itself(index, reuse))
+        else:
+            self._call(_commands.pace(index, _checks.mapping("a plan (a range is given as `reuse=`)", plan)))
 
     def wait_for_refill(self, consumer: str, timeout: float | None = None) -> None:
         """Waits until the consumer's remaining draws have fallen to its plan's threshold."""

@@ -29,7 +29,22 @@ def test_matches_the_vectors_from_many_threads():
 
 def test_the_types_name_every_key():
     assert list(hr.Plan.__annotations__) == list(EXPECTED)
-    assert set(PlanInputs.__annotations__) == {name for vector in VECTORS for name in vector["input"]}
+    inputs = {name for vector in VECTORS for name in vector["input"]}
+    assert set(PlanInputs.__annotations__) == inputs | set(hr.Throughput.__annotations__)
+
+
+def test_a_measurement_stands_for_the_two_rates():
+    others = dict(INPUTS)
+    measured = hr.Throughput(
+        accepted_episodes_per_active_second=others.pop("accepted_episodes_per_second"),
+        accepted_episodes_per_wall_second=0.0,
+        training_chunks_per_active_second=others.pop("training_chunks_per_second"),
+        training_chunks_per_wall_second=0.001,
+        window_seconds=3.0,
+    )
+    assert hr.plan(**measured, **others) == EXPECTED
+    with pytest.raises(hr.BadInput, match="give only one"):
+        hr.plan(**measured, **INPUTS)
 
 
 def test_numpy_scalars_are_numbers():

@@ -17,8 +17,15 @@ from headrace._values import _checks
 
 
 class PlanInputs(TypedDict):
-    accepted_episodes_per_second: float
-    training_chunks_per_second: float
+    """The two rates, or else the keys of a `Throughput`; and the rest."""
+
+    accepted_episodes_per_second: NotRequired[float]
+    training_chunks_per_second: NotRequired[float]
+    accepted_episodes_per_active_second: NotRequired[float]
+    accepted_episodes_per_wall_second: NotRequired[float]
+    training_chunks_per_active_second: NotRequired[float]
+    training_chunks_per_wall_second: NotRequired[float]
+    window_seconds: NotRequired[float]
     min_chunks_per_episode: int
     max_chunks_per_episode: int
     hard_max_chunks_per_episode: int
@@ -76,6 +83,8 @@ class Throughput(TypedDict):
 
 def plan(**inputs: Unpack[PlanInputs]) -> Plan:
     """Plans how often to reuse each episode, how many to keep and how fast to draw.
+
+    In place of the two rates it takes a measurement: `plan(**store.measure(consumer), batch_size=...)`.
 
     A refusal is a `BadInput` that starts with its code, or with the name of the input at fault. The first call in a
     process starts a JVM; later ones are quick.

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from headrace._layout import TYPES, VARIES, Command
+from headrace._errors import BadInput
+from headrace._layout import PLAN_NOTES, TYPES, VARIES, Command
 from headrace._transport._wire import encode_bytes, encode_int, encode_list, encode_long
 from headrace._values import _checks, _spec_text
 from headrace._values._spec import Consumer, Field
@@ -138,14 +139,23 @@ def pace(consumer: int, plan: Mapping[str, object]) -> bytes:
     def count(key: str) -> int:
         return _checks.int64(f"a plan's `{key}`", plan.get(key))
 
+    notes = _checks.items("a plan's `notes`", plan.get("notes", ()))
     return _two_ints(Command.PACE, consumer) + struct.pack(
-        "<qqdqq",
+        "<qqdqqq",
         count("episode_sample_budget"),
         count("episode_sample_hard_limit"),
         _checks.real("a plan's `active_chunks_per_second_cap`", plan.get("active_chunks_per_second_cap")),
         _checks.int64("a plan's buffer", count("buffer_size") - count("producer_envs")),
         count("refill_remaining_chunks"),
+        sum(1 << bit for bit, note in enumerate(PLAN_NOTES) if note in notes),
     )
+
+
+def pace_by_itself(consumer: int, reuse: object) -> bytes:
+    if not isinstance(reuse, tuple | list) or len(reuse) != 2:
+        raise BadInput(f"reuse must be the least and the most draws of a sample, such as (4, 16), and is {reuse!r}")
+    bounds = (_checks.int64("a bound of reuse", bound) for bound in reuse)
+    return _two_ints(Command.PACE | Command.BY_ITSELF, consumer) + struct.pack("<qq", *bounds)
 
 
 def measure(consumer: int) -> bytes:

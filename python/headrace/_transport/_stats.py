@@ -1,10 +1,11 @@
 """A store's counters, as `stats` gives them."""
 
+import struct
 from typing import Any
 
 import numpy as np
 
-from headrace._layout import DROP_CAUSES, Catalog, Consumer, Limits, Partition
+from headrace._layout import DROP_CAUSES, PLAN_NOTES, Catalog, Consumer, Limits, Partition
 from headrace._transport._files import Counters, StoreFiles, text_at
 
 _COUNTERS = {
@@ -18,6 +19,7 @@ _COUNTERS = {
     "workers": Consumer.WORKERS,
     "waiting_workers": Consumer.WAITING_WORKERS,
 }
+_NO_LIMIT = 2**63 - 1
 _SPARE_PARTITION_ROWS = 64
 _PARTITION_ROW = np.dtype(
     {
@@ -62,7 +64,32 @@ def _counters(files: Counters, consumer: int, *, is_grouped: bool) -> dict[str, 
     if is_grouped:
         counters["incomplete_groups"] = files.counter(consumer, Consumer.INCOMPLETE_GROUPS)
     counters["dropped_by"] = {cause: files.counter(consumer, offset) for cause, offset in DROP_CAUSES.items()}
+    if files.counter(consumer, Consumer.PLAN_QUOTA):
+        counters["plan"] = _plan(files, consumer)
     return counters
+
+
+def _plan(files: Counters, consumer: int) -> dict[str, Any]:
+    def word(offset: int) -> int:
+        return files.counter(consumer, offset)
+
+    def limit(offset: int) -> int | None:
+        return None if word(offset) == _NO_LIMIT else word(offset)
+
+    def rate(offset: int) -> float | None:
+        return struct.unpack("<d", struct.pack("<q", word(offset)))[0] or None
+
+    return {
+        "reuse": word(Consumer.PLAN_QUOTA),
+        "planned_reuse": word(Consumer.PLAN_LOWER_QUOTA) or word(Consumer.PLAN_QUOTA),
+        "reuse_range": [word(Consumer.LEAST_REUSE), word(Consumer.MOST_REUSE)] if word(Consumer.MOST_REUSE) else None,
+        "buffer": limit(Consumer.PLAN_MOST_HELD),
+        "refill_draws": limit(Consumer.PLAN_REFILL),
+        "max_rate": rate(Consumer.PLAN_RATE),
+        "puts_per_second": rate(Consumer.PLAN_SUPPLY),
+        "draws_per_second": rate(Consumer.PLAN_DEMAND),
+        "notes": [note for bit, note in enumerate(PLAN_NOTES) if word(Consumer.PLAN_NOTES) >> bit & 1],
+    }
 
 
 def partitions_in(files: StoreFiles) -> dict[str, dict[str, Any]]:

@@ -180,8 +180,18 @@ public final class Client implements AutoCloseable {
     }
 
     /**
-     * Puts a plan in force, in place of the consumer's {@code reuse}, its {@code max_rate} and any earlier plan. Puts
-     * then wait while it holds {@code bufferSize - producerEnvs} samples. The draws that a sample has had still count.
+     * Has the host pace the consumer from now on: it measures both sides, chooses the reuse in this range at which they
+     * keep up with each other, and holds puts to a buffer that lasts while producers start. It plans again when either side
+     * changes speed. {@link ConsumerStats#plan} shows the plan.
+     */
+    public void pace(String consumer, int leastReuse, int mostReuse) {
+        attachment.pace(attachment.currentStage(consumer), leastReuse, mostReuse);
+    }
+
+    /**
+     * Puts a plan in force, in place of the consumer's {@code reuse}, its {@code max_rate} and any earlier pace. Puts
+     * then wait while it holds {@code bufferSize - producerEnvs} samples. The draws that a sample has had still count,
+     * so a lower budget comes in by steps, which leave the learner the draws that it needs for the lead time.
      */
     public void pace(String consumer, Plan plan) {
         attachment.pace(attachment.currentStage(consumer), plan);

@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 
 /** One consumer's counters. Where samples are reused, {@link #lent} and {@link #acked} count draws. */
 public final class ConsumerStats {
@@ -23,6 +24,7 @@ public final class ConsumerStats {
     private final long waitingWorkers;
     private final long waitedNs;
     private final long delayed;
+    private final Optional<PlanStats> plan;
     private final Map<String, Long> droppedBy = new LinkedHashMap<>();
 
     ConsumerStats(Reading reading, int index) {
@@ -39,6 +41,7 @@ public final class ConsumerStats {
         evicted = reading.word(counters + ConsumerLayout.EVICTED);
         lacking = reading.word(counters + ConsumerLayout.LACKING);
         delayed = reading.word(counters + ConsumerLayout.DELAYED);
+        plan = PlanStats.of(reading, counters);
         for (DropCause cause : DropCause.values()) {
             droppedBy.put(cause.toString(), reading.word(counters + cause.offset()));
         }
@@ -108,6 +111,11 @@ public final class ConsumerStats {
     /** In groups, not samples: those that wait for more members to be put. */
     public long incompleteGroups() {
         return incompleteGroups;
+    }
+
+    /** Empty unless it is paced. */
+    public Optional<PlanStats> plan() {
+        return plan;
     }
 
     @Override

@@ -45,6 +45,7 @@ class ArchitectureTest {
                     "delivery",
                     "diagnose",
                     "flow",
+                    "pace",
                     "command",
                     "machine",
                     "host",

@@ -205,6 +205,68 @@ class PacedStoreTest extends OnBothLanes {
         assertThat(toTheEnd(client, "train")).hasSize(8 * (int) (6 - drawnOnce));
     }
 
+    @ParameterizedTest
+    @EnumSource
+    void aLowerPlanLeavesTheDrawsForTheLeadTime(Select order) {
+        StoreSpec.Builder spec = small(train(4).select(order).reuse(100));
+        Client client = host(spec);
+        put(client, range(0, 4));
+        for (int batches = 0; batches < 20; batches++) {
+            next(client, "train");
+        }
+        Plan plan = Plan.builder()
+                .rates(1e9, 2e9)
+                .chunksPerEpisode(2, 2, 100)
+                .profile("test", "test", true)
+                .batchSize(4)
+                .producerEnvs(1)
+                .firstPublicationP95Seconds(8e-9)
+                .build();
+        assertThat(plan.refillRemainingChunks()).isBetween(20L, 21L);
+
+        client.pace("train", plan);
+
+        PlanStats during = client.stats().consumer("train").plan().orElseThrow();
+        assertThat(during.plannedReuse()).isEqualTo(2);
+        assertThat(during.reuse()).isBetween(20L, 26L);
+        client.waitForRefill("train", ZERO);
+        Client restored = restoreAs(spec);
+        assertThat(restored.stats().consumer("train").plan()).hasValue(during);
+        for (int batches = 0; batches < 5; batches++) {
+            restored.take("train", ZERO).ack();
+        }
+        putNow(restored, range(4, 20));
+        takeAll(restored);
+        assertThat(restored.stats().consumer("train").plan().orElseThrow().reuse())
+                .isEqualTo(2);
+    }
+
+    @Test
+    void aRangeHoldsAtOnceAndOutlastsASnapshotUntilAPlanReplacesIt() {
+        StoreSpec.Builder spec = small(train(4).select(UNIFORM).reuse(100));
+        Client client = host(spec);
+        put(client, range(0, 4));
+        assertThat(client.stats().consumer("train").plan()).isEmpty();
+
+        client.pace("train", 2, 6);
+
+        Client restored = restoreAs(spec);
+        assertThat(restored.stats().consumer("train").plan().orElseThrow().reuseRange())
+                .hasValue(new PlanStats.Range(2, 6));
+        assertThat(takeAll(restored)).isEqualTo(24);
+        restored.pace("train", plan(3, 4));
+        PlanStats replaced = restored.stats().consumer("train").plan().orElseThrow();
+        assertThat(replaced.reuseRange()).isEmpty();
+        assertThat(replaced.notes()).isEqualTo(plan(3, 4).notes());
+    }
+
+    @Test
+    void aRangeIsRefusedBesideSamplesPerInsert() {
+        Client client = host(limited(4, 2, 6));
+
+        assertBadInput(() -> client.pace("train", 2, 6), "`samples_per_insert`");
+    }
+
     @Test
     void aProducerIsWokenAtTheThreshold() throws Exception {
         Client client = host(small(train(4).select(UNIFORM).reuse(1)));

@@ -7,7 +7,8 @@ public enum Note {
     PROVISIONAL_PROFILE("nobody has vouched for the least and most chunks per episode"),
     SUPPLY_LIMITED("episodes come too slowly even at the most reuse, so the learner will wait for them"),
     PRODUCTION_PACED("episodes come too fast even at the least reuse, so producers will be held back"),
-    MEMORY_LIMITED("memory holds fewer episodes than are wanted, so the learner must be held to the cap"),
+    MEMORY_LIMITED(
+            "memory holds fewer episodes than are wanted, so the learner must be held to the cap, or wait for refills"),
     REFILL_IS_HEURISTIC("the refill threshold is an estimate; measure again once the job is paced"),
     SCOPE_UNSPECIFIED("the two rates may not have been measured while both sides ran");
 

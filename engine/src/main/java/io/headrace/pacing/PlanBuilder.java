@@ -14,6 +14,11 @@ public final class PlanBuilder {
         return with(Planner.SUPPLY, acceptedEpisodesPerSecond).with(Planner.DEMAND, trainingChunksPerSecond);
     }
 
+    /** The active rates of a measurement. */
+    public PlanBuilder rates(Throughput measured) {
+        return rates(measured.acceptedEpisodesPerActiveSecond(), measured.trainingChunksPerActiveSecond());
+    }
+
     /** The range of reuse that suits the task, and the reuse that must never be passed. */
     public PlanBuilder chunksPerEpisode(long min, long max, long hardMax) {
         return with(Planner.MIN_REUSE, min).with(Planner.MAX_REUSE, max).with(Planner.HARD_REUSE, hardMax);

@@ -29,6 +29,11 @@ final class Planner {
     static final String MEMORY = "cache_memory_bytes";
     static final String EPISODE_BYTES = "bytes_per_episode";
 
+    // A measurement may be given whole. Only its active rates are used: a paced job's wall rates are the plan's own
+    // doing.
+    private static final String MEASURED_SUPPLY = "accepted_episodes_per_active_second";
+    private static final String MEASURED_DEMAND = "training_chunks_per_active_second";
+
     private static final List<String> NAMES = List.of(
             SUPPLY,
             DEMAND,
@@ -45,7 +50,12 @@ final class Planner {
             LATENCY,
             SAFETY,
             MEMORY,
-            EPISODE_BYTES);
+            EPISODE_BYTES,
+            MEASURED_SUPPLY,
+            MEASURED_DEMAND,
+            "accepted_episodes_per_wall_second",
+            "training_chunks_per_wall_second",
+            "window_seconds");
     private static final String UNSPECIFIED = "unspecified";
     private static final double DEFAULT_SAFETY = 1.25;
 
@@ -69,8 +79,8 @@ final class Planner {
 
     Planner(Map<String, ? extends @Nullable Object> values) {
         inputs = new Inputs(values, NAMES);
-        supply = inputs.real(SUPPLY);
-        demand = inputs.real(DEMAND);
+        supply = rate(SUPPLY, MEASURED_SUPPLY);
+        demand = rate(DEMAND, MEASURED_DEMAND);
         minReuse = inputs.count(MIN_REUSE, 1);
         maxReuse = inputs.count(MAX_REUSE, 1);
         hardReuse = inputs.count(HARD_REUSE, 1);
@@ -89,6 +99,13 @@ final class Planner {
         minCache = inputs.has(MIN_CACHE) ? inputs.count(MIN_CACHE, 1) : 1;
         leadSeconds =
                 inputs.real(LATENCY).times(inputs.has(SAFETY) ? inputs.realFrom(SAFETY, 1) : exactly(DEFAULT_SAFETY));
+    }
+
+    private Rational rate(String name, String measuredName) {
+        if (inputs.has(name) && inputs.has(measuredName)) {
+            throw new RefusalException(name, "`" + name + "` and `" + measuredName + "` are one input; give only one");
+        }
+        return inputs.real(inputs.has(measuredName) ? measuredName : name);
     }
 
     Plan plan() {

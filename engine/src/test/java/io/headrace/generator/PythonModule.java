@@ -17,6 +17,7 @@ import io.headrace.internal.layout.Mark;
 import io.headrace.internal.layout.MetaLayout;
 import io.headrace.internal.layout.NetworkLayout;
 import io.headrace.internal.layout.PartitionLayout;
+import io.headrace.internal.layout.PlanNotes;
 import io.headrace.internal.layout.PublicationLayout;
 import io.headrace.internal.layout.SlabLayout;
 import io.headrace.internal.rings.ControlFile;
@@ -55,8 +56,8 @@ final class PythonModule {
     static String text() {
         String classes =
                 LAYOUTS.stream().map(Layout::new).map(PythonModule::classOf).collect(joining());
-        return OPENING + classes + facts() + "\n\nVARIES = " + Field.VARIES + "\n" + types() + dropCauses() + errors()
-                + PythonOptions.text();
+        return OPENING + classes + facts() + "\n\nVARIES = " + Field.VARIES + "\n" + types() + dropCauses()
+                + planNotes() + errors() + PythonOptions.text();
     }
 
     private static String classOf(Layout layout) {
@@ -87,6 +88,11 @@ final class PythonModule {
         Stream<String> rows =
                 Arrays.stream(DropCause.values()).map(cause -> quoted(cause.toString()) + ": " + cause.offset());
         return table("DropCause: where each one's total is in a consumer's row.", "DROP_CAUSES = {", rows, "}");
+    }
+
+    private static String planNotes() {
+        Stream<String> rows = PlanNotes.BY_BIT.stream().map(note -> quoted(note.code()));
+        return table("PlanNotes: from the lowest bit up.", "PLAN_NOTES = (", rows, ")");
     }
 
     private static String errors() {

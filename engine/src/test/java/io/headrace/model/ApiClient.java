@@ -91,6 +91,7 @@ final class ApiClient implements AutoCloseable {
                         Call.Listing _,
                         Call.Page _,
                         Call.Pace _,
+                        Call.PaceByItself _,
                         Call.Refill _,
                         Call.Abort _ -> throw new UnsupportedOperationException("only a simulation makes " + call);
             };

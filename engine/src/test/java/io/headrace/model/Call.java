@@ -175,6 +175,8 @@ public sealed interface Call {
         }
     }
 
+    record PaceByItself(String consumer, long least, long most) implements Call {}
+
     record Refill(String consumer) implements Call {}
 
     record Describe() implements Call {}

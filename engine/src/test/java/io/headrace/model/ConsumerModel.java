@@ -141,6 +141,7 @@ public final class ConsumerModel {
     /** Whether time alone would bring it a batch. */
     public boolean waitsForTime() {
         return replay.isCapped()
+                || (replay.plan() != null && replay.plan().mostReuse() > 0)
                 || (spec.maxWait().isPresent()
                         && !hasBatch()
                         && !mayHaveShortBatch()

@@ -180,7 +180,10 @@ public final class Model {
             case Call.Restore _ -> restoreInPlace(client, reply.numbers());
             case Call.Fail _ -> failed = true;
             case Call.Prioritize prioritize -> prioritize(prioritize, reply);
-            case Call.Pace plan -> consumer(plan.consumer()).replay.plan = plan;
+            case Call.Pace plan ->
+                consumer(plan.consumer()).replay.plan = PlanModel.after(plan, consumer(plan.consumer()));
+            case Call.PaceByItself range ->
+                consumer(range.consumer()).replay.plan = PlanModel.after(range, consumer(range.consumer()));
             case Call.Describe _ -> checkDescription(reply.described());
             case Call.Abort _ -> versions.forget(client);
             case Call.Join _, Call.Refill _, Call.Snapshot _ -> {}

@@ -59,6 +59,7 @@ public final class Outcomes {
             String named = switch (call) {
                 case Call.Take take -> take.consumer();
                 case Call.Pace plan -> plan.consumer();
+                case Call.PaceByItself range -> range.consumer();
                 case Call.Refill refill -> refill.consumer();
                 case null, default -> null;
             };
@@ -121,6 +122,7 @@ public final class Outcomes {
             case Call.Get get -> Set.of(ofGet(get));
             case Call.Prioritize prioritize -> Set.of(PriorityModel.areValid(prioritize.priorities()) ? OK : BAD_INPUT);
             case Call.Pace plan -> Set.of(pacing.ofPace(plan));
+            case Call.PaceByItself range -> Set.of(pacing.ofPace(range));
             case Call.Refill refill -> orLost(pacing.ofRefill(store.consumer(refill.consumer())), TIMED_OUT);
             case Call.Join _ ->
                 store.essential().allMatch(consumer -> consumer.remaining() == 0) ? Set.of(OK) : ofWait();

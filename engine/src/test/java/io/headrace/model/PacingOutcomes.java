@@ -6,6 +6,7 @@ import static io.headrace.model.Status.SEALED;
 import static io.headrace.model.Status.STORE_FULL;
 import static io.headrace.model.Status.TIMED_OUT;
 
+import io.headrace.spec.ConsumerSpec;
 import java.util.EnumSet;
 import java.util.Set;
 
@@ -40,7 +41,9 @@ record PacingOutcomes(Model store) {
                 continue;
             }
             boolean overpays = replay.wouldOverpay(put.size());
-            boolean overfills = replay.plan != null && consumer.remaining() + put.size() > replay.plan.mostHeld();
+            boolean overfills = replay.plan != null
+                    && !replay.plan.isDescending()
+                    && consumer.remaining() + put.size() > replay.plan.mostHeld();
             if ((overpays && consumer.hasBatch()) || (overfills && consumer.isBusy())) {
                 return Set.of(STORE_FULL);
             }
@@ -62,10 +65,8 @@ record PacingOutcomes(Model store) {
         long left = consumer.unfinished()
                 .mapToLong(sample -> consumer.replay.drawsLeftOf(sample.id()))
                 .sum();
-        boolean needsFullBatches =
-                !consumer.replay.isRandom() && consumer.spec.maxTokens().isEmpty();
-        long inShortBatch = needsFullBatches ? consumer.remaining() % consumer.spec.batch() : 0;
-        if (left - inShortBatch * consumer.replay.plan.quota() <= consumer.replay.plan.refill()) {
+        PlanModel plan = consumer.replay.plan;
+        if (plan.isDescending() || left - inAShortBatch(consumer) * plan.quota() <= plan.refill()) {
             return Set.of(OK);
         }
         if (consumer.isBusy()) {
@@ -84,6 +85,19 @@ record PacingOutcomes(Model store) {
                         && fillsABatch
                 ? OK
                 : BAD_INPUT;
+    }
+
+    Status ofPace(Call.PaceByItself range) {
+        ConsumerSpec spec = store.consumer(range.consumer()).spec;
+        return !spec.lossy() && spec.samplesPerInsert().isEmpty() && 1 <= range.least() && range.least() <= range.most()
+                ? OK
+                : BAD_INPUT;
+    }
+
+    static long inAShortBatch(ConsumerModel consumer) {
+        boolean needsFullBatches =
+                !consumer.replay.isRandom() && consumer.spec.maxTokens().isEmpty();
+        return needsFullBatches ? consumer.remaining() % consumer.spec.batch() : 0;
     }
 
     static boolean maySoonHaveABatch(ConsumerModel consumer) {

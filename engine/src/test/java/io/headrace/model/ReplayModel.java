@@ -11,8 +11,7 @@ public final class ReplayModel {
     public record Limits(long quota, double drawsPerSecond, double balance) {}
 
     final ConsumerSpec spec;
-    /** Null until it is paced. */
-    Call.Pace plan;
+    PlanModel plan;
 
     private final Model store;
     private final Map<Long, Long> used = new HashMap<>();
@@ -30,6 +29,11 @@ public final class ReplayModel {
 
     public Limits limits() {
         return new Limits(quota(), drawsPerSecond(), spec.samplesPerInsert().isPresent() ? balance : 0);
+    }
+
+    /** Null until it is paced. */
+    public PlanModel plan() {
+        return plan;
     }
 
     /** Its draws that have been acked. */

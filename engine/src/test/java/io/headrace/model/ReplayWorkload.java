@@ -22,6 +22,7 @@ final class ReplayWorkload extends Chooser {
 
     private final boolean isSimulated;
     private final boolean paces;
+    private final boolean pacesByItself;
     private final int mostRows;
 
     /** @param isSimulated whether the model can see evictions and the host's clock */
@@ -30,7 +31,8 @@ final class ReplayWorkload extends Chooser {
         this.mostRows = mostRows;
         this.isSimulated = isSimulated;
         evicts = isSimulated && chance(50);
-        paces = isSimulated && chance(50);
+        paces = isSimulated && chance(60);
+        pacesByItself = paces && chance(40);
     }
 
     Select order() {
@@ -73,6 +75,11 @@ final class ReplayWorkload extends Chooser {
         ConsumerModel consumer = oneOf(model.consumers());
         boolean isLent = consumer.replay.lent() > 0;
         if (paces && chance(!isLent ? 3 : model.isSealed() ? 25 : 10)) {
+            if (chance(pacesByItself ? 90 : 10)) {
+                int least = random.nextInt(chance(3) ? 0 : 1, 4);
+                return new Call.PaceByItself(
+                        consumer.spec.name(), least, least + random.nextInt(chance(3) ? -1 : 0, 4));
+            }
             return new Call.Pace(
                     consumer.spec.name(),
                     random.nextInt(chance(3) ? 0 : 1, 6),

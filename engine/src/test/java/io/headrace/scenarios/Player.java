@@ -81,7 +81,7 @@ final class Player {
             case "remove_consumer" -> client.removeConsumer(name);
             case "publish" -> client.publish(name, Values.arraysOf(step.get("value")), version, timeout);
             case "restore" -> client.restore(Path.of(step.get("path").asText()));
-            case "pace" -> client.pace(consumer, planOf(step.get("plan")));
+            case "pace" -> pace(client, consumer, step);
             case "wait_for_refill" -> client.waitForRefill(consumer, timeout);
             case "join" -> client.join(timeout);
             case "fail" -> client.fail(step.get("reason").asText());
@@ -95,6 +95,15 @@ final class Player {
             }
         }
         return null;
+    }
+
+    private void pace(Client client, String consumer, JsonNode step) {
+        if (step.has("reuse")) {
+            client.pace(
+                    consumer, step.at("/reuse/0").asInt(), step.at("/reuse/1").asInt());
+        } else {
+            client.pace(consumer, planOf(step.get("plan")));
+        }
     }
 
     private Object ask(Client client, JsonNode step, Duration timeout) throws IOException {

@@ -140,6 +140,7 @@ final class CommandExamples {
                 example(new Call.Prioritize(some, List.of(0.0, 3.0, 1e300))),
                 example(new Call.Take("replay", Row.NONE, "a")),
                 example(new Call.Pace("replay", 1, 2, 1e3, 6, 3)),
+                example(new Call.PaceByItself("ranks", 2, 4)),
                 example(new Call.Pace("ranks", 3, 4, 1e9, 20, 0)),
                 example(new Call.Ack(draws, List.of(Verdict.values()), Map.of(), Row.NONE, Set.of())),
                 example(new Call.Ack(

@@ -146,7 +146,7 @@ class PacedJobTest {
         int episodesPerRefill = order.isRandom() ? PRODUCERS : BATCH;
         int leastEpisodes = order.isRandom() ? 2 * PRODUCERS + (workers - 1) * BATCH : 2 * BATCH;
         PlanBuilder plan = Plan.builder()
-                .rates(rates.acceptedEpisodesPerActiveSecond(), rates.trainingChunksPerActiveSecond())
+                .rates(rates)
                 .chunksPerEpisode(4, 12, 16)
                 .profile("test", "test", true)
                 .batchSize(BATCH)

@@ -6,6 +6,7 @@ import io.headrace.model.ConsumerModel;
 import io.headrace.model.Expect;
 import io.headrace.model.Hold;
 import io.headrace.model.Model;
+import io.headrace.model.PlanModel;
 import io.headrace.model.Row;
 import io.headrace.spec.ConsumerSpec;
 import java.util.HashSet;
@@ -40,6 +41,10 @@ record Referee(Model model, Map<Integer, SimulatedClient> clients, Tally tally) 
         }
         for (ConsumerModel consumer : model.consumers()) {
             int index = tables.rowOf(consumer);
+            PlanModel plan = consumer.replay().plan();
+            if (plan != null && !plan.equals(tables.planOf(index))) {
+                tally.count(plan.follow(tables.planOf(index), consumer));
+            }
             for (Row sample : consumer.spent()) {
                 if (tables.isDoneWith(index, sample.id())) {
                     tally.count("sample past a new quota");
@@ -209,6 +214,10 @@ record Referee(Model model, Map<Integer, SimulatedClient> clients, Tally tally) 
                     "the limits",
                     tables.limitsOf(tables.rowOf(consumer)),
                     consumer.replay().limits());
+            Expect.same(
+                    "the plan",
+                    tables.planOf(tables.rowOf(consumer)),
+                    consumer.replay().plan());
         }
         for (Row sample : model.samples()) {
             if (model.priorities().areUsed()) {

@@ -33,6 +33,7 @@ class SimulationTest {
             Drop OK, Get OK, Find OK, Join OK, Fail OK, Snapshot OK, stale group given up, orphaned group dropped,
             step repeated, evicted for a slot, evicted for memory, sample past a new quota, column in pieces,
             neighbour evicted, Rehearsal OK, Rehearsal BAD_INPUT, Prioritize OK, Prioritize BAD_INPUT, Pace OK,
+            PaceByItself OK, PaceByItself BAD_INPUT, plan made by the host, quota lowered, quota lowered part of the way,
             Pace BAD_INPUT, written as null, written as null[?], written as some nulls, written as loose,
             written as nested, Describe OK, Renew OK, Abort OK, Advance BAD_INPUT, Refill OK, Refill TIMED_OUT,
             Refill SEALED, dropped as stale, dropped as incomplete_group, dropped as too_many_deliveries,

@@ -17,12 +17,14 @@ import io.headrace.internal.table.FieldTable;
 import io.headrace.internal.table.GroupTexts;
 import io.headrace.internal.table.Holds;
 import io.headrace.internal.table.PartitionTable;
+import io.headrace.internal.table.Quota;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import io.headrace.model.ConsumerModel;
 import io.headrace.model.Counts;
 import io.headrace.model.Forms;
 import io.headrace.model.Hold;
+import io.headrace.model.PlanModel;
 import io.headrace.model.PublishedModel;
 import io.headrace.model.ReplayModel;
 import io.headrace.model.Row;
@@ -204,6 +206,27 @@ final class TableReader {
                 table.quota().draws(),
                 table.quota().drawsPerSecond(),
                 table.words().getReal(ConsumerLayout.BALANCE));
+    }
+
+    /** Null unless it is paced. */
+    PlanModel planOf(int consumer) {
+        return planOf(tables.consumer(consumer));
+    }
+
+    static PlanModel planOf(ConsumerTable consumer) {
+        Quota quota = consumer.quota();
+        return !quota.isPlanned()
+                ? null
+                : new PlanModel(
+                        quota.draws(),
+                        quota.budget(),
+                        quota.drawsPerSecond(),
+                        quota.mostHeld(),
+                        quota.refillThreshold(),
+                        quota.leadDraws(),
+                        consumer.words().get(ConsumerLayout.PLAN_STEPPED_AT),
+                        quota.leastReuse(),
+                        quota.mostReuse());
     }
 
     /** Null if the client no longer has the hold. */

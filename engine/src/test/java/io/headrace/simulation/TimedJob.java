@@ -1,16 +1,20 @@
 package io.headrace.simulation;
 
 import io.headrace.internal.layout.CommandLayout;
+import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
+import io.headrace.internal.layout.PlanNotes;
 import io.headrace.internal.machine.StateMachine;
 import io.headrace.internal.os.Mapping;
 import io.headrace.internal.table.Tables;
 import io.headrace.model.Call;
 import io.headrace.model.Expect;
+import io.headrace.model.PlanModel;
 import io.headrace.model.Reply;
 import io.headrace.model.Row;
 import io.headrace.model.Status;
+import io.headrace.pacing.Note;
 import io.headrace.pacing.Plan;
 import io.headrace.pacing.Throughput;
 import io.headrace.spec.StoreSpec;
@@ -46,6 +50,7 @@ final class TimedJob implements AutoCloseable {
     private final String consumer;
     private final Wire wire;
     private final Line manager;
+    private Tables tables;
     private StateMachine host;
     private long nowNs = 1L << 60;
     private long eventCount;
@@ -64,7 +69,12 @@ final class TimedJob implements AutoCloseable {
 
     /** It makes one episode at a time. Once there is a plan, it waits for a refill before each. */
     void addProducer(DoubleSupplier secondsPerEpisode) {
-        produce(connect(), secondsPerEpisode);
+        produce(connect(), secondsPerEpisode, true);
+    }
+
+    /** It never rests, except in a put that waits. */
+    void addEagerProducer(DoubleSupplier secondsPerEpisode) {
+        produce(connect(), secondsPerEpisode, false);
     }
 
     void addWorker(DoubleSupplier secondsPerBatch) {
@@ -75,7 +85,7 @@ final class TimedJob implements AutoCloseable {
         long endNs = nowNs + nanos(seconds);
         for (serve(); nowNs < endNs; serve()) {
             long nextNs = Math.min(endNs, events.isEmpty() ? endNs : events.peek().atNs);
-            nowNs += Math.min(nextNs - nowNs, host.untilAlarmNs());
+            nowNs += Math.min(nextNs - nowNs, Math.min(host.untilAlarmNs(), host.untilTickNs()));
             while (!events.isEmpty() && events.peek().atNs <= nowNs) {
                 events.remove().action.run();
             }
@@ -106,11 +116,25 @@ final class TimedJob implements AutoCloseable {
         serve();
     }
 
+    void pace(int leastReuse, int mostReuse) {
+        call(manager, new Call.PaceByItself(consumer, leastReuse, mostReuse), _ -> isPaced = true);
+        serve();
+    }
+
+    PlanModel plan() {
+        return TableReader.planOf(tables.consumer(0));
+    }
+
+    List<Note> notes() {
+        return PlanNotes.in(tables.consumer(0).words().get(ConsumerLayout.PLAN_NOTES));
+    }
+
     /** Forgets the host, as a kill would, and starts another on its files. */
     void replaceHost() throws IOException {
         storage.reusePrivateMemory();
         lines.forEach(Line::onHostDeath);
-        host = new StateMachine(new Tables(storage), environment, nowNs);
+        tables = new Tables(storage);
+        host = new StateMachine(tables, environment, nowNs);
     }
 
     /** Every batch so far, in order. */
@@ -126,12 +150,12 @@ final class TimedJob implements AutoCloseable {
         return puts;
     }
 
-    private void produce(Line line, DoubleSupplier seconds) {
+    private void produce(Line line, DoubleSupplier seconds, boolean rests) {
         Runnable put = () -> call(line, PUT, _ -> {
             puts++;
-            produce(line, seconds);
+            produce(line, seconds, rests);
         });
-        if (isPaced) {
+        if (isPaced && rests) {
             call(line, new Call.Refill(consumer), _ -> after(seconds.getAsDouble(), put));
         } else {
             after(seconds.getAsDouble(), put);

@@ -165,7 +165,13 @@ final class Wire {
                         .putLong(plan.hardLimit())
                         .putDouble(plan.drawsPerSecond())
                         .putLong(plan.mostHeld())
-                        .putLong(plan.refill());
+                        .putLong(plan.refill())
+                        .putLong(0);
+            case Call.PaceByItself range ->
+                out.putInt(CommandLayout.PACE | CommandLayout.BY_ITSELF)
+                        .putInt(numberOf(range.consumer()))
+                        .putLong(range.least())
+                        .putLong(range.most());
             case Call.Refill refill -> out.putInt(CommandLayout.REFILL).putInt(numberOf(refill.consumer()));
             case Call.Describe _ -> out.putInt(CommandLayout.DESCRIBE);
             case Call.Join _ -> out.putInt(CommandLayout.JOIN);

@@ -3,6 +3,7 @@ package io.headrace.cli.store;
 import com.fasterxml.jackson.core.JsonGenerator;
 import io.headrace.ConsumerStats;
 import io.headrace.PartitionStats;
+import io.headrace.PlanStats;
 import io.headrace.Stats;
 import io.headrace.StoreMonitor;
 import io.headrace.cli.console.Console;
@@ -16,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
@@ -40,6 +42,7 @@ public final class StatsCommand implements Callable<Integer> {
             } else {
                 printSummary(stats);
                 printConsumers(stats);
+                printPlans(stats);
                 printDropped(stats);
                 printPartitions(stats);
                 printFields(monitor);
@@ -84,6 +87,10 @@ public final class StatsCommand implements Callable<Integer> {
             json.writeObjectFieldStart("dropped_by");
             writeNumbers(json, stats.consumer(consumer.name()).droppedBy());
             json.writeEndObject();
+            Optional<PlanStats> plan = stats.consumer(consumer.name()).plan();
+            if (plan.isPresent()) {
+                PlanText.writeJson(json, plan.get());
+            }
             json.writeEndObject();
         }
         json.writeEndObject();
@@ -167,6 +174,14 @@ public final class StatsCommand implements Callable<Integer> {
                             .toList()));
         }
         printIfAny(rows);
+    }
+
+    private static void printPlans(Stats stats) throws IOException {
+        List<List<String>> lines = PlanText.lines(stats).stream().map(List::of).toList();
+        if (!lines.isEmpty()) {
+            Results.blankLine();
+            Results.table(lines);
+        }
     }
 
     private static void printDropped(Stats stats) throws IOException {

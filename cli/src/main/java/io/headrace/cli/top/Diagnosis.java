@@ -115,6 +115,9 @@ final class Diagnosis {
         if (spec.samplesPerInsert().isPresent()) {
             return spec.maxRate().isPresent() ? "samples_per_insert or max_rate" : "samples_per_insert";
         }
+        if (stage.stats().plan().filter(plan -> plan.maxRate().isPresent()).isPresent()) {
+            return "its plan's rate cap";
+        }
         if (spec.maxRate().isPresent()) {
             return "max_rate";
         }
@@ -124,8 +127,8 @@ final class Diagnosis {
         if (spec.replicas() > 1) {
             return "its slowest replica";
         }
-        // Neither shows in the spec. One reading alone may fall between a put and the take that it wakes.
-        return stage.earlierReady() >= fullBatch(stage) ? "its plan or its partitions" : "";
+        // One reading alone may fall between a put and the take that it wakes.
+        return stage.earlierReady() >= fullBatch(stage) ? "its partitions" : "";
     }
 
     /** A replay consumer's ready samples are a pool to draw from, which is meant to be large. */

@@ -6,10 +6,12 @@ import static io.headrace.cli.console.Lines.text;
 import io.headrace.Stats;
 import io.headrace.cli.console.Console;
 import io.headrace.cli.console.Lines;
+import io.headrace.cli.store.PlanText;
 import io.headrace.cli.store.StatsCommand;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jline.utils.AttributedString;
 import org.jline.utils.AttributedStyle;
 
@@ -49,10 +51,12 @@ final class Frame {
             lines.add(AttributedString.EMPTY);
             lines.addAll(new StageTable(flow.stages(), diagnosis, width).lines());
         }
-        List<AttributedString> drops = drops(flow, width);
-        if (!drops.isEmpty()) {
+        List<AttributedString> remarks = Stream.concat(PlanText.lines(stats).stream(), drops(flow))
+                .flatMap(line -> Lines.wrap(text(line), width).stream())
+                .toList();
+        if (!remarks.isEmpty()) {
             lines.add(AttributedString.EMPTY);
-            lines.addAll(drops);
+            lines.addAll(remarks);
         }
         return lines.stream().map(line -> Lines.cut(line, width)).toList();
     }
@@ -81,12 +85,10 @@ final class Frame {
                 : Optional.empty();
     }
 
-    private static List<AttributedString> drops(Flow flow, int width) {
+    private static Stream<String> drops(Flow flow) {
         return flow.stages().stream()
                 .filter(stage -> !StatsCommand.causes(stage.stats()).isEmpty())
-                .map(stage -> text(stage.name() + " has dropped " + StatsCommand.causes(stage.stats())))
-                .flatMap(line -> Lines.wrap(line, width).stream())
-                .toList();
+                .map(stage -> stage.name() + " has dropped " + StatsCommand.causes(stage.stats()));
     }
 
     private static AttributedString gauge(String label, double share, String amounts, int width) {

@@ -95,7 +95,13 @@ class TopTest extends CommandTest {
                         .firstPublicationP95Seconds(1)
                         .build());
         assertThat(frameAfterOneBatch())
-                .contains("Bottleneck: train, which is held back by its plan or its partitions.");
+                .contains(
+                        "Bottleneck: train, which is held back by its plan's rate cap.",
+                        "train is paced: reuse 1, a buffer of 29, refills at 4 draws, at most 0.00100 draws/s.",
+                        "scope_unspecified: the two rates");
+
+        client.pace("train", 4, 16);
+        assertThat(frame()).contains("train is paced: reuse 4 (range 4 to 16). The host has yet to measure");
     }
 
     @Test

@@ -15,6 +15,7 @@ import io.headrace.internal.layout.Description;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.FieldSet;
 import io.headrace.internal.layout.IdRuns;
+import io.headrace.internal.layout.PlanNotes;
 import io.headrace.internal.net.Payload;
 import io.headrace.internal.os.Region;
 import io.headrace.internal.os.Resources;
@@ -444,7 +445,14 @@ public final class Attachment {
                         .putLong(plan.episodeSampleHardLimit())
                         .putDouble(plan.activeChunksPerSecondCap())
                         .putLong(plan.bufferSize() - plan.producerEnvs())
-                        .putLong(plan.refillRemainingChunks()));
+                        .putLong(plan.refillRemainingChunks())
+                        .putLong(PlanNotes.bitsOf(plan.notes())));
+    }
+
+    public void pace(Stage stage, int leastReuse, int mostReuse) {
+        tell(
+                CommandLayout.PACE | CommandLayout.BY_ITSELF,
+                out -> out.putInt(stage.number()).putLong(leastReuse).putLong(mostReuse));
     }
 
     public Throughput measure(Stage stage) {

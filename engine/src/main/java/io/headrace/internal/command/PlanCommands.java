@@ -4,7 +4,8 @@ import io.headrace.internal.flow.PutGate;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.Encoder;
-import io.headrace.internal.samples.Changes;
+import io.headrace.internal.layout.MalformedException;
+import io.headrace.internal.pace.Plans;
 import io.headrace.internal.samples.ConsumerState;
 import io.headrace.internal.samples.Consumers;
 import io.headrace.internal.session.Outcome;
@@ -21,41 +22,65 @@ public final class PlanCommands {
     private final Consumers consumers;
     private final PutGate gate;
     private final TableRoom room;
-    private final Changes changes;
+    private final Plans plans;
 
-    public PlanCommands(Consumers consumers, PutGate gate, TableRoom room, Changes changes) {
+    public PlanCommands(Consumers consumers, PutGate gate, TableRoom room, Plans plans) {
         this.consumers = consumers;
         this.gate = gate;
         this.room = room;
-        this.changes = changes;
+        this.plans = plans;
+    }
+
+    public Step pace(Session session, Decoder in, Encoder reply) {
+        ConsumerState consumer = consumers.decode(in);
+        Step step = session.has(CommandLayout.BY_ITSELF) ? automate(consumer, in) : impose(consumer, in);
+        if (consumer.spec.lossy()) {
+            throw RefusalException.badInput(consumer.spec.name() + " is lossy, and a plan would make puts wait for it");
+        }
+        return Step.unless(room.inColumn(session, consumer.table.draws()), step);
+    }
+
+    private Step automate(ConsumerState consumer, Decoder in) {
+        long least = in.getLong();
+        long most = in.getLong();
+        in.expectEnd();
+        if (!Quota.isRange(least, most)) {
+            throw RefusalException.badInput("the least and the most reuse must be from 1 to " + Quota.MOST_DRAWS
+                    + ", in that order, and are " + least + " and " + most);
+        }
+        if (consumer.spec.samplesPerInsert().isPresent()) {
+            throw RefusalException.badInput(
+                    consumer.spec.name()
+                            + " has `samples_per_insert`, which fixes the reuse that the host would choose. Use one or the other");
+        }
+        return (_, _) -> {
+            plans.automate(consumer, least, most);
+            return Outcome.DONE;
+        };
     }
 
     /** Samples keep the draws that they have had, so no number of plans can take one past the hard limit. */
-    public Step pace(Session session, Decoder in, Encoder reply) {
-        ConsumerState consumer = consumers.decode(in);
+    private Step impose(ConsumerState consumer, Decoder in) {
         long budget = in.getLong();
-        long hardLimit = in.getLong();
-        long quota = Math.min(Math.min(budget, hardLimit), Integer.MAX_VALUE);
+        long hardLimit = Math.min(in.getLong(), Quota.MOST_DRAWS);
+        long quota = Math.min(budget, hardLimit);
         double rate = in.getDouble();
         long mostHeld = in.getLong();
         long refill = in.getLong();
+        long notes = in.getLong();
         in.expectEnd();
+        MalformedException.require(notes >= 0, "a plan's notes");
         if (!Quota.isPlan(quota, rate, mostHeld, refill)) {
             throw RefusalException.badInput("a plan needs a budget, a hard limit and a finite rate cap above zero, a"
                     + " buffer_size above its producer_envs, and a refill threshold that is not negative");
         }
-        if (consumer.spec.lossy()) {
-            throw RefusalException.badInput(consumer.spec.name() + " is lossy, and a plan would make puts wait for it");
-        }
         requireRoom(consumer.spec, quota, Math.min(mostHeld, Limits.CAPACITY));
-        return Step.unless(room.inColumn(session, consumer.table.draws()), (_, _) -> {
-            consumer.table.quota().setPlan(quota, rate, mostHeld, refill);
-            consumer.selector.refreshQuota();
-            consumer.rateCap.refresh();
-            gate.refresh();
-            changes.note();
+        long leadDraws = Math.min(refill, Quota.MOST_LEAD_DRAWS);
+        Quota.Terms terms = new Quota.Terms(quota, hardLimit, rate, mostHeld, refill, leadDraws, notes, 0, 0);
+        return (_, _) -> {
+            plans.impose(consumer, terms);
             return Outcome.DONE;
-        });
+        };
     }
 
     private static void requireRoom(ConsumerSpec spec, long quota, long mostHeld) {
@@ -83,7 +108,9 @@ public final class PlanCommands {
         }
         long left = consumer.selector.drawsLeft(consumer.selector.total());
         long threshold = consumer.table.quota().refillThreshold();
-        if (left - drawsOfAShortBatch(consumer) <= threshold || (consumer.lent() == 0 && gate.isStarved(consumer))) {
+        if (left - consumer.inAShortBatch() * consumer.selector.quota() <= threshold
+                || consumer.table.quota().isDescending()
+                || (consumer.lent() == 0 && gate.isStarved(consumer))) {
             return Outcome.DONE;
         }
         if (session.mayWait()) {
@@ -93,12 +120,5 @@ public final class PlanCommands {
         reply.putText(consumer.spec.name() + " has " + left + " draws left in its quota, and its plan refills at "
                 + threshold);
         return Outcome.TIMED_OUT;
-    }
-
-    /** Oldest first, the newest samples can give no draw until others have filled their batch. */
-    private static long drawsOfAShortBatch(ConsumerState consumer) {
-        boolean needsFullBatches =
-                !consumer.spec.select().isRandom() && consumer.spec.maxTokens().isEmpty();
-        return needsFullBatches ? consumer.remaining() % consumer.spec.batch() * consumer.selector.quota() : 0;
     }
 }

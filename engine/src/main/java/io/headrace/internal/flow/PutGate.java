@@ -258,8 +258,10 @@ public final class PutGate {
         return consumer.remaining() >= consumer.spec.maxPending().orElse(Integer.MAX_VALUE);
     }
 
+    /** A quota that is on its way down waits for fresh samples, so those are let in. */
     private static boolean wouldPassPlan(ConsumerState consumer, int rows) {
         return consumer.table.quota().isPlanned()
+                && !consumer.table.quota().isDescending()
                 && (long) consumer.remaining() + rows > consumer.table.quota().mostHeld();
     }
 }

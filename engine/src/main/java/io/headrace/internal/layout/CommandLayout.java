@@ -35,7 +35,9 @@ package io.headrace.internal.layout;
  * SNAPSHOT   absolute path: text, meta: list of u8
  * PRIORITIZE count i32, id i64 × count, priority f64 × count    ids that were live i32
  * PACE       consumer i32, budget i64, hard limit i64, rate
- *            cap f64, most held i64, refill threshold i64
+ *            cap f64, most held i64, refill threshold i64,
+ *            {@link PlanNotes} i64; or with BY_ITSELF:
+ *            consumer i32, least reuse i64, most reuse i64
  * MEASURE    consumer i32                                       f64 × 5: puts an active and a wall second, the same
  *                                                               of acked draws, and the window in seconds
  * REFILL     consumer i32
@@ -173,6 +175,9 @@ public final class CommandLayout {
 
     /** AWAIT: in place of a version it has a count of {@link CatalogLayout#CHANGES}, and waits for a higher one. */
     public static final int FOR_CHANGE = 1 << 23;
+
+    /** PACE: the host makes the plans. */
+    public static final int BY_ITSELF = 1 << 23;
 
     /** ADVANCE: the version may go down. */
     public static final int REWIND = 1 << 23;

@@ -13,6 +13,9 @@ package io.headrace.internal.layout;
  * 128  the fields that its acks have written: 256 bits
  * 160  the pid of a lost worker that has had no successor, or 0
  * 168  the other totals of {@link DropCause}. Releases that did not keep them have left drops with no cause
+ * 312  more of the plan: the lower quota that it is on its way down to, or 0; the draws for the lead time; the acked total
+ *      at its last step down; {@link PlanNotes}; if the host makes the plans, the least and the most reuse, and the speeds
+ *      that it planned from, of puts f64 and of draws f64
  * 384  gauges: ready, lent, remaining, lacking an input, incomplete groups, workers, workers that wait, ns that its
  *      workers have waited, retried samples that wait out their delay
  * </pre>
@@ -38,6 +41,15 @@ public final class ConsumerLayout {
     public static final int PLAN_REFILL = 120;
     public static final int SEEN_OUTPUTS = 128;
     public static final int LOST_WORKER = 160;
+
+    public static final int PLAN_LOWER_QUOTA = 312;
+    public static final int PLAN_LEAD_DRAWS = 320;
+    public static final int PLAN_STEPPED_AT = 328;
+    public static final int PLAN_NOTES = 336;
+    public static final int LEAST_REUSE = 344;
+    public static final int MOST_REUSE = 352;
+    public static final int PLAN_SUPPLY = 360;
+    public static final int PLAN_DEMAND = 368;
 
     public static final int READY = 384;
     public static final int LENT = 392;

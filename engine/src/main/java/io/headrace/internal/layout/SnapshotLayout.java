@@ -91,7 +91,15 @@ public final class SnapshotLayout {
             Word.total("plan_quota", ConsumerLayout.PLAN_QUOTA),
             Word.real("plan_rate", ConsumerLayout.PLAN_RATE),
             Word.natural("plan_most_held", ConsumerLayout.PLAN_MOST_HELD),
-            Word.natural("plan_refill", ConsumerLayout.PLAN_REFILL));
+            Word.natural("plan_refill", ConsumerLayout.PLAN_REFILL),
+            Word.total("plan_lower_quota", ConsumerLayout.PLAN_LOWER_QUOTA),
+            Word.total("plan_lead_draws", ConsumerLayout.PLAN_LEAD_DRAWS),
+            Word.total("plan_stepped_at", ConsumerLayout.PLAN_STEPPED_AT),
+            Word.natural("plan_notes", ConsumerLayout.PLAN_NOTES),
+            Word.total("least_reuse", ConsumerLayout.LEAST_REUSE),
+            Word.total("most_reuse", ConsumerLayout.MOST_REUSE),
+            Word.real("plan_supply", ConsumerLayout.PLAN_SUPPLY),
+            Word.real("plan_demand", ConsumerLayout.PLAN_DEMAND));
 
     public static final List<Word> CONSUMER_WORDS = Stream.concat(
                     OWN_CONSUMER_WORDS.stream(),

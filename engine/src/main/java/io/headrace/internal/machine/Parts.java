@@ -51,6 +51,7 @@ import io.headrace.internal.flow.StallWatch;
 import io.headrace.internal.flow.UpstreamWatch;
 import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.MalformedException;
+import io.headrace.internal.pace.Plans;
 import io.headrace.internal.samples.Ages;
 import io.headrace.internal.samples.Changes;
 import io.headrace.internal.samples.ConsumerState;
@@ -99,6 +100,7 @@ final class Parts {
     final PutGate gate;
     final ShortBatches shortBatches;
     final VoidVersions voidVersions;
+    final Plans plans;
 
     final RestoreCommand restore;
     private final Ages ages;
@@ -152,6 +154,7 @@ final class Parts {
                 stall,
                 changes,
                 clock);
+        plans = new Plans(tables, consumers, sessions, crews, gate, changes, clock);
 
         voidVersions = new VoidVersions(tables.catalog(), sessions);
         groupNumbers = new GroupNumbers(tables, occupancy, room);
@@ -268,13 +271,13 @@ final class Parts {
 
     private RestoreCommand addControls(Tables tables, Environment environment) {
         JobCommands job = new JobCommands(tables, voidVersions, changes, consumers, occupancy, upstream, explanations);
-        PlanCommands plans = new PlanCommands(consumers, gate, room, changes);
+        PlanCommands pacing = new PlanCommands(consumers, gate, room, plans);
         commands[CommandLayout.ADVANCE] = job::advance;
         commands[CommandLayout.JOIN] = job::join;
         commands[CommandLayout.FAIL] = job::fail;
         commands[CommandLayout.ABORT] = new AbortCommand(crews, departures, upstream);
-        commands[CommandLayout.PACE] = plans::pace;
-        commands[CommandLayout.REFILL] = plans::refill;
+        commands[CommandLayout.PACE] = pacing::pace;
+        commands[CommandLayout.REFILL] = pacing::refill;
         commands[CommandLayout.MEASURE] = new MeasureCommand(tables.catalog(), consumers, sessions, crews, clock);
         commands[CommandLayout.AWAIT] = (session, in, reply) -> session.has(CommandLayout.FOR_CHANGE)
                 ? job.awaitChange(session, in, reply)

@@ -72,6 +72,7 @@ public final class StateMachine implements CallHandler {
         parts.orphans.dropOverdue();
         parts.sweeps.dropAged();
         parts.restore.tidy();
+        parts.plans.review();
         parts.sweeps.run();
         parts.upstream.review();
         parts.crews.show();

@@ -183,6 +183,11 @@ public final class ConsumerState {
         return total.remaining();
     }
 
+    /** Oldest first, the newest samples can give no draw until others have filled their batch. */
+    public int inAShortBatch() {
+        return spec.select().isRandom() || spec.maxTokens().isPresent() ? 0 : remaining() % spec.batch();
+    }
+
     /** Whether it has samples that it would finish in time. One with no limit on reuse never does. */
     public boolean hasWorkLeft() {
         return remaining() > 0 && selector.quota() != Quota.NO_LIMIT;

@@ -119,9 +119,11 @@ public final class Sweeps {
             removeSteps(partitions.lingering().get(i));
         }
         for (ConsumerState consumer : consumers.all()) {
-            if (consumer.selector.takeNeedForReview()) {
-                retireSpent(consumer);
-            }
+            do {
+                if (consumer.selector.takeNeedForReview()) {
+                    retireSpent(consumer);
+                }
+            } while (consumer.table.quota().isDescending() && lowerQuota(consumer));
             long dueNs = consumer.selector.keepTime();
             if (dueNs != Selector.NEVER) {
                 clock.ringIn(dueNs - clock.nowNs());
@@ -216,6 +218,17 @@ public final class Sweeps {
                 }
             }
         }
+    }
+
+    private boolean lowerQuota(ConsumerState consumer) {
+        long next = QuotaDescent.next(consumer);
+        if (next == consumer.selector.quota()) {
+            return false;
+        }
+        consumer.table.quota().stepDownTo(next);
+        consumer.selector.refreshQuota();
+        journal.commit();
+        return true;
     }
 
     private void retireSpent(ConsumerState consumer) {

@@ -7,19 +7,37 @@ public final class Crew {
     private final Clock clock;
     private int members;
     private int waiting;
+    /** Those of the waiting that have nothing else to do. */
+    private int idle;
+
+    private long calls;
     private long countedToNs;
     private long waitedNs;
-    private double meanWaitedNs;
+    private double meanIdleNs;
 
     Crew(Clock clock, long waitedNs) {
         this.clock = clock;
         this.waitedNs = waitedNs;
     }
 
-    void change(int joined, int beganToWait) {
+    void change(int joined) {
         catchUp();
         members += joined;
-        waiting += beganToWait;
+    }
+
+    void countWait(int change, boolean isIdle) {
+        catchUp();
+        waiting += change;
+        idle += isIdle ? change : 0;
+    }
+
+    void countCall() {
+        calls++;
+    }
+
+    /** The puts or takes that this host has had. */
+    public long calls() {
+        return calls;
     }
 
     public int members() {
@@ -36,17 +54,17 @@ public final class Crew {
         return waitedNs;
     }
 
-    /** Of the average member, however many there were at each moment. */
-    public double meanWaitedNs() {
+    /** How long the average member has had nothing to do, however many there were at each moment. */
+    public double meanIdleNs() {
         catchUp();
-        return meanWaitedNs;
+        return meanIdleNs;
     }
 
     private void catchUp() {
         if (waiting > 0) {
             long passedNs = clock.nowNs() - countedToNs;
             waitedNs += waiting * passedNs;
-            meanWaitedNs += (double) waiting * passedNs / members;
+            meanIdleNs += (double) idle * passedNs / members;
         }
         countedToNs = clock.nowNs();
     }

@@ -2,8 +2,11 @@ package io.headrace.internal.session;
 
 import io.headrace.internal.env.Clock;
 import io.headrace.internal.layout.CatalogLayout;
+import io.headrace.internal.layout.CommandLayout;
 import io.headrace.internal.layout.ConsumerLayout;
+import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.table.ConsumerTable;
+import io.headrace.internal.table.Holds;
 import io.headrace.internal.table.Tables;
 import io.headrace.internal.table.Words;
 import io.headrace.spec.Limits;
@@ -18,6 +21,7 @@ public final class Crews {
     /** By place. */
     private final boolean[] isProducer = new boolean[Limits.CLIENTS];
 
+    private final boolean[] isFetchingAhead = new boolean[Limits.CLIENTS];
     private final long[] lastPutNs = new long[Limits.CLIENTS];
     private final long[] lastTakeNs = new long[Limits.CLIENTS];
 
@@ -61,9 +65,9 @@ public final class Crews {
 
     /** With 1 for a client that has connected, and -1 for one that has gone. */
     void count(Session session, int change) {
-        producers.change(isProducer(session) ? change : 0, 0);
+        producers.change(isProducer(session) ? change : 0);
         for (int consumer = 0; consumer < workers.length; consumer++) {
-            workers[consumer].change(session.row.worksFor(consumer) ? change : 0, 0);
+            workers[consumer].change(session.row.worksFor(consumer) ? change : 0);
         }
         isProducer[session.place] = false;
         lastTakeNs[session.place] = 0;
@@ -77,36 +81,57 @@ public final class Crews {
     }
 
     public void onPut(Session session) {
+        producers.countCall();
+        noteProducer(session);
+    }
+
+    private void noteProducer(Session session) {
         lastPutNs[session.place] = clock.nowNs();
         if (!isProducer(session)) {
             isProducer[session.place] = true;
-            producers.change(1, 0);
+            producers.change(1);
         }
     }
 
     public void onTake(Session session) {
         lastTakeNs[session.place] = clock.nowNs();
+        if (session.waiting() == null) {
+            workers[session.take.consumer()].countCall();
+        }
     }
 
     /** For a client's first take from a consumer. */
     public void enrol(Session session, int consumer) {
         session.row.noteWorksFor(consumer);
-        workers[consumer].change(1, 0);
+        workers[consumer].change(1);
         show();
     }
 
     /** With 1 for a call that has been parked, and -1 for one that is about not to be. */
     void countWait(Session session, Outcome reason, int change) {
         if (reason == Outcome.AWAIT_BATCH) {
-            workers[session.take.consumer()].change(0, change);
+            if (change > 0) {
+                isFetchingAhead[session.place] = session.has(CommandLayout.BACKGROUND) && holdsABatch(session);
+            }
+            workers[session.take.consumer()].countWait(change, !isFetchingAhead[session.place]);
             if (tables.hasConsumer(session.take.consumer())) {
                 show(session.take.consumer());
             }
         } else if (reason == Outcome.AWAIT_REFILL || (reason == Outcome.AWAIT_ROOM && !session.room.writesLater())) {
-            onPut(session);
-            producers.change(0, change);
+            noteProducer(session);
+            producers.countWait(change, true);
             tables.catalog().words().show(CatalogLayout.WAITING_PUTS, producers.waiting());
         }
+    }
+
+    /** Another thread is then at work on it, and its ack will have this take sent again. */
+    private boolean holdsABatch(Session session) {
+        Holds holds = tables.holds();
+        int hold = holds.first(session.place);
+        while (hold != CommandLayout.NO_HOLD && holds.kind(hold) != HoldLayout.BATCH) {
+            hold = holds.next(hold);
+        }
+        return hold != CommandLayout.NO_HOLD;
     }
 
     /** Call at every tick, since waits grow. */

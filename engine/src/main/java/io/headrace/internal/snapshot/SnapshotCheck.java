@@ -128,15 +128,7 @@ final class SnapshotCheck {
 
     private void checkTotals(Snapshot.Consumer consumer, IntToLongFunction drawsOf) {
         checkWords(SnapshotLayout.CONSUMER_WORDS, consumer::word);
-        long quota = consumer.word(ConsumerLayout.PLAN_QUOTA);
-        require(
-                quota == 0
-                        || Quota.isPlan(
-                                quota,
-                                Double.longBitsToDouble(consumer.word(ConsumerLayout.PLAN_RATE)),
-                                consumer.word(ConsumerLayout.PLAN_MOST_HELD),
-                                consumer.word(ConsumerLayout.PLAN_REFILL)),
-                "a wrong plan");
+        require(Quota.isSound(consumer::word), "a wrong plan");
         long remaining = 0;
         long draws = 0;
         for (int sample = 0; sample < samples; sample++) {
