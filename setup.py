@@ -13,6 +13,8 @@ from setuptools.errors import ExecError
 ROOT = Path(__file__).resolve().parent
 OPTIONS = ROOT / "jvm.options"
 LIBRARY = ROOT / "cli/target/launcher"
+BENCH = ROOT / "perf/python"
+RELAY_BENCH = ["installed.py", "harness.py", "relay.py", "redis_peer.py"]
 CODECS = ["lz4-java.jar", "snappy-java.jar", "zstd-jni.jar"]
 NATIVE = re.compile(r"\.(so|dll|dylib|a)$")
 LINUX = re.compile(r"linux/(amd64|x86_64|aarch64)/", re.IGNORECASE)
@@ -28,7 +30,7 @@ JAVA_MODULES = (
 def run(*command: str | Path) -> str:
     result = subprocess.run(command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, check=False)
     if result.returncode != 0:
-        raise ExecError(f"{result.stdout}\nCould not build the engine, which needs JDK 25 and Maven: see above.")
+        raise ExecError(f"{result.stdout}\nCould not build the engine: see above.")
     return result.stdout
 
 
@@ -47,6 +49,7 @@ class BuildWithEngine(build_py):  # type: ignore[misc]
             (runtime / "java").symlink_to(jdk)
             (runtime / OPTIONS.name).symlink_to(OPTIONS)
             (runtime / "lib").symlink_to(LIBRARY)
+            (runtime / "bench").symlink_to(BENCH)
         else:
             link_java(jdk, runtime / "java")
             shutil.copy(OPTIONS, runtime)
@@ -55,6 +58,9 @@ class BuildWithEngine(build_py):  # type: ignore[misc]
                 keep_linux_libraries(runtime / "lib" / codec)
                 shutil.copystat(LIBRARY / codec, runtime / "lib" / codec)
             archive_classes(runtime)
+            (runtime / "bench").mkdir()
+            for module in RELAY_BENCH:
+                shutil.copy(BENCH / module, runtime / "bench")
 
 
 def keep_linux_libraries(jar: Path) -> None:

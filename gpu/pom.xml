@@ -80,6 +80,7 @@
                 <include>io/headrace/allgather/**</include>
                 <include>io/headrace/gpu/**</include>
                 <include>io/headrace/testing/Background.java</include>
+                <include>io/headrace/testing/Eventually.java</include>
                 <include>io/headrace/testing/PeerProcess.java</include>
                 <include>io/headrace/testing/Programs.java</include>
                 <include>io/headrace/testing/RedisServer.java</include>

@@ -1,4 +1,6 @@
-# Sourced by the launchers. find_jdk exports JAVA_HOME as a JDK 25 or later, or says how to get one and fails.
+# Sourced by the launchers. What the machine lacks is fetched into the user's cache, and nothing else is changed.
+
+toolchain=${XDG_CACHE_HOME:-${HOME:-}/.cache}/headrace/toolchain
 
 is_recent_jdk() {
     local major
@@ -7,22 +9,28 @@ is_recent_jdk() {
     [ "${major:-0}" -ge 25 ]
 }
 
+fetch_toolchain() {
+    "$(dirname "${BASH_SOURCE[0]}")/fetch-toolchain" "$toolchain" </dev/null >&2 && return 0
+    cat >&2 <<'MESSAGE'
+Headrace builds with JDK 25 and Maven, and could not fetch them, which needs the network and Python 3.10 with venv.
+Install them, for example with
+    sudo apt install openjdk-25-jdk-headless maven
+    conda install -c conda-forge openjdk=25 maven
+or set JAVA_HOME to a JDK that you have, and put mvn on the PATH.
+MESSAGE
+    return 1
+}
+
+# Exports JAVA_HOME as a JDK 25 or later.
 find_jdk() {
     local on_path candidate
     on_path=$(readlink -f "$(command -v javac)" 2>/dev/null) || true
     for candidate in "${JAVA_HOME:-}" "${on_path%/bin/javac}" /usr/lib/jvm/* /opt/java/* \
-        "${HOME:-}"/.sdkman/candidates/java/* "${HOME:-}"/.jdks/* "${CONDA_PREFIX:-}/lib/jvm" \
-        "${XDG_CACHE_HOME:-${HOME:-}/.cache}/headrace/jdk/lib/jvm"; do
+        "${HOME:-}"/.sdkman/candidates/java/* "${HOME:-}"/.jdks/* "${CONDA_PREFIX:-}/lib/jvm"; do
         if is_recent_jdk "$candidate"; then
             export JAVA_HOME=$candidate
             return 0
         fi
     done
-    cat >&2 <<'MESSAGE'
-Headrace needs JDK 25 or later, and found none. Install one, for example with
-    sudo apt install openjdk-25-jdk-headless
-    conda install -c conda-forge openjdk=25
-or set JAVA_HOME to one that you have.
-MESSAGE
-    return 1
+    fetch_toolchain && export JAVA_HOME=$toolchain/lib/jvm
 }

@@ -1,12 +1,13 @@
 """The shapes, the timing and the results that the workloads share."""
 
 import contextlib
+import json
 import os
 import statistics
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -67,6 +68,20 @@ class Result:
         )
 
 
+Workload = Callable[[list[Shape]], Iterator[Result]]
+
+
+def shape_by_shape(run: Callable[[Shape], Result | None]) -> Workload:
+    def run_each(shapes: list[Shape]) -> Iterator[Result]:
+        for shape in shapes:
+            if result := run(shape):
+                yield result
+            else:
+                note(f"{shape.name}: no peer is installed, so there is no result")
+
+    return run_each
+
+
 def judge(
     workload: str, shape: Shape, figure: float, baseline: float, target: float, *, unit: str, against: str
 ) -> Result:
@@ -76,6 +91,18 @@ def judge(
 
 def note(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
+
+
+def report(results: Iterable[Result], *, as_json: bool) -> None:
+    rows, out = [], sys.stdout
+    with contextlib.redirect_stdout(sys.stderr):  # The peers log there.
+        for result in results:
+            if as_json:
+                rows.append(asdict(result))
+            else:
+                print(result, file=out, flush=True)
+    if as_json:
+        print(json.dumps(rows))
 
 
 @contextlib.contextmanager

@@ -1,11 +1,6 @@
 """Times the Python client beside its floors and peers. A missed target is a result, not a failure."""
 
 import argparse
-import contextlib
-import dataclasses
-import json
-import sys
-from collections.abc import Callable, Iterator
 
 import cold
 import create
@@ -20,20 +15,7 @@ import soak
 import table
 import transitions
 import verl_step
-from harness import SHAPES, Result, Shape, note
-
-Workload = Callable[[list[Shape]], Iterator[Result]]
-
-
-def shape_by_shape(run: Callable[[Shape], Result | None]) -> Workload:
-    def run_each(shapes: list[Shape]) -> Iterator[Result]:
-        for shape in shapes:
-            if result := run(shape):
-                yield result
-            else:
-                note(f"{shape.name}: no peer is installed, so there is no result")
-
-    return run_each
+from harness import SHAPES, Shape, Workload, report, shape_by_shape
 
 
 def named(*names: str) -> dict[str, Shape]:
@@ -70,16 +52,7 @@ def main() -> None:
         if options.shape not in {None, *shapes}:
             parser.error(f"{options.workload} runs with {list(shapes)}, not {options.shape}")
         results = run([shape for name, shape in shapes.items() if options.shape in {None, name}])
-
-    rows, out = [], sys.stdout
-    with contextlib.redirect_stdout(sys.stderr):  # The peers log there.
-        for result in results:
-            if options.json:
-                rows.append(dataclasses.asdict(result))
-            else:
-                print(result, file=out, flush=True)
-    if options.json:
-        print(json.dumps(rows))
+    report(results, as_json=options.json)
 
 
 if __name__ == "__main__":

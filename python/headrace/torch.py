@@ -18,6 +18,7 @@ from headrace._transport._background import Runner
 from headrace._transport._commands import Wanted
 from headrace._values import _cuda
 from headrace._values._padding import Length, Pad
+from headrace._values._side_stream import SideStream
 from headrace._values._to_torch import Fill
 
 __all__ = ["Dataset", "Item"]
@@ -27,7 +28,8 @@ class Dataset(IterableDataset[Item]):  # type: ignore[misc,unused-ignore]
     """Yields an `Item` for each of a consumer's batches, while a thread prepares the next.
 
     An item is the dict of `batch.torch(device, fill=fill, pad=pad, length=length)`. It also has the batch's `ids`,
-    `keys`, `groups`, `versions`, `step`, `ack` and `minibatches`.
+    `keys`, `groups`, `versions`, `step`, `ack` and `minibatches`. Copies to a GPU run on a stream of their own, and an
+    item is ready for the stream that is current when the loop asks for it.
 
     A batch is acked when the loop asks for the next, even if `islice` then ends it, or takes a snapshot after reading
     the item. The one prepared is checked, and replaced if any of it has gone stale or been dropped or cleared.
@@ -75,6 +77,7 @@ class Dataset(IterableDataset[Item]):  # type: ignore[misc,unused-ignore]
             nonlocal has_had_end
             item = self._prepare(device, confirms=has_had_end)
             has_had_end |= item is None
+            copies.end_batch()
             return item
 
         def count_this_step(thread: threading.Thread) -> None:
@@ -88,6 +91,8 @@ class Dataset(IterableDataset[Item]):  # type: ignore[misc,unused-ignore]
         try:
             if threading.current_thread() is not threading.main_thread():
                 attachment.delegate(helper.result())
+            # It pins the store's memory, which must not count against a batch's `ack_timeout`.
+            copies = runner.submit(lambda: SideStream(device, attachment.uploader)).result()
             while True:
                 # A worker that holds a batch is not kept waiting for others' to come back, so its end is not final.
                 if (item := ahead.renewed()) is None:
@@ -95,6 +100,7 @@ class Dataset(IterableDataset[Item]):  # type: ignore[misc,unused-ignore]
                     if (item := ahead.result()) is None:
                         return
                 use, asked_at = item._use, _call_stack.position()
+                copies.hand_over(dict.values(item))
                 ahead.begin(prepare)
                 use.batch._hold.is_seen = True
                 try:

@@ -4,16 +4,16 @@ import os
 import subprocess
 from pathlib import Path
 
-_RUNTIME = Path(__file__).parents[1] / "_runtime"
+RUNTIME = Path(__file__).parents[1] / "_runtime"
 # Settings meant for other programs, which could slow a JVM or keep it from starting.
 _NOT_INHERITED = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "LD_PRELOAD")
 
 
 def java_command(main_class: str, *options: str) -> list[str]:
-    jars = sorted(map(str, _RUNTIME.glob("lib/*.jar")))
+    jars = sorted(map(str, RUNTIME.glob("lib/*.jar")))
     return [
-        f"{_RUNTIME}/java/bin/java",
-        f"@{_RUNTIME}/jvm.options",
+        f"{RUNTIME}/java/bin/java",
+        f"@{RUNTIME}/jvm.options",
         "-XX:+UseSerialGC",
         # Otherwise it reserves 1 GiB of addresses for classes.
         "-XX:CompressedClassSpaceSize=64m",
@@ -30,9 +30,9 @@ def _archive_options(jars: list[str]) -> list[str]:
 
     If they cannot be given those again, the JVM starts without it.
     """
-    archive = _RUNTIME / "lib/classes.jsa"
+    archive = RUNTIME / "lib/classes.jsa"
     try:
-        built = int((_RUNTIME / "lib/jar-time").read_text())
+        built = int((RUNTIME / "lib/jar-time").read_text())
         for jar in map(Path, jars):
             if jar.stat().st_mtime != built:
                 os.utime(jar, (built, built))

@@ -1,5 +1,6 @@
 """Copies to a GPU, straight from the store's memory where the driver will pin it."""
 
+import _thread
 import contextlib
 import ctypes
 import logging
@@ -32,38 +33,21 @@ def resolve(device: "torch.device | str | int | None") -> "torch.device":
 
 
 class Uploader:
-    """Pins the writable mapping of a store, when it is first copied from. Any thread."""
+    """Copies from the writable mapping of a store, once that is pinned. Any thread."""
 
     def __init__(self, slab: _core.Slab | None) -> None:
         self._start, self._views_start, self._bytes = (0, 0, 0) if slab is None else slab.extent()
-        self._lock = threading.RLock()
-        self._may_pin = True
+        self._pinning_lock = threading.RLock()
+        self._copying_lock = threading.RLock()
+        self._may_pin = slab is not None
+        self._is_closed = False
         self._pinning: contextlib.ExitStack | None = None
 
-    def upload(self, array: NDArray[Any], device: "torch.device") -> "torch.Tensor":
-        """Returns when the copy has ended, so that the batch can be acked."""
-        import torch  # noqa: PLC0415
-
-        if array.size == 0:
-            return torch.from_numpy(array.copy()).to(device)
-        array = np.require(array, requirements="C")
-        address = array.ctypes.data
-        offset = address - self._views_start
-        with self._lock:
-            if 0 <= offset < self._bytes and self._is_pinned(device.index):
-                return _tensor_at(self._start + offset, array).to(device)
-        return _tensor_at(address, array).pin_memory().to(device)
-
-    def close(self) -> None:
-        """Call before the mapping changes, or the device would go on reading the old pages."""
-        with self._lock:
-            pinning, self._pinning, self._may_pin = self._pinning, None, False
-            if pinning is not None:
-                with contextlib.suppress(OSError):  # A failed kernel fails every later call, and the store must close.
-                    pinning.close()
-
-    def _is_pinned(self, ordinal: int) -> bool:
-        if self._may_pin:
+    def pin(self, ordinal: int) -> None:
+        """Slow for a large store. Never on the main thread, where Ctrl-C could lose the record of what to undo."""
+        with self._pinning_lock:
+            if not self._may_pin:
+                return
             self._may_pin = False
             try:
                 self._pinning = _pin(self._start, self._bytes, ordinal)
@@ -73,7 +57,34 @@ class Uploader:
                     " memory, which is slower",
                     refusal,
                 )
-        return self._pinning is not None
+            if self._is_closed:  # The close may have been interrupted while it waited.
+                self.close()
+
+    def upload(self, array: NDArray[Any], device: "torch.device") -> "torch.Tensor":
+        """Returns when the copy has ended, so that the batch can be acked. It does not wait for the pinning."""
+        import torch  # noqa: PLC0415
+
+        if array.size == 0:
+            return torch.from_numpy(array.copy()).to(device)
+        array = np.require(array, requirements="C")
+        address = array.ctypes.data
+        offset = address - self._views_start
+        if 0 <= offset < self._bytes:
+            with self._copying_lock:
+                if self._pinning is not None:
+                    return _tensor_at(self._start + offset, array).to(device)
+            if self._may_pin:
+                _thread.start_new_thread(self.pin, (device.index,))
+        return _tensor_at(address, array).pin_memory().to(device)
+
+    def close(self) -> None:
+        """Call before the mapping changes, or the device would go on reading the old pages."""
+        self._is_closed, self._may_pin = True, False
+        with self._pinning_lock, self._copying_lock:
+            pinning, self._pinning = self._pinning, None
+            if pinning is not None:
+                with contextlib.suppress(OSError):  # A failed kernel fails every later call, and the store must close.
+                    pinning.close()
 
 
 def _tensor_at(address: int, like: NDArray[Any]) -> "torch.Tensor":

@@ -4,6 +4,8 @@
  * - Queued work runs only when its stream or event is waited on, or has been polled three times.
  * - Device addresses cannot be read by the CPU, are never reused, and start out as garbage.
  * - Memory is limited.
+ * - The device sees registered host memory only if it was mapped, and then at another address than the host does.
+ * - Pinning, and a wait for an event, last for as long as a test says.
  * - A wrong context, a dead handle, a double registration, and memory that is freed or unpinned under a copy are faults.
  *
  * It lacks cuCtxSynchronize and cuMemFree, which wait for the whole device: calling a missing function ends the process.
@@ -14,6 +16,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     SUCCESS = 0,
@@ -29,7 +32,7 @@ enum {
     NOT_REGISTERED = 713,
     NOT_SUPPORTED = 801,
 };
-enum { DEVICES = 2, STACK_DEPTH = 8, POLLS_UNTIL_READY = 3, GARBAGE = 0xA5 };
+enum { DEVICES = 2, STACK_DEPTH = 8, POLLS_UNTIL_READY = 3, GARBAGE = 0xA5, REGISTER_DEVICEMAP = 2 };
 
 typedef struct Context Context;
 typedef struct Stream Stream;
@@ -40,7 +43,7 @@ typedef struct Range {
     size_t bytes;
     Context *context;
     char *backing;
-    bool is_ready, is_freed;
+    bool is_ready, is_freed, is_mapped;
     int64_t uploaded_bytes;
     struct Range *next;
 } Range;
@@ -79,10 +82,12 @@ struct Context {
 };
 
 /* The tests read and set these. */
-int64_t double_faults, double_objects, double_queued_copies, double_pageable_bytes;
+int64_t double_faults, double_objects, double_queued_copies, double_pageable_bytes, double_default_stream_copies;
 int64_t double_device_bytes = INT64_MAX, double_largest_registration = INT64_MAX;
+/* While one of the first two is set, those calls do not return. The last counts the threads that are in them. */
+_Atomic int64_t double_stalls_pinning, double_stalls_events, double_stalled;
 
-static const uintptr_t DEVICE_SPACE = (uintptr_t)1 << 60;
+static const uintptr_t DEVICE_SPACE = (uintptr_t)1 << 60, MAPPED_SPACE = (uintptr_t)1 << 61;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static bool is_initialized;
 static Context contexts[DEVICES];
@@ -120,6 +125,16 @@ static int fault(int result, const char *function, const char *what) {
     if (stream == NULL) stream = context->default_stream; \
     REQUIRE_OWN(stream)
 
+static void stall_while(const _Atomic int64_t *is_set) {
+    if (*is_set) {
+        double_stalled++;
+        while (*is_set) {
+            usleep(1000);
+        }
+        double_stalled--;
+    }
+}
+
 static void count_object(Context *context, int change) {
     context->objects += change;
     double_objects += change;
@@ -133,6 +148,7 @@ static Range *range_holding(Range *ranges, uintptr_t start, size_t bytes) {
 }
 
 static bool overlaps(const Range *range, uintptr_t start, size_t bytes) {
+    start &= ~MAPPED_SPACE;
     return start < range->start + range->bytes && range->start < start + bytes;
 }
 
@@ -170,6 +186,9 @@ static int enqueue(Stream *stream, Work work) {
 static char *bytes_at(uintptr_t address, size_t bytes) {
     if (address < DEVICE_SPACE) {
         return (char *)address;
+    }
+    if (address >= MAPPED_SPACE) {
+        return (char *)(address - MAPPED_SPACE);
     }
     Range *range = range_holding(allocations, address, bytes);
     return range == NULL || !range->is_ready ? NULL : range->backing + (address - range->start);
@@ -223,6 +242,11 @@ static bool is_under_a_copy(const Range *range) {
 }
 
 static int check_end(Context *context, uintptr_t address, size_t bytes, bool is_on_device, bool is_source) {
+    if (is_on_device && address >= MAPPED_SPACE) {
+        const Range *range = range_holding(registrations, address - MAPPED_SPACE, bytes);
+        REQUIRE(range != NULL && range->is_mapped, INVALID_VALUE, "not inside a mapped registration");
+        return SUCCESS;
+    }
     if (is_on_device) {
         const Range *range = range_holding(allocations, address, bytes);
         REQUIRE(range != NULL && !range->is_freed, INVALID_VALUE, "not inside a live device allocation");
@@ -249,6 +273,7 @@ static int copy(uintptr_t to, bool to_device, uintptr_t from, bool from_device, 
         return result;
     }
     double_queued_copies++;
+    double_default_stream_copies += stream == context->default_stream;
     return enqueue(stream, (Work){.kind = COPY, .to = to, .from = from, .bytes = bytes});
 }
 
@@ -263,6 +288,11 @@ int cuInit(unsigned flags) {
     LOCKED;
     REQUIRE(flags == 0, INVALID_VALUE, "flags");
     is_initialized = true;
+    return SUCCESS;
+}
+
+int cuDriverGetVersion(int *version) {
+    *version = 12060;
     return SUCCESS;
 }
 
@@ -348,6 +378,7 @@ int cuMemFreeAsync(uintptr_t address, Stream *stream) {
 }
 
 int cuMemHostRegister_v2(void *start, size_t bytes, unsigned flags) {
+    stall_while(&double_stalls_pinning);
     ENTER_CONTEXT;
     REQUIRE(start != NULL && bytes > 0 && flags < 16, INVALID_VALUE, "an empty range, or unknown flags");
     for (const Range *range = registrations; range != NULL; range = range->next) {
@@ -356,7 +387,15 @@ int cuMemHostRegister_v2(void *start, size_t bytes, unsigned flags) {
     if ((int64_t)bytes > double_largest_registration) {
         return NOT_SUPPORTED;
     }
-    add_range(&registrations, context, (uintptr_t)start, bytes);
+    add_range(&registrations, context, (uintptr_t)start, bytes)->is_mapped = flags & REGISTER_DEVICEMAP;
+    return SUCCESS;
+}
+
+int cuMemHostGetDevicePointer_v2(uintptr_t *address, void *start, unsigned flags) {
+    ENTER_CONTEXT;
+    const Range *range = range_holding(registrations, (uintptr_t)start, 1);
+    REQUIRE(range != NULL && range->is_mapped && flags == 0, INVALID_VALUE, "not registered as mapped, or flags");
+    *address = MAPPED_SPACE + (uintptr_t)start;
     return SUCCESS;
 }
 
@@ -439,6 +478,7 @@ int cuEventQuery(Event *event) {
 }
 
 int cuEventSynchronize(Event *event) {
+    stall_while(&double_stalls_events);
     ENTER_CONTEXT;
     REQUIRE_OWN(event);
     return run_until(event->stream, event->position);

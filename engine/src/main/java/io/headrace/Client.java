@@ -19,6 +19,7 @@ import io.headrace.spec.Field;
 import io.headrace.spec.StoreSpec;
 import io.headrace.value.ArrayValue;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.BitSet;
@@ -404,6 +405,11 @@ public final class Client implements AutoCloseable {
     /** Every field whose type is fixed, by declaration or by a write. */
     public Map<String, Field> fields() {
         return attachment.fields();
+    }
+
+    /** The read-only memory that {@linkplain Column#isShared shared} columns lie in, to pin. Null for a remote client. */
+    public @Nullable MemorySegment sharedMemory() {
+        return attachment.isRemote() ? null : attachment.readOnlySlab();
     }
 
     public Stats stats() {

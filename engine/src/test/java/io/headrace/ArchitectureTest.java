@@ -142,6 +142,11 @@ class ArchitectureTest {
     }
 
     @Test
+    void theChecksOfTheMachineKnowNothingOfTheStore() {
+        assertUsesOnly("io.headrace.system", "io.headrace.spec");
+    }
+
+    @Test
     void theCodecKnowsNothingOfTheStore() {
         assertUsesOnly("io.headrace.value", "io.headrace.spec", ERROR);
     }

@@ -3,6 +3,7 @@ package io.headrace.cli;
 import io.headrace.cli.console.Console;
 import io.headrace.cli.console.Signals;
 import io.headrace.cli.demo.DemoCommand;
+import io.headrace.cli.doctor.DoctorCommand;
 import io.headrace.cli.export.ExportCommand;
 import io.headrace.cli.lease.LeaseCommand;
 import io.headrace.cli.load.LoadCommand;
@@ -70,6 +71,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             RestoreCommand.class,
             ListCommand.class,
             RemoveCommand.class,
+            DoctorCommand.class,
             PlanCommand.class,
             LeaseCommand.class
         })

@@ -22,11 +22,11 @@ public final class Communicator implements AutoCloseable {
     private final int worldSize;
     private final boolean sendsThroughSharedMemory;
 
-    private Communicator(int rank, int worldSize, Links links) {
+    private Communicator(int rank, int worldSize, Links links, Duration sendTimeout) {
         this.rank = rank;
         this.worldSize = worldSize;
         sendsThroughSharedMemory = links.sendsThroughSharedMemory();
-        progress = new Progress(new Ring(rank, worldSize, links), links);
+        progress = new Progress(new Ring(rank, worldSize, links, sendTimeout), links);
     }
 
     /** The rendezvous is used only while connecting, under the keys that begin with {@code communicator/}. */
@@ -63,6 +63,7 @@ public final class Communicator implements AutoCloseable {
         private final int worldSize;
         private InetAddress address = InetAddress.getLoopbackAddress();
         private boolean sharesMemory = true;
+        private Duration sendTimeout = Duration.ofMinutes(10);
 
         private Builder(Rendezvous rendezvous, int rank, int worldSize) {
             this.rendezvous = rendezvous;
@@ -87,6 +88,18 @@ public final class Communicator implements AutoCloseable {
         }
 
         /**
+         * How long the next rank may read nothing of what this one has for it, as when its process is stopped. Then all
+         * operations fail, as if it had died. By default, 10 minutes.
+         */
+        public Builder sendTimeout(Duration timeout) {
+            if (!timeout.isPositive()) {
+                throw new BadInputException("a send timeout must be more than 0, and this one is " + timeout);
+            }
+            sendTimeout = timeout;
+            return this;
+        }
+
+        /**
          * Waits for every rank, and joins the ring.
          *
          * @throws io.headrace.error.TimedOutException naming the ranks that have not come
@@ -94,7 +107,7 @@ public final class Communicator implements AutoCloseable {
         public Communicator connect(Duration timeout) {
             JvmFlags.requireAgrona();
             Links links = new Introductions(rendezvous, rank, worldSize, timeout).join(address, sharesMemory);
-            return new Communicator(rank, worldSize, links);
+            return new Communicator(rank, worldSize, links, sendTimeout);
         }
     }
 }

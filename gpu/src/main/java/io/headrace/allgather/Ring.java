@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.headrace.internal.layout.MalformedException;
 import io.headrace.internal.link.Links;
 import io.headrace.internal.os.Resources;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,13 +28,13 @@ final class Ring implements AutoCloseable {
 
     private boolean hasPostedEnd;
 
-    Ring(int rank, int worldSize, Links links) {
+    Ring(int rank, int worldSize, Links links, Duration sendTimeout) {
         this.rank = rank;
         this.worldSize = worldSize;
         next = (rank + 1) % worldSize;
         previous = Math.floorMod(rank - 1, worldSize);
         operations = new Operations(worldSize, next);
-        sender = new Sender(this, links.toNext(), scratch.memory(Sender.SCRATCH_BYTES));
+        sender = new Sender(this, links.toNext(), scratch.memory(Sender.SCRATCH_BYTES), sendTimeout);
         receiver = new Receiver(this, links.fromPrevious(), scratch.memory(Receiver.SCRATCH_BYTES));
     }
 
@@ -153,6 +154,11 @@ final class Ring implements AutoCloseable {
     void settle(Operation operation) {
         operation.pending--;
         review(operation);
+    }
+
+    /** The others hear of it only if that rank reads again. */
+    void onNextStalled(long timeoutMs) {
+        leave("rank " + next + " has read nothing from rank " + rank + " for " + timeoutMs + " ms (`sendTimeout`)");
     }
 
     void onPreviousLost() {

@@ -5,6 +5,7 @@ import io.headrace.gpu.Buffer;
 import io.headrace.gpu.Tier;
 import io.headrace.internal.link.Pipe;
 import io.headrace.internal.os.Region;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -50,6 +51,7 @@ final class Sender {
 
     private final Ring ring;
     private final Pipe pipe;
+    private final Stall stall;
     private final Deque<Part> turns = new ArrayDeque<>();
     private final Deque<Outgoing> queue = new ArrayDeque<>();
     private long queuedBytes;
@@ -61,7 +63,8 @@ final class Sender {
     /** Of the gathered bytes and then the large payload. */
     private int writtenBytes;
 
-    Sender(Ring ring, Pipe pipe, Region scratch) {
+    Sender(Ring ring, Pipe pipe, Region scratch, Duration timeout) {
+        stall = new Stall(timeout);
         this.ring = ring;
         this.pipe = pipe;
         gathered = scratch;
@@ -228,6 +231,11 @@ final class Sender {
         int work = writtenBytes - before;
         if (writtenBytes == gatheredBytes + largeBytes) {
             land();
+        }
+        if (work > 0) {
+            stall.end();
+        } else if (stall.passesLimit()) {
+            ring.onNextStalled(stall.limitMs());
         }
         return work;
     }

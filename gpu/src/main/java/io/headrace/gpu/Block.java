@@ -20,13 +20,20 @@ final class Block {
     final Tier tier;
     /** On the device, only its address and size may be used. */
     final MemorySegment memory;
+    /** Where kernels find it, on the device or pinned. */
+    final long kernelAddress;
 
     private final Runnable release;
     private @Nullable Event lastUse;
     private boolean busy;
 
     private Block(Tier tier, MemorySegment memory, Runnable release) {
+        this(tier, memory, memory.address(), release);
+    }
+
+    private Block(Tier tier, MemorySegment memory, long kernelAddress, Runnable release) {
         this.tier = tier;
+        this.kernelAddress = kernelAddress;
         this.memory = memory;
         this.release = release;
     }
@@ -46,11 +53,12 @@ final class Block {
         if (mapped == null) {
             return null;
         }
-        if (device.pin(mapped.memory) != null) {
+        long kernelAddress = device.pinForKernels(mapped.memory);
+        if (kernelAddress == 0) {
             mapped.free();
             return null;
         }
-        return new Block(Tier.PINNED, mapped.memory, () -> {
+        return new Block(Tier.PINNED, mapped.memory, kernelAddress, () -> {
             device.unpin(mapped.memory);
             mapped.free();
         });

@@ -110,14 +110,14 @@ public final class Buffer implements AutoCloseable {
      * wait for earlier work on the buffer. The buffer does not move during the call; nest calls for more buffers.
      *
      * @param stream a {@code CUstream} or {@code cudaStream_t} of the device's primary context, or 0 for the default
-     * @param work is given the buffer's address, which it must not keep
+     * @param work is given the address at which the device sees the buffer, which it must not keep
      * @throws IllegalStateException if the buffer is in plain host memory
      */
     public void useOn(long stream, LongConsumer work) {
         Stream borrowed = Stream.borrow(resource.copier().device, stream);
         Block used = beginUse(borrowed);
         try {
-            work.accept(used.memory.address());
+            work.accept(used.kernelAddress);
         } finally {
             endUse(used, borrowed);
         }

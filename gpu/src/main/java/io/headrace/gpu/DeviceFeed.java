@@ -25,7 +25,10 @@ public final class DeviceFeed implements AutoCloseable {
     private @Nullable RuntimeException failureAhead;
     private boolean closed;
 
-    /** The resource needs a device, with room for two batches if copies are to overlap with their use. */
+    /**
+     * Pins the store's memory, which is slow for a large one, so that no batch's {@code ack_timeout} is spent on it. The
+     * resource needs a device, with room for two batches if copies are to overlap with their use.
+     */
     public DeviceFeed(Client client, String consumer, BufferResource resource) {
         this(client, Source.of(consumer), resource);
     }
@@ -36,7 +39,7 @@ public final class DeviceFeed implements AutoCloseable {
         client.batches(source).close();
         this.client = client;
         this.source = source;
-        uploader = new Uploader(resource);
+        uploader = new Uploader(resource, client.sharedMemory());
     }
 
     /**

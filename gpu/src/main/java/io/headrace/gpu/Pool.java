@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One tier's budget, and its spare blocks. Used and spare blocks together never pass the budget, nor twice the peak.
+ * Freeing a block waits for the device, and so is done without the lock.
  */
 final class Pool {
     /** A spare block is reused for a buffer that it exceeds by at most this fraction. */
@@ -27,6 +28,9 @@ final class Pool {
     private final NavigableMap<Long, SequencedSet<Block>> spareByCapacity = new TreeMap<>();
     private final SequencedSet<Block> spareByAge = new LinkedHashSet<>();
     private long spareBytes;
+    /** In blocks that are no longer spare, and not yet freed. */
+    private long leavingBytes;
+
     private long usedBytes;
     private long peakBytes;
 
@@ -65,8 +69,12 @@ final class Pool {
     /** Turns reserved bytes into a block. If the machine has no room it returns null, and they stay reserved. */
     @Nullable
     Block take(long bytes) {
-        Block block = bytes == 0 ? Block.empty(tier) : takeSpareOrMakeRoom(bytes);
-        block = block == null ? allocator.allocate(bytes) : block;
+        Block block = bytes == 0 ? Block.empty(tier) : takeSpare(bytes);
+        if (block != null) {
+            return block;
+        }
+        trimTo(mostUnusedBytes());
+        block = allocator.allocate(bytes);
         return block == null && trimTo(0) ? allocator.allocate(bytes) : block;
     }
 
@@ -81,16 +89,54 @@ final class Pool {
         }
     }
 
-    /** Frees the oldest spare blocks, and returns whether there were any to free. */
-    synchronized boolean trimTo(long mostSpareBytes) {
-        boolean trims = spareBytes > mostSpareBytes;
-        while (spareBytes > mostSpareBytes) {
-            remove(spareByAge.getFirst()).free();
+    /** Frees the oldest spare blocks, or waits for the thread that is doing so. Returns whether there were any. */
+    boolean trimTo(long mostUnusedBytes) {
+        boolean trims = unusedBytes() > mostUnusedBytes;
+        for (Block block = nextToFree(mostUnusedBytes); block != null; block = nextToFree(mostUnusedBytes)) {
+            try {
+                block.free();
+            } finally {
+                onFreed(block);
+            }
         }
         return trims;
     }
 
-    private synchronized @Nullable Block takeSpareOrMakeRoom(long bytes) {
+    private synchronized long unusedBytes() {
+        return spareBytes + leavingBytes;
+    }
+
+    private synchronized long mostUnusedBytes() {
+        return (peakBytes > budgetBytes / 2 ? budgetBytes : 2 * peakBytes) - usedBytes;
+    }
+
+    /** Null once no more than so much is unused. */
+    private synchronized @Nullable Block nextToFree(long mostUnusedBytes) {
+        boolean isInterrupted = false;
+        while (spareBytes == 0 && leavingBytes > mostUnusedBytes) {
+            try {
+                wait();
+            } catch (InterruptedException _) {
+                isInterrupted = true;
+            }
+        }
+        if (isInterrupted) {
+            Thread.currentThread().interrupt();
+        }
+        if (unusedBytes() <= mostUnusedBytes) {
+            return null;
+        }
+        Block oldest = remove(spareByAge.getFirst());
+        leavingBytes += oldest.capacity();
+        return oldest;
+    }
+
+    private synchronized void onFreed(Block block) {
+        leavingBytes -= block.capacity();
+        notifyAll();
+    }
+
+    private synchronized @Nullable Block takeSpare(long bytes) {
         Map.Entry<Long, SequencedSet<Block>> nearest = spareByCapacity.ceilingEntry(bytes);
         if (nearest != null) {
             long slack = nearest.getKey() - bytes;
@@ -98,7 +144,6 @@ final class Pool {
                 return remove(nearest.getValue().getLast());
             }
         }
-        trimTo((peakBytes > budgetBytes / 2 ? budgetBytes : 2 * peakBytes) - usedBytes);
         return null;
     }
 

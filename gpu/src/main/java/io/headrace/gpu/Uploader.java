@@ -20,13 +20,14 @@ final class Uploader implements AutoCloseable {
     }
 
     private final BufferResource resource;
-    private final int ordinal;
     private @Nullable PinnedSlab slab;
     private @Nullable Buffer staging;
 
-    Uploader(BufferResource resource) {
+    /** @param storeMemory null for a remote store */
+    Uploader(BufferResource resource, @Nullable MemorySegment storeMemory) {
         this.resource = resource;
-        ordinal = resource.copier().device.ordinal();
+        int ordinal = resource.copier().device.ordinal();
+        slab = storeMemory == null ? null : PinnedSlab.open(storeMemory, ordinal);
     }
 
     /** The batch must stay held until the buffer is idle. If this throws, no copy is under way. */
@@ -36,7 +37,7 @@ final class Uploader implements AutoCloseable {
         List<Run> scattered = new ArrayList<>();
         columns.forEach((name, place) -> {
             Column column = batch.column(name);
-            boolean isPinned = column.isShared() && pin(column.memory());
+            boolean isPinned = column.isShared() && slab != null && slab.isPinned;
             Runs.forEach(column, place, batch.size(), (values, offset) -> {
                 boolean isDirect = isPinned && (column.isPacked() || values.byteSize() >= LEAST_DIRECT_BYTES);
                 (isDirect ? direct : scattered).add(new Run(values, offset));
@@ -53,13 +54,6 @@ final class Uploader implements AutoCloseable {
             }
             throw e;
         }
-    }
-
-    private boolean pin(MemorySegment memory) {
-        if (slab == null) {
-            slab = PinnedSlab.open(memory, ordinal);
-        }
-        return slab.isPinned;
     }
 
     /** Gathers the runs, and makes one copy of each stretch of them that is unbroken in the target. */

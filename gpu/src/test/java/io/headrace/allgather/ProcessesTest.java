@@ -13,8 +13,11 @@ import io.headrace.gpu.Tier;
 import io.headrace.gpu.testing.Contents;
 import io.headrace.rendezvous.Rendezvous;
 import io.headrace.testing.Background;
+import io.headrace.testing.Eventually;
 import io.headrace.testing.PeerProcess;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -80,6 +83,31 @@ class ProcessesTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"127.0.0.1", "tcp"})
+    void aRankThatStopsReadingFailsItsSenderInTime(String link) throws Exception {
+        try (var victim = new PeerProcess(RankMain.class, directory, 1, 2, link, "stalls");
+                Rendezvous rendezvous = Rendezvous.open(directory, "job/");
+                BufferResource resource = BufferResource.builder().build();
+                Communicator communicator = Communicator.builder(rendezvous, 0, 2)
+                        .sendTimeout(Duration.ofMillis(200))
+                        .connect(PATIENCE)) {
+            Rank rank = new Rank(communicator, resource);
+            assertThat(victim.readLine()).isEqualTo("inserted");
+            try (AllGather gather = rank.start(0)) {
+                Eventually.holds("its chunk is coming", () -> resource.usedBytes(Tier.HOST) > 0);
+                victim.pause();
+                rank.give(gather, Tier.HOST, 0, 48 * Contents.MIB);
+
+                assertThatThrownBy(() -> gather.waitAndExtract(true, PATIENCE))
+                        .isInstanceOf(UpstreamLostException.class)
+                        .hasMessageEndingWith("rank 1 has read nothing from rank 0 for 200 ms (`sendTimeout`)");
+            }
+            Contents.assertUnused(resource);
+            victim.kill();
+        }
+    }
+
     @Test
     void eachLinkIsChosenForItselfAcrossNetworkNamespaces() throws Exception {
         assumeTrue(
@@ -94,11 +122,15 @@ class ProcessesTest {
         var builder = new ProcessBuilder("unshare", "-rn", "bash", "-c", TWO_MACHINES)
                 .directory(directory.toFile())
                 .redirectError(ProcessBuilder.Redirect.INHERIT);
+        Path home = Files.createDirectory(directory.resolve("near"));
+        Files.setPosixFilePermissions(home, PosixFilePermissions.fromString("rwxr-xr-x"));
         builder.environment().put("JAVA", System.getProperty("java.home") + "/bin/java");
         builder.environment().put("ROOT", System.getProperty("headrace.root"));
         builder.environment().put("CLASSPATH", System.getProperty("java.class.path"));
 
         assertThat(builder.start().inputReader(UTF_8).lines()).containsExactlyInAnyOrder("0 shared", "1 tcp", "2 tcp");
         assertThat(directory.resolve("near/.inboxes")).isEmptyDirectory();
+        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(home)))
+                .isEqualTo("rwxr-xr-x");
     }
 }

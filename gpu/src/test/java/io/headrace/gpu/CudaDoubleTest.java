@@ -46,6 +46,7 @@ class CudaDoubleTest {
             assertFault(() -> foreign.record(stream), "INVALID_HANDLE");
             assertFault(() -> other.free(address), "INVALID_CONTEXT");
             assertFault(() -> stream.copyToDevice(address, host.address(), 9), "INVALID_VALUE");
+            assertFault(() -> stream.copyOnDevice(address, host.address(), 8), "INVALID_VALUE");
             assertThat(device.pin(host)).isEqualTo("CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED");
             stream.copyToHost(host.address(), address, 8);
             device.free(address);
@@ -53,7 +54,7 @@ class CudaDoubleTest {
             assertFault(() -> device.free(address), "INVALID_VALUE");
             device.unpin(host);
         }
-        assertThat(CudaDouble.get("faults")).isEqualTo(7);
+        assertThat(CudaDouble.get("faults")).isEqualTo(8);
         CudaDouble.set("faults", 0);
     }
 

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.headrace.Batch;
 import io.headrace.Source;
+import io.headrace.StoreMonitor;
 import io.headrace.error.BadInputException;
 import io.headrace.error.TimedOutException;
 import io.headrace.gpu.testing.Contents;
@@ -109,6 +110,20 @@ class DeviceFeedTest {
 
         assertThat(warnings).singleElement().asString().contains("would not pin", "CUDA_ERROR_NOT_SUPPORTED");
         assertThat(resource.peakBytes(Tier.PINNED)).isBetween((long) BATCH * FRAME_BYTES, 2L * BATCH * FRAME_BYTES);
+    }
+
+    @Test
+    void noBatchIsLentWhileTheSlabIsPinned() throws Throwable {
+        CudaDouble.requireDouble();
+        store.put(8).client.seal();
+
+        List<Integer> sizes = CudaDouble.whileStalled("pinning", this::drain, () -> {
+            try (StoreMonitor monitor = StoreMonitor.open(store.name())) {
+                assertThat(monitor.stats().consumer("train").lent()).isZero();
+            }
+        });
+
+        assertThat(sizes).containsExactly(8);
     }
 
     @Test

@@ -130,6 +130,42 @@ class DeviceMemoryTest {
     }
 
     @Test
+    void aKernelReadsAndWritesPinnedMemoryWhereTheDeviceSeesIt() {
+        try (UserStream stream = new UserStream();
+                Buffer source = filled(resource, Tier.PINNED, 1, MIB);
+                Buffer between = resource.allocate(Tier.DEVICE, MIB);
+                Buffer target = filled(resource, Tier.PINNED, 2, MIB)) {
+            stream.launchCopy(between, source);
+            stream.launchCopy(target, between);
+
+            assertHolds(target, 1, MIB);
+        }
+    }
+
+    @Test
+    void aThreadThatWaitsToFreeABusyBlockHoldsUpOnlyThoseWhoNeedItsRoom() throws Throwable {
+        CudaDouble.requireDouble();
+        try (Buffer source = filled(resource, Tier.PINNED, 1, MIB);
+                Buffer busy = resource.allocate(Tier.DEVICE, 3 * MIB)) {
+            busy.copyFrom(0, source, 0, MIB);
+        }
+        Buffer idle = resource.allocate(Tier.DEVICE, MIB / 2);
+        List<Background<Buffer>> needy = new ArrayList<>();
+
+        Buffer first = CudaDouble.whileStalled("events", () -> resource.allocate(Tier.DEVICE, 2 * MIB), () -> {
+            Background.run(() -> {
+                        idle.close();
+                        resource.allocate(Tier.DEVICE, MIB / 2).close();
+                    })
+                    .result();
+            needy.add(new Background<>(() -> resource.allocate(Tier.DEVICE, MIB)).blocked());
+        });
+
+        needy.getFirst().result().close();
+        first.close();
+    }
+
+    @Test
     void threadsThatSpillEachOthersBuffersLoseNothing() throws Exception {
         try (BufferResource shared = BufferResource.builder().device(0, MIB).build()) {
             Background.together(4, thread -> churn(shared, thread));

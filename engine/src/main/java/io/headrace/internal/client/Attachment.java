@@ -155,7 +155,7 @@ public final class Attachment {
         return slab;
     }
 
-    MemorySegment readOnlySlab() {
+    public MemorySegment readOnlySlab() {
         return readOnlySlab;
     }
 

@@ -13,10 +13,8 @@ public final class Errors {
     private Errors() {}
 
     public static HeadraceException of(IOException error) {
-        return error instanceof NoSpaceException
-                ? new StoreFullException(error.getMessage()
-                        + "; lower `memory` or `capacity`, enlarge the file system (in Docker, --shm-size), or set"
-                        + " HEADRACE_HOME to a directory with room")
+        return error instanceof NoSpaceException full
+                ? new StoreFullException(full.getMessage() + "; lower `memory` or `capacity`, or " + full.remedy())
                 : new HeadraceException(IoErrors.describe(error), error);
     }
 

@@ -53,6 +53,7 @@ public final class FileStorage implements Storage, AutoCloseable {
         if (unused != null) {
             unused.close();
         }
+        Hazards.requireMemoryFor(directory, sizeBytes);
         Mapping file = Mapping.create(pathOf(name), sizeBytes, maxBytes);
         files.put(name, file);
         return file;

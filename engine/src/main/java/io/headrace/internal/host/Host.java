@@ -96,6 +96,10 @@ public final class Host implements AutoCloseable {
                 .name(isScratch ? "headrace-scratch" : agent.roleName())
                 .daemon()
                 .start(this::serve);
+        if (opening != null && !isScratch) {
+            Hazards.report(
+                    directory, spec, warning -> LOG.log(Level.WARNING, directory.getFileName() + ": " + warning));
+        }
     }
 
     public Path directory() {
@@ -141,6 +145,7 @@ public final class Host implements AutoCloseable {
     }
 
     private void requireRoomFor(long bytes) throws IOException {
+        Hazards.requireMemoryFor(directory, bytes + SPARE_BYTES);
         if (Files.getFileStore(directory).getUsableSpace() < bytes + SPARE_BYTES) {
             throw new IOException("the file system of " + directory + " has little room to spare");
         }

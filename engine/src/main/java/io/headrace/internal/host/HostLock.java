@@ -72,7 +72,7 @@ public final class HostLock {
 
     private static void prepare(Path directory) throws IOException {
         if (StoreDirectory.home().equals(directory.getParent())) {
-            prepareHome();
+            StoreDirectory.prepareHome();
         }
         if (Files.isDirectory(directory)
                 && !StoreDirectory.entries(directory).stream().allMatch(HostLock::isStrayClientFile)
@@ -80,13 +80,6 @@ public final class HostLock {
             throw new BadInputException(directory + " has other files in it; give the store a directory of its own");
         }
         PrivateDirectory.create(directory);
-    }
-
-    /** The default lies where anybody can write. One that the user chose is theirs to set up. */
-    private static void prepareHome() throws IOException {
-        if (StoreDirectory.home().equals(StoreDirectory.defaultHome())) {
-            PrivateDirectory.create(StoreDirectory.home());
-        }
     }
 
     /** A client that attaches just as a store is removed can leave its file behind. */

@@ -50,6 +50,13 @@ public final class StoreDirectory {
         return Path.of("/dev/shm/headrace-" + PrivateDirectory.userId());
     }
 
+    /** The default lies where anybody can write. One that the user chose is theirs to set up. */
+    public static void prepareHome() throws IOException {
+        if (home().equals(defaultHome())) {
+            PrivateDirectory.create(home());
+        }
+    }
+
     /** A name with a slash in it is a path. */
     public static Path of(String name) {
         try {

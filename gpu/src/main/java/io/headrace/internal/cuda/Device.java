@@ -10,6 +10,7 @@ import static jcuda.driver.JCudaDriver.cuDevicePrimaryCtxRetain;
 import static jcuda.driver.JCudaDriver.cuInit;
 import static jcuda.driver.JCudaDriver.cuMemAllocAsync;
 import static jcuda.driver.JCudaDriver.cuMemFreeAsync;
+import static jcuda.driver.JCudaDriver.cuMemHostGetDevicePointer;
 import static jcuda.driver.JCudaDriver.cuMemHostRegister;
 import static jcuda.driver.JCudaDriver.cuMemHostUnregister;
 
@@ -45,6 +46,7 @@ public final class Device implements AutoCloseable {
     public static Device open(int ordinal) {
         String started;
         try {
+            NativeLibrary.load();
             started = Driver.resultOf(() -> cuInit(0));
         } catch (LinkageError e) {
             throw new HeadraceException(
@@ -90,12 +92,30 @@ public final class Device implements AutoCloseable {
         allocations.await();
     }
 
-    /** Pins a writable mapping for every device. Returns the driver's refusal, or null. */
+    /** Pins a writable mapping for every device's copies. Returns the driver's refusal, or null. */
     public @Nullable String pin(MemorySegment mapping) {
-        String result = resultOf(() -> cuMemHostRegister(
-                new Driver.HostPointer(mapping.address()),
-                mapping.byteSize(),
-                JCudaDriver.CU_MEMHOSTREGISTER_PORTABLE));
+        return register(mapping, JCudaDriver.CU_MEMHOSTREGISTER_PORTABLE);
+    }
+
+    /** Pins it for kernels too. Returns the address that they must use, which need not be the host's; 0 if refused. */
+    public long pinForKernels(MemorySegment mapping) {
+        int flags = JCudaDriver.CU_MEMHOSTREGISTER_PORTABLE | JCudaDriver.CU_MEMHOSTREGISTER_DEVICEMAP;
+        if (register(mapping, flags) != null) {
+            return 0;
+        }
+        var pointer = new Driver.DevicePointer();
+        String result =
+                resultOf(() -> cuMemHostGetDevicePointer(pointer, new Driver.HostPointer(mapping.address()), 0));
+        if (!result.equals(Driver.SUCCESS)) {
+            unpin(mapping);
+            return 0;
+        }
+        return pointer.address();
+    }
+
+    private @Nullable String register(MemorySegment mapping, int flags) {
+        String result =
+                resultOf(() -> cuMemHostRegister(new Driver.HostPointer(mapping.address()), mapping.byteSize(), flags));
         return result.equals(Driver.SUCCESS) ? null : result;
     }
 

@@ -22,7 +22,7 @@ record Inbox(Region file, LockFile lock) {
     private static final Duration LEFTOVER_AGE = Duration.ofMinutes(1);
 
     static Inbox create(UUID name, Resources resources) throws IOException {
-        PrivateDirectory.create(StoreDirectory.home());
+        StoreDirectory.prepareHome();
         PrivateDirectory.create(directory());
         removeLeftovers();
         Mapping mapping = resources.add(Mapping.create(pathOf(name), InboxLayout.BYTES, InboxLayout.BYTES));

@@ -4,6 +4,8 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
+import io.headrace.testing.Background;
+import io.headrace.testing.Eventually;
 import io.headrace.testing.Programs;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -12,14 +14,17 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.Callable;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.function.Executable;
 
 /** Builds and loads src/test/c/libcuda.c, which JCuda then binds by its name, and fails a test that faults or leaks. */
 public final class CudaDouble implements BeforeEachCallback, AfterEachCallback {
     public static final boolean IS_REAL = "real".equals(System.getProperty("headrace.gpu"));
 
+    private static Path built;
     private static SymbolLookup library;
 
     private long objectsBefore;
@@ -72,11 +77,32 @@ public final class CudaDouble implements BeforeEachCallback, AfterEachCallback {
 
     private static synchronized void load() {
         if (library == null) {
+            library = SymbolLookup.libraryLookup(build(), Arena.global());
+        }
+    }
+
+    /** Compiles it once, and returns where it is. */
+    public static synchronized Path build() {
+        if (built == null) {
             Path module = Path.of(System.getProperty("headrace.root"), "gpu");
             String compile = "cd \"$0\" && cc -shared -fPIC -O1 -Wall -Wextra -Werror -pthread -Wl,-soname,libcuda.so.1"
                     + " -o target/libcuda.so.1 src/test/c/libcuda.c";
             Programs.run(List.of("sh", "-c", compile, module.toString()), "");
-            library = SymbolLookup.libraryLookup(module.resolve("target/libcuda.so.1"), Arena.global());
+            built = module.resolve("target/libcuda.so.1");
         }
+        return built;
+    }
+
+    /** Runs the call on another thread, and {@code meanwhile} once that is stalled in "pinning" or "events". */
+    public static <T> T whileStalled(String kind, Callable<T> call, Executable meanwhile) throws Throwable {
+        set("stalls_" + kind, 1);
+        Background<T> stalled = new Background<>(call);
+        try {
+            Eventually.holds("the call is stalled in the driver", () -> get("stalled") == 1);
+            meanwhile.execute();
+        } finally {
+            set("stalls_" + kind, 0);
+        }
+        return stalled.result();
     }
 }

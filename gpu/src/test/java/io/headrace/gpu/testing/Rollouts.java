@@ -49,6 +49,10 @@ public final class Rollouts implements AutoCloseable {
         client = store.client();
     }
 
+    public String name() {
+        return store.directory().toString();
+    }
+
     /** Samples of one put lie end to end, so a batch is scattered if it spans several. */
     public Rollouts put(int... counts) {
         for (int count : counts) {
