@@ -2,6 +2,7 @@
 
 import argparse
 
+import adapters
 import cold
 import create
 import large
@@ -27,6 +28,7 @@ WORKLOADS: dict[str, tuple[Workload, dict[str, Shape]]] = {
     "cold": (cold.run, named("small", "tokens") | {"keyed": cold.KEYED}),
     "rollout": (shape_by_shape(rollout.run), rollout.SHAPES),
     "transitions": (shape_by_shape(transitions.run), transitions.SHAPES),
+    "adapters": (shape_by_shape(adapters.run), adapters.SHAPES),
     "table": (shape_by_shape(table.run), table.SHAPES),
     "pipeline": (shape_by_shape(pipeline.run), named("small", "tokens")),
     "replay": (shape_by_shape(replay_buffers.run), replay_buffers.SHAPES),

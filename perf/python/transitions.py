@@ -57,7 +57,7 @@ def run(shape: Shape) -> Result | None:
 @contextlib.contextmanager
 def headrace(shape: Shape) -> Iterator[Cycle]:
     buffer, call = _parts_of(shape)
-    known, priorities = _transitions(buffer), _priorities(buffer)
+    known, priorities = distinct_transitions(buffer), priorities_for(buffer)
     arrivals, fields = _one_by_one(known), list(known)
     consumer = (
         hr.Consumer(fields, buffer.batch, select="priority", alpha=ALPHA, reuse=None)
@@ -91,7 +91,7 @@ def headrace(shape: Shape) -> Iterator[Cycle]:
         for _ in range(buffer.size):
             add()
         yield {"add": add, "uniform": uniform, "priority": priority}[call]
-        _check(priority() if call == "priority" else uniform(), known, buffer)
+        check(priority() if call == "priority" else uniform(), known, buffer)
         assert store.stats()["size"] > 0.99 * buffer.size
 
 
@@ -100,7 +100,7 @@ def cpprb(shape: Shape) -> Iterator[Cycle]:
     from cpprb import PrioritizedReplayBuffer, ReplayBuffer  # noqa: PLC0415
 
     buffer, call = _parts_of(shape)
-    known, priorities = _transitions(buffer), _priorities(buffer)
+    known, priorities = distinct_transitions(buffer), priorities_for(buffer)
     arrivals = _one_by_one(known)
     fields = {name: {"shape": column.shape[1:] or 1, "dtype": column.dtype} for name, column in known.items()}
     replay = (
@@ -121,7 +121,7 @@ def cpprb(shape: Shape) -> Iterator[Cycle]:
     for _ in range(0, buffer.size, DISTINCT):
         replay.add(**known)
     yield {"add": add, "uniform": uniform, "priority": priority}[call]
-    _check(uniform(), known, buffer)
+    check(uniform(), known, buffer)
     assert replay.get_stored_size() == buffer.size
 
 
@@ -132,7 +132,7 @@ def stable_baselines(shape: Shape) -> Iterator[Cycle]:
     from stable_baselines3.common.buffers import ReplayBuffer  # noqa: PLC0415
 
     buffer, call = _parts_of(shape)
-    known = _transitions(buffer)
+    known = distinct_transitions(buffer)
     arrivals, infos = _one_by_one(known), [dict[str, Any]()]
     replay = ReplayBuffer(buffer.size, Box(0, 255, buffer.obs_shape, buffer.obs_dtype), Box(0, 1, (6,)), "cpu")
 
@@ -146,7 +146,7 @@ def stable_baselines(shape: Shape) -> Iterator[Cycle]:
         add()
     yield {"add": add, "uniform": uniform}[call]
     obs, action, next_obs, done, reward = (tensor.numpy() for tensor in uniform()[:5])
-    _check({"obs": obs, "next_obs": next_obs, "action": action, "reward": reward, "done": done}, known, buffer)
+    check({"obs": obs, "next_obs": next_obs, "action": action, "reward": reward, "done": done}, known, buffer)
     assert replay.full
 
 
@@ -155,7 +155,7 @@ def _parts_of(shape: Shape) -> tuple[Buffer, str]:
     return BUFFERS[buffer], call
 
 
-def _transitions(buffer: Buffer) -> Transitions:
+def distinct_transitions(buffer: Buffer) -> Transitions:
     random = np.random.default_rng(0)
     obs, next_obs = random.integers(0, 256, (2, DISTINCT, *buffer.obs_shape)).astype(buffer.obs_dtype)
     return {
@@ -172,11 +172,11 @@ def _one_by_one(known: Transitions) -> Iterator[Transitions]:
     return itertools.cycle([{name: column[row : row + 1] for name, column in known.items()} for row in range(DISTINCT)])
 
 
-def _priorities(buffer: Buffer) -> NDArray[np.float32]:
+def priorities_for(buffer: Buffer) -> NDArray[np.float32]:
     return np.random.default_rng(0).uniform(0.1, 1, buffer.batch).astype(np.float32)
 
 
-def _check(drawn: Mapping[str, NDArray[Any]], known: Transitions, buffer: Buffer) -> None:
+def check(drawn: Mapping[str, NDArray[Any]], known: Transitions, buffer: Buffer) -> None:
     numbers = drawn["reward"].reshape(buffer.batch).astype(int)
     assert len(set(numbers)) > 1
     for name, column in known.items():

@@ -3,6 +3,7 @@
 #include "hold.h"
 #include "loan.h"
 #include "read.h"
+#include "split.h"
 #include "write.h"
 
 #include <structmember.h>
@@ -23,6 +24,7 @@ static PyMethodDef methods[] = {
     {"is_lent", hold_is_lent, METH_NOARGS, NULL},
     {"values", hold_values, METH_VARARGS, NULL},
     {"array", hold_array, METH_O, NULL},
+    {"split", hold_split, METH_VARARGS, NULL},
     {"has_ended", hold_has_ended, METH_NOARGS, NULL},
     {"loan", hold_loan, METH_O, NULL},
     {0},

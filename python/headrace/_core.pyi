@@ -118,6 +118,9 @@ class Hold:
         The unit is the size of a value in which every dimension that varies is 1.
         """
 
+    def split(self, column: int, widths: tuple[int, ...], /) -> list[bytearray]:
+        """Cuts each value of a dense column into parts of these many bytes. Returns a copy of each part's rows."""
+
     def ack(
         self, columns: list[Column], flags: int, options: bytes, fields_after: bytes, then_take: bytes = ..., /
     ) -> Hold | None:

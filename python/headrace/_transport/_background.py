@@ -99,7 +99,7 @@ def raise_if_aborted() -> None:
         raise Aborted
 
 
-def _start(name: str, work: Callable[[], object]) -> None:
+def start_thread(name: str, work: Callable[[], object]) -> None:
     """From another thread, since Ctrl-C in `Thread.start` can turn into a RuntimeError."""
     _thread.start_new_thread(threading.Thread(target=work, name=name, daemon=True).start, ())
 
@@ -111,7 +111,7 @@ def start_carrier(name: str, work: Callable[[], None]) -> None:
         _this_thread.is_carrier = True
         work()
 
-    _start(name, carry)
+    start_thread(name, carry)
 
 
 def is_carrier() -> bool:
@@ -121,7 +121,7 @@ def is_carrier() -> bool:
 def tidy(work: Callable[[], object]) -> None:
     """Garbage may be collected on a carrier, which must not wait for an answer."""
     if is_carrier():
-        _start("headrace-tidy", work)
+        start_thread("headrace-tidy", work)
     else:
         work()
 
@@ -133,7 +133,7 @@ class Runner:
         self._nudge = nudge
         self._errands: queue.SimpleQueue[Errand[Any] | None] = queue.SimpleQueue()
         self._unfinished: set[Errand[Any]] = set()
-        _start("headrace-calls", self._serve)
+        start_thread("headrace-calls", self._serve)
 
     def submit(self, work: Callable[[], T]) -> Errand[T]:
         errand = Errand(work, self._nudge)

@@ -16,6 +16,7 @@ enum Workload {
     COLD,
     ROLLOUT,
     TRANSITIONS,
+    ADAPTERS,
     TABLE,
     SCALE,
     BATCHES,
@@ -40,7 +41,7 @@ enum Workload {
         return switch (this) {
             case RELAY -> List.of(JVM, PROCESS, PYTHON);
             case SCALE, BATCHES -> List.of(JVM, PROCESS);
-            case COLD, ROLLOUT, TRANSITIONS, TABLE, PIPELINE, REPLAY, CREATE, PEERS, REMOTE -> List.of(PYTHON);
+            case COLD, ROLLOUT, TRANSITIONS, ADAPTERS, TABLE, PIPELINE, REPLAY, CREATE, PEERS, REMOTE -> List.of(PYTHON);
             case LATENCY, IDLE, HEAP -> List.of(PROCESS);
             case RESUME, GPU -> List.of(JVM);
             case ALLGATHER -> List.of(Lane.SHM, Lane.TCP);
@@ -56,6 +57,7 @@ enum Workload {
             case ROLLOUT -> List.of("ragged", "keyed", "one-by-one");
             case TRANSITIONS ->
                 List.of("small-add", "small-uniform", "small-priority", "atari-add", "atari-uniform", "atari-priority");
+            case ADAPTERS -> List.of("torchrl-small", "torchrl-priority", "torchrl-atari", "sb3-small", "sb3-atari");
             case TABLE -> List.of("scan", "upsert", "publish", "latest");
             case SCALE, HEAP -> List.of("small");
             case LATENCY, IDLE, CREATE -> List.of("single");
