@@ -5,7 +5,6 @@ import pickle
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -70,7 +69,9 @@ class Step:
         random = np.random.default_rng(0)
         self._prompts = [f"{prompt:036x}" for prompt in range(PROMPTS)]
         self._rollouts = {
-            f"{prompt}_{session}_0": _rollout(random) for session in range(ROLLOUTS_A_PROMPT) for prompt in self._prompts
+            f"{prompt}_{session}_0": _rollout(random)
+            for session in range(ROLLOUTS_A_PROMPT)
+            for prompt in self._prompts
         }
 
     def run(self, tq: Any) -> tuple[Any, Any]:
@@ -104,7 +105,9 @@ def _rollout(random: np.random.Generator) -> tuple[Any, dict[str, Any]]:
         "response_mask": torch.ones(1, length, dtype=torch.int64),
         "rollout_log_probs": torch.from_numpy(-random.random((1, length), np.float32)),
         "reward": torch.tensor([random.random()]),
-        "raw_prompt": NonTensorStack([{"role": "system", "content": "s" * 100}, {"role": "user", "content": "u" * 400}]),
+        "raw_prompt": NonTensorStack(
+            [{"role": "system", "content": "s" * 100}, {"role": "user", "content": "u" * 400}]
+        ),
         "extra_fields": NonTensorStack({"reward_extra_info": {"acc": 1.0}, "min_global_steps": 1, "turn_scores": []}),
     }
     return TensorDict(fields, 1), {"status": "success", "seq_len": length, "global_steps": 1}

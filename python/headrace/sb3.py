@@ -127,7 +127,9 @@ class ReplayBuffer(buffers.ReplayBuffer):  # type: ignore[misc,unused-ignore]
         records = {
             "obs": observation("obs"),
             "next_obs": observation("next_obs"),
-            "action": [Member("action", np.dtype(self._maybe_cast_dtype(self.action_space.dtype)).name, [self.action_dim])],
+            "action": [
+                Member("action", np.dtype(self._maybe_cast_dtype(self.action_space.dtype)).name, [self.action_dim])
+            ],
             "outcome": [Member("reward", "float32", [1]), Member("terminated", "float32", [1])],
         }
         records = {"step": [member for members in records.values() for member in members]}
@@ -138,7 +140,9 @@ class ReplayBuffer(buffers.ReplayBuffer):  # type: ignore[misc,unused-ignore]
     def _parts_of(self, obs: Any) -> _Arrays:
         if self._keys is None:
             return [np.reshape(obs, (self.n_envs, 1)) if self.obs_shape == (1,) else obs]
-        return [np.reshape(obs[key], (self.n_envs, 1)) if self.obs_shape[key] == (1,) else obs[key] for key in self._keys]
+        return [
+            np.reshape(obs[key], (self.n_envs, 1)) if self.obs_shape[key] == (1,) else obs[key] for key in self._keys
+        ]
 
     def _observation_of(self, parts: _Arrays, env: VecNormalize | None) -> Any:
         if self._keys is None:

@@ -120,7 +120,9 @@ def test_a_model_trains_on_it_and_saves_it_for_another(tmp_path, home):
 def test_the_memory_that_it_chooses_holds_the_whole_buffer(obs_bytes):
     """These sizes leave the most unused in a client's run of pages, and in a page."""
     frame, zero = np.zeros((1, obs_bytes), np.uint8), np.zeros(1)
-    with contextlib.closing(sb3.ReplayBuffer(2000, spaces.Box(0, 1, [obs_bytes], np.uint8), spaces.Discrete(2))) as ours:
+    with contextlib.closing(
+        sb3.ReplayBuffer(2000, spaces.Box(0, 1, [obs_bytes], np.uint8), spaces.Discrete(2))
+    ) as ours:
         for step in range(5000):
             ours.add(frame, frame, zero, zero, zero, [{}])
             assert ours.size() == min(step + 1, 2000)

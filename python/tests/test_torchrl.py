@@ -144,7 +144,9 @@ def test_an_index_never_names_a_later_item(make):
 
 def write_until_killed(buffer):
     for first in range(0, 2**62, 5):
-        buffer.extend(TensorDict({"n": torch.arange(first, first + 5), "twice": 2 * torch.arange(first, first + 5)}, [5]))
+        buffer.extend(
+            TensorDict({"n": torch.arange(first, first + 5), "twice": 2 * torch.arange(first, first + 5)}, [5])
+        )
 
 
 def test_it_outlives_its_writers_and_its_host_and_ends_when_it_is_let_go(home):

@@ -50,7 +50,9 @@ class Record:
         """`unpack(batch[field])` for a field with no window, in one copy instead of two."""
         hold = batch._hold
         rows, parts = hold.rows, hold.split(batch._asked[self.field], self._widths)
-        return [np.ndarray((rows, *shape), dtype, part) for (dtype, shape), part in zip(self._types, parts, strict=True)]
+        return [
+            np.ndarray((rows, *shape), dtype, part) for (dtype, shape), part in zip(self._types, parts, strict=True)
+        ]
 
 
 class Layout:

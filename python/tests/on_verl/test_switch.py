@@ -62,7 +62,9 @@ def test_a_plug_in_that_cannot_load_fails_the_job_that_asks_for_it():
     assert "Headrace was asked for, and its plug-in did not load: ModuleNotFoundError" in result.stderr
 
 
-@pytest.mark.parametrize(("settings", "says"), [({"memroy": "1GiB"}, "no setting.*memroy"), ({"memory": "a"}, "memory")])
+@pytest.mark.parametrize(
+    ("settings", "says"), [({"memroy": "1GiB"}, "no setting.*memroy"), ({"memory": "a"}, "memory")]
+)
 def test_a_bad_setting_is_named_and_leaves_nothing_behind(job, settings, says):
     with pytest.raises(hr.BadInput, match=says):
         tq.init(config_of(**settings))

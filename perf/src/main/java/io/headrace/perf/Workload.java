@@ -41,7 +41,8 @@ enum Workload {
         return switch (this) {
             case RELAY -> List.of(JVM, PROCESS, PYTHON);
             case SCALE, BATCHES -> List.of(JVM, PROCESS);
-            case COLD, ROLLOUT, TRANSITIONS, ADAPTERS, TABLE, PIPELINE, REPLAY, CREATE, PEERS, REMOTE -> List.of(PYTHON);
+            case COLD, ROLLOUT, TRANSITIONS, ADAPTERS, TABLE, PIPELINE, REPLAY, CREATE, PEERS, REMOTE ->
+                List.of(PYTHON);
             case LATENCY, IDLE, HEAP -> List.of(PROCESS);
             case RESUME, GPU -> List.of(JVM);
             case ALLGATHER -> List.of(Lane.SHM, Lane.TCP);
