@@ -20,7 +20,8 @@ NOT_PERMITTED = 77
 def test_on_two_nodes(tmp_path, monkeypatch):
     output_of(sys.executable, "setup.py", "-q", "egg_info", "--egg-base", tmp_path, cwd=ROOT)  # For the entry point.
     monkeypatch.setenv("PYTHONPATH", f"{HERE}{os.pathsep}{tmp_path}", prepend=os.pathsep)
-    tests = [sys.executable, "-m", "pytest", "-q", "-p", "on_verl.plugin", HERE / "on_verl"]
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # verl's packages hide others that have plug-ins.
+    tests = [sys.executable, "-m", "pytest", "-q", "-p", "pytest_timeout", "-p", "on_verl.plugin", HERE / "on_verl"]
     command = [ROOT / "python/with-verl", HERE / "two-nodes", *tests]
     result = subprocess.run(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=False)
     if result.returncode == NOT_PERMITTED:
