@@ -46,6 +46,12 @@ static void split_body(const char *at, const char *end, ManifestColumn *column) 
     column->type = column->name + column->name_bytes;
     column->type_bytes = (2 + get_i32(column->type + sizeof(int32_t))) * (Py_ssize_t)sizeof(int32_t);
     column->offsets = column->type + column->type_bytes;
+    if (column->head & MANIFEST_WINDOWED) {
+        column->steps = get_i32(column->offsets);
+        column->rows *= column->steps;
+        column->inside = column->offsets + sizeof(int32_t);
+        column->offsets = column->inside + column->rows;
+    }
     column->sizes = column->offsets + (column->head & MANIFEST_PACKED ? 1 : column->rows) * sizeof(int64_t);
     if (column->head & MANIFEST_MARKED) {
         column->marks = column->sizes;
@@ -95,4 +101,9 @@ PyObject *parts_of_column(PyObject *Py_UNUSED(module), PyObject *args) {
     }
     return Py_BuildValue("s#y#y#", column.name, column.name_bytes, column.marks, column.rows, column.sizes,
                          column.sizes_bytes);
+}
+
+PyObject *window_of_column(PyObject *Py_UNUSED(module), PyObject *args) {
+    ManifestColumn column;
+    return find_named_by(args, &column) ? Py_BuildValue("ny#", column.steps, column.inside, column.rows) : NULL;
 }

@@ -5,7 +5,9 @@
 
 typedef struct {
     int32_t head;
-    Py_ssize_t rows;
+    Py_ssize_t rows;    /* Counting each step of a window. */
+    Py_ssize_t steps;   /* In each window, or 0. */
+    const char *inside; /* For each step of a window, whether it is in its episode. */
     const char *name, *type, *offsets, *sizes;
     const char *marks; /* NULL if every row is a value. */
     Py_ssize_t name_bytes, type_bytes, sizes_bytes;
@@ -17,4 +19,5 @@ const char *pass_ids(const char *ids, Py_ssize_t *rows);
 bool find_column(PyObject *manifest, int index, ManifestColumn *column);
 PyObject *type_of_column(PyObject *module, PyObject *args);
 PyObject *parts_of_column(PyObject *module, PyObject *args);
+PyObject *window_of_column(PyObject *module, PyObject *args);
 PyObject *ids_in(PyObject *module, PyObject *const *args, Py_ssize_t count);

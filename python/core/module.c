@@ -19,6 +19,7 @@ static PyMethodDef functions[] = {
     {"ids_in", FAST_FUNCTION(ids_in), METH_FASTCALL, NULL},
     {"column_type", type_of_column, METH_VARARGS, NULL},
     {"column_parts", parts_of_column, METH_VARARGS, NULL},
+    {"column_window", window_of_column, METH_VARARGS, NULL},
     {"decode_texts", decode_texts, METH_VARARGS, NULL},
     {"measure_columns", FAST_FUNCTION(measure_columns), METH_FASTCALL, NULL},
     {0},

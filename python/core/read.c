@@ -122,17 +122,20 @@ PyObject *hold_values(PyObject *self, PyObject *args) {
     return is_found ? values_of(&read) : NULL;
 }
 
-/* The rows, and then the type's dimensions; or None if any of those varies. It works out the unit as it goes. */
+/* The rows, any window's steps, and then the type's dimensions; or None if any of those varies. It works out the unit
+ * as it goes. */
 static PyObject *dense_shape_of(Read *read) {
     const char *rank = read->column.type + sizeof(int32_t);
-    PyObject *shape = PyTuple_New(1 + get_i32(rank));
-    for (int axis = 0; shape != NULL && axis <= get_i32(rank); axis++) {
-        Py_ssize_t size = axis == 0 ? read->column.rows : get_i32(rank + axis * sizeof(int32_t));
+    Py_ssize_t steps = read->column.steps, leading[] = {read->column.rows / Py_MAX(steps, 1), steps};
+    int first = steps == 0 ? 1 : 2;
+    PyObject *shape = PyTuple_New(first + get_i32(rank));
+    for (int axis = 0; shape != NULL && axis < first + get_i32(rank); axis++) {
+        Py_ssize_t size = axis < first ? leading[axis] : get_i32(rank + (1 + axis - first) * sizeof(int32_t));
         if (size < 0) {
             Py_DECREF(shape);
             Py_RETURN_NONE;
         }
-        read->unit_bytes *= axis == 0 ? 1 : size;
+        read->unit_bytes *= axis < first ? 1 : size;
         PyObject *number = PyLong_FromSsize_t(size);
         if (number == NULL || PyTuple_SetItem(shape, axis, number) != 0) {
             Py_CLEAR(shape);

@@ -28,6 +28,9 @@ def ids_in(reply: bytes, at: int, /) -> NDArray[np.int64]:
 def column_type(manifest: bytes, column: int, /) -> bytes:
     """The column's head, and then its type."""
 
+def column_window(manifest: bytes, column: int, /) -> tuple[int, bytes | None]:
+    """The steps in each row's window, and for each step whether it is in its episode. Without windows, 0 and None."""
+
 def column_parts(manifest: bytes, column: int, /) -> tuple[str, bytes | None, bytes]:
     """Its name, which is empty if it was asked for; its marks, if it has any; and its sizes."""
 

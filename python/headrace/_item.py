@@ -81,6 +81,7 @@ class Tensors(dict[str, Any]):
     keys: Any = property(_reading(lambda self: _Keys(self._samples.keys, functools.partial(dict.keys, self))))
     groups = property(_reading(lambda self: self._samples.groups))
     versions = property(_reading(lambda self: self._samples.versions))
+    partitions = property(lambda self: self._samples.partitions)
 
     @property
     def step(self) -> int | None:
@@ -130,6 +131,9 @@ class Item(Tensors):
     @property
     def starts(self) -> NDArray[np.int64] | None:
         return self._use.batch.starts
+
+    def weights(self, beta: float) -> NDArray[np.float32]:
+        return self._use.batch.weights(beta)
 
     def ack(self, columns: Columns | None = None, **options: Any) -> None:
         """As `Batch.ack`. With no arguments, it does nothing if a snapshot has already acked the batch."""

@@ -47,7 +47,6 @@ class Catalog:
     HAS_LATER_STAGES = 64
     VERSION = 72
     FIRST_SHARE = 80
-    HIGHEST_PRIORITY = 88
     GROUP_TEXT_ROWS = 96
     LINEUP = 104
     FIRST_PUBLICATION = 112
@@ -56,6 +55,7 @@ class Catalog:
     VOID_ABOVE = 136
     VOID_UP_TO = 144
     REWIND_IS_DUE = 152
+    HAS_EPISODES = 160
     CREATOR_FAILED = 2
     SIZE = 512
     USED_BYTES = 520
@@ -244,6 +244,7 @@ class Command:
     INHERITS = 33554432
     UNTIMED = 134217728
     UPSERT = 8388608
+    HAS_EPISODES = 16777216
     ONLY_MISSING = 8388608
     PAGE = 8388608
     FOR_CHANGE = 8388608
@@ -291,6 +292,7 @@ class Manifest:
     CHUNKED = 131072
     MARKED = 262144
     NAMED = 524288
+    WINDOWED = 1048576
 
 
 class Network:
@@ -367,6 +369,9 @@ class Limits:
     PARTITIONS = 4096
     PATTERN_BYTES = 1020
     DROPPED_GROUPS = 65536
+    OPEN_EPISODES = 65536
+    WINDOW_REACH = 1024
+    MIX = 64
     MIN_MEMORY_BYTES = 65536
     MEMORY_BYTES = 17592186044416
     META_BYTES = 67108864
@@ -389,6 +394,7 @@ class Fact:
     STEP_LENGTHS = (522, "int64", 0)
     PUBLISHED_VERSION = (523, "int64", 0)
     REWINDS = (524, "int64", 0)
+    WEIGHT = (525, "float64", 1)
 
 
 VARIES = -1
@@ -428,6 +434,7 @@ DROP_CAUSES = {
     "short_batch": 216,
     "missed": 224,
     "rewound": 232,
+    "broken_window": 240,
 }
 
 # PlanNotes: from the lowest bit up.
@@ -486,9 +493,9 @@ CONSUMER_OPTIONS = {
         "oldest",
         0,
         9223372036854775807,
-        ("oldest", "uniform", "priority"),
+        ("oldest", "uniform", "priority", "shuffled"),
         None,
-        "one of [oldest, uniform, priority]",
+        "one of [oldest, uniform, priority, shuffled]",
     ),
     "reuse": ("int", False, None, 1, 2147483647, (), "until_evicted", "from 1 to 2147483647"),
     "min_size": ("int", False, 1, 1, 1073741824, (), None, "from 1 to 1073741824"),
@@ -511,4 +518,24 @@ CONSUMER_OPTIONS = {
     "max_wait": ("time", False, None, 0, 9223372036854775807, (), None, "a number of seconds, 0 or more"),
     "replicas": ("int", False, 1, 1, 1024, (), None, "from 1 to 1024"),
     "lossy": ("flag", False, False, 0, 9223372036854775807, (), None, "true or false"),
+    "window": (
+        "windows",
+        False,
+        None,
+        0,
+        9223372036854775807,
+        (),
+        None,
+        "a table from at least one input to the first and the last step, in that order, each from -1024 to 1024",
+    ),
+    "mix": (
+        "shares",
+        False,
+        None,
+        0,
+        9223372036854775807,
+        (),
+        None,
+        "a table from 1 to 64 partitions to shares above zero",
+    ),
 }

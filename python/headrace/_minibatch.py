@@ -44,6 +44,11 @@ class Minibatch(Samples):
     def versions(self) -> NDArray[np.int64]:
         return self._whole.versions[self.rows]
 
+    @property
+    def partitions(self) -> list[str | None]:
+        whole = self._whole.partitions
+        return [whole[row] for row in self.rows]
+
     def __len__(self) -> int:
         return len(self.rows)
 

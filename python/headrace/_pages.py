@@ -7,7 +7,6 @@ from typing import Any
 from headrace._errors import BadInput
 from headrace._samples import Samples
 from headrace._transport._attachment import Attachment
-from headrace._transport._facts import partitions_of
 from headrace._transport._scan import Cursor
 
 
@@ -15,11 +14,6 @@ class Page(Samples):
     """Samples of a scan. It reads like a batch, needs no ack, and keeps its values for as long as it is referred to."""
 
     __slots__ = ()
-
-    @property
-    def partitions(self) -> list[str | None]:
-        """Each row's; None for a sample that was put without one."""
-        return partitions_of(self._hold)
 
     def __getitem__(self, field: str) -> Any:
         if field not in self._asked and field not in self:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from headrace import _core
 from headrace._layout import Fact
 from headrace._transport._attachment import Attachment
-from headrace._transport._facts import fact_of_each_row, groups_of
+from headrace._transport._facts import fact_of_each_row, groups_of, partitions_of
 from headrace._transport._reader import Places
 from headrace._values import _cuda, _to_torch
 from headrace._values._padding import Length, Pad, Padding, with_masks
@@ -53,6 +53,11 @@ class Samples:
         """As they were at the take; -1 for a sample that no write had given one."""
         return fact_of_each_row(self._hold, Fact.VERSION)
 
+    @property
+    def partitions(self) -> list[str | None]:
+        """Each row's; None for a sample that was put without one."""
+        return partitions_of(self._hold)
+
     def __len__(self) -> int:
         return self._hold.rows
 
@@ -67,6 +72,7 @@ class Samples:
         """A read-only array for a dense field, a `Ragged` for a ragged one or a chunk, a dict, or a list.
 
         With nulls, floats are a masked array, other dense numbers an array of objects, and ragged rows a list.
+        A window adds an axis of steps after the rows; or is a list of steps, if they do not make one array.
         Get it before the ack. It then stays valid for as long as anything refers to it.
         """
         values = self._read.get(field)
@@ -79,7 +85,7 @@ class Samples:
         return values
 
     def present(self, field: str) -> NDArray[np.bool_]:
-        """False for each row in which the field is null or absent."""
+        """False for each row in which the field is null or absent; with a window, for each step past its episode too."""
         return self._attachment.reader.present(self._hold, self._asked, field)
 
     def torch(

@@ -62,6 +62,8 @@ class Store:
         births: ArrayLike | None = None,
         groups: ArrayLike | Sequence[str] | None = None,
         priorities: ArrayLike | None = None,
+        episodes: ArrayLike | None = None,
+        last: ArrayLike | None = None,
         version: int | None = None,
         partition: str | None = None,
         timeout: float | None = None,
@@ -74,11 +76,14 @@ class Store:
             keys: names for `find`. The put is refused if any is live already.
             births: integers that order the samples, the least first. By default, `time.time_ns()`.
             groups: for each sample, an integer or a text that it shares with the rest of its group.
-            priorities: for `select="priority"`. By default, the highest seen.
+            priorities: for `select="priority"`. By default, the highest among the live samples.
+            episodes: for each sample, an integer that names the episode whose next step it is, for `window`. The id
+                belongs to this process until the episode ends: with `last`, or when the thread that put to it does.
+            last: a boolean mask of the samples that end their episodes. Their ids are then free for new ones.
             version: of the policy that made the samples, for `max_staleness`.
             partition: the stream that the samples belong to.
         """
-        return self._put(columns, n, keys, births, groups, priorities, version, partition, timeout, 0)
+        return self._put(columns, n, keys, births, groups, priorities, episodes, last, version, partition, timeout, 0)
 
     def upsert(
         self,
@@ -97,7 +102,7 @@ class Store:
         """
         if keys is None:
             raise BadInput("an upsert needs keys")
-        return self._put(columns, None, keys, None, groups, priorities, version, partition, timeout, Command.UPSERT)
+        return self._put(columns, None, keys, None, groups, priorities, None, None, version, partition, timeout, Command.UPSERT)
 
     def amend(
         self,
@@ -181,6 +186,8 @@ class Store:
         births: ArrayLike | None = None,
         groups: ArrayLike | Sequence[str] | None = None,
         priorities: ArrayLike | None = None,
+        episodes: ArrayLike | None = None,
+        last: ArrayLike | None = None,
         version: int | None = None,
         partition: str | None = None,
         timeout: float | None = None,
@@ -189,7 +196,7 @@ class Store:
         from headrace._transport import _aio  # noqa: PLC0415
 
         # `max_pending` lets a put that completes a group, or is for another partition, pass one that waits.
-        run = _aio.run if groups is None and partition is None else _aio.run_or_overtake
+        run = _aio.run if (groups is None and partition is None) or episodes is not None else _aio.run_or_overtake
         # It may be tried more than once, and an Arrow stream can be read only once.
         settled = functools.cache(lambda: columns if run is _aio.run else _tables.settled(columns))
         return await run(
@@ -202,6 +209,8 @@ class Store:
                 births=births,
                 groups=groups,
                 priorities=priorities,
+                episodes=episodes,
+                last=last,
                 version=version,
                 partition=partition,
                 timeout=left,
@@ -507,6 +516,8 @@ class Store:
         births: ArrayLike | None,
         groups: ArrayLike | Sequence[str] | None,
         priorities: ArrayLike | None,
+        episodes: ArrayLike | None,
+        last: ArrayLike | None,
         version: int | None,
         partition: str | None,
         timeout: float | None,
@@ -526,10 +537,16 @@ class Store:
         if priorities is not None:
             priorities = _checks.priorities(priorities)
             n = _checks.one_each("priorities", priorities, n)
+        steps = b""
+        if episodes is not None:
+            episodes = _checks.int64s("episodes", episodes)
+            n, steps = _checks.one_each("episodes", episodes, n), _commands.steps(episodes, last)
+        elif last is not None:
+            raise BadInput("`last` marks the ends of episodes, and needs `episodes`")
         stream = b"" if partition is None else _commands.partition(partition)
         stamp = b"" if version is None else _commands.version(version)
         rows, prepared = attachment.writer.prepare(connection, columns, n, keys)
-        opening = _commands.put(rows, births, shared, priorities, stream, stamp, flags)
+        opening = _commands.put(rows, births, shared, priorities, steps, stream, stamp, flags)
         return _core.ids_in(connection.write(opening, prepared, Command.NO_SAMPLE, timeout), 0)
 
     def _check_take(self, consumer: str, wanted: Wanted) -> None:

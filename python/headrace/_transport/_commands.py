@@ -43,11 +43,12 @@ def put(
     births: NDArray[np.int64] | None,
     groups: NDArray[np.int64] | list[bytes] | None,
     priorities: NDArray[np.float64] | None,
+    steps: bytes,
     partition: bytes,
     version: bytes,
     flags: int,
 ) -> bytes:
-    """The partition and the version come from the functions below, or are empty."""
+    """The steps, the partition and the version come from the functions below, or are empty."""
     head, tail = Command.PUT | flags, b""
     if births is not None:
         head, tail = head | Command.HAS_BIRTHS, births.tobytes()
@@ -58,11 +59,19 @@ def put(
             head, tail = head | Command.HAS_GROUPS, tail + groups.tobytes()
     if priorities is not None:
         head, tail = head | Command.HAS_PRIORITIES, tail + priorities.tobytes()
+    if steps:
+        head, tail = head | Command.HAS_EPISODES, tail + steps
     if partition:
         head, tail = head | Command.HAS_PARTITION, tail + partition
     if version:
         head, tail = head | Command.HAS_VERSION, tail + version
     return _two_ints(head, rows) + tail
+
+
+def steps(episodes: NDArray[np.int64], last: object) -> bytes:
+    return episodes.tobytes() + (
+        bytes(len(episodes)) if last is None else _checks.mask("last", last, len(episodes)).tobytes()
+    )
 
 
 def amend(ids: NDArray[np.int64], version: bytes, *, only_missing: bool) -> bytes:

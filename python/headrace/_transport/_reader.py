@@ -28,6 +28,7 @@ class _Type:
         head, code, _, *sizes = struct.unpack(f"<{len(encoded) // 4}i", encoded)
         self.name = TYPES[code - 1]
         self.is_keys = head & Manifest.TAG_MASK == Catalog.KEY_FIELD
+        self.has_windows = bool(head & Manifest.WINDOWED)
         self.dtype = readable_dtype_of(self.name)
         self.shape: tuple[Any, ...] = tuple(None if size == VARIES else size for size in sizes)
         self.varying = [axis for axis, size in enumerate(self.shape) if size is None]
@@ -59,12 +60,14 @@ class Reader:
         if index is None:
             index = self.place_of(hold, asked, name)
         kind = self._types[_core.column_type(hold.manifest, index)]
+        if kind.has_windows and kind.name != "nested":
+            return finish(name, _read_windows(hold, index, kind))
         if kind.is_plain:
             array = np.ndarray((hold.rows, *kind.shape), kind.dtype, hold.values(index, kind.unit_bytes))
             return array if finish is as_shown else finish(name, array)
         if kind.name != "nested":
-            return finish(name, _read(hold, index, kind))
-        if hold.rows > 0 and not self.present(hold, asked, name).any():
+            return finish(name, _read(hold, index, kind, hold.rows))
+        if hold.rows > 0 and not kind.has_windows and not self.present(hold, asked, name).any():
             return finish(name, Untyped(hold.rows))
         places = self.places(hold, asked)
         branches = {each for each, place in places.items() if self._type_at(hold, place).name == "nested"}
@@ -72,14 +75,18 @@ class Reader:
         return {leaf[len(name) + 1 :]: self.field(hold, places, leaf, finish) for leaf in leaves}
 
     def present(self, hold: _core.Hold, asked: Places, name: str) -> NDArray[np.bool_]:
-        _, marks, _ = _core.column_parts(hold.manifest, self.place_of(hold, asked, name))
-        return np.ones(hold.rows, bool) if marks is None else _present(marks)
+        index = self.place_of(hold, asked, name)
+        (_, marks, _), (steps, inside) = _core.column_parts(hold.manifest, index), _core.column_window(hold.manifest, index)
+        if inside is None:
+            return np.ones(hold.rows, bool) if marks is None else _present(marks)
+        present = np.frombuffer(inside, bool) & (marks is None or _present(marks))
+        return present.reshape(-1, steps)
 
     def keys(self, hold: _core.Hold) -> Any:
         """None if no row has one."""
         index = hold.column_count - 1
         kind = self._type_at(hold, index)
-        return _read(hold, index, kind).decoded() if kind.is_keys else None
+        return _read(hold, index, kind, hold.rows).decoded() if kind.is_keys else None
 
     def places(self, hold: _core.Hold, asked: Places) -> dict[str, int]:
         """Those of the fields that were asked for, and of their leaves."""
@@ -96,8 +103,22 @@ class Reader:
         return self._types[_core.column_type(hold.manifest, index)]
 
 
-def _read(hold: _core.Hold, index: int, kind: _Type) -> Any:
-    data, rows = hold.values(index, kind.unit_bytes), hold.rows
+def _read_windows(hold: _core.Hold, index: int, kind: _Type) -> Any:
+    """An array if it can be one, and otherwise a list of steps for each row."""
+    steps, _ = _core.column_window(hold.manifest, index)
+    if kind.is_plain:
+        return np.ndarray((hold.rows, steps, *kind.shape), kind.dtype, hold.values(index, kind.unit_bytes))
+    column = _read(hold, index, kind, hold.rows * steps)
+    if isinstance(column, np.ndarray):
+        return column.reshape(hold.rows, steps, *kind.shape)
+    values = list(as_shown("", column))
+    if isinstance(column, Nullable):
+        values = [value if is_present else None for value, is_present in zip(values, column.present, strict=True)]
+    return [values[start : start + steps] for start in range(0, len(values), steps)]
+
+
+def _read(hold: _core.Hold, index: int, kind: _Type, rows: int) -> Any:
+    data = hold.values(index, kind.unit_bytes)
     _, marks, size_bytes = _core.column_parts(hold.manifest, index)
     sizes = np.frombuffer(size_bytes, "<i4")
     if kind.name in BYTE_TYPES:

@@ -42,6 +42,8 @@ class ArrowBatch:
 def convert(name: str, column: Any) -> Any:
     if isinstance(column, Untyped):
         return _arrow_arrays.nulls(column.rows)
+    if isinstance(column, list):
+        raise BadInput(f"field `{name}` has windows that are not one array, and only those can be given to Arrow")
     if isinstance(column, Strings):
         try:
             return _of_strings(column)

@@ -51,6 +51,10 @@ class Option(NamedTuple):
                 names = (_checks.patterns if self.type == "patterns" else _checks.field_names)(self.name, value)
                 self._require(self.least <= len(names) <= self.most, value)
                 return names
+            case "windows" | "shares":
+                entries = dict(_checks.mapping(self.name, value))
+                self._require(len(entries) > 0, value)
+                return {key: self._entry(key, each) for key, each in entries.items()}
             case _:
                 if isinstance(value, bool) or not isinstance(value, numbers.Integral):
                     wanted = 'a number of bytes, or a size such as "4GiB"' if self.type == "size" else "an integer"
@@ -66,11 +70,19 @@ class Option(NamedTuple):
             return ("true" if value else "false",)
         if self.type == "time":
             return (int(min(value * 1e9, _checks.INT64_MAX)),)
+        if self.type == "windows":
+            return tuple(word for key, steps in value.items() for word in (key, *steps))
+        if self.type == "shares":
+            return tuple(word for entry in value.items() for word in entry)
         return tuple(value) if self.type in _LISTS else (value,)
 
     def value(self, words: list[str]) -> Any:
         if self.type in _LISTS:
             return tuple(words)
+        if self.type == "windows":
+            return {words[at]: (int(words[at + 1]), int(words[at + 2])) for at in range(0, len(words), 3)}
+        if self.type == "shares":
+            return dict(zip(words[::2], map(float, words[1::2]), strict=True))
         (word,) = words
         match self.type:
             case "flag":
@@ -83,6 +95,18 @@ class Option(NamedTuple):
                 return int(word) / 1e9
             case _:
                 return None if word == self.unlimited else int(word)
+
+    def _entry(self, key: object, value: Any) -> tuple[int, int] | float:
+        _checks.name(f"a key of {self.name}", key)
+        if self.type == "shares":
+            share = _checks.real(f"the share of `{key}`", value)
+            self._require(0 < share < math.inf, {key: value})
+            return share
+        self._require(isinstance(value, tuple | list) and len(value) == 2, {key: value})
+        reach = _layout.Limits.WINDOW_REACH
+        first, last = (_checks.integer(f"a step of the window of `{key}`", step, -reach, reach) for step in value)
+        self._require(first <= last, {key: value})
+        return first, last
 
     def _real(self, value: object) -> float:
         """A time may be endless."""

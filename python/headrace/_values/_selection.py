@@ -13,6 +13,8 @@ from headrace._values._ragged import Ragged
 def select(column: Any, rows: NDArray[np.int64]) -> Any:
     if isinstance(column, Untyped):
         return Untyped(len(rows))
+    if isinstance(column, list):
+        return [column[row] for row in rows]
     if isinstance(column, Strings):
         return _of_strings(column, rows)
     if isinstance(column, Nullable):

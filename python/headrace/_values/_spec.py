@@ -1,6 +1,6 @@
 """What a store is made from: its consumers and its declared fields."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from types import EllipsisType
 from typing import Literal
@@ -53,7 +53,7 @@ class Consumer:
         max_staleness: drop samples whose version is more than this far behind the store's.
         max_pending: make puts wait while this many samples are neither acked nor dropped.
         partitions: read only those that match one of these patterns, with `*` and `?`.
-        select: the order of samples. The random ones draw with replacement.
+        select: the order of samples. "uniform" and "priority" draw with replacement, and "shuffled" without.
         reuse: the most times that a sample is delivered, or None for until it is evicted. It must be given for a
             random order, and is otherwise 1.
         min_size: hold takes back while fewer samples than this are ready.
@@ -67,6 +67,9 @@ class Consumer:
         max_wait: deliver a short batch once its samples have been ready for this many seconds.
         replicas: give each share to this many workers, for tensor or pipeline parallelism.
         lossy: for logging and evaluation: get what it can, keep no sample alive, and hold up nobody.
+        window: for some inputs, the first and the last step to give around each drawn one, which is step 0:
+            `{"obs": (-3, 1)}`. Puts must then give `episodes`.
+        mix: the share of each batch that comes from each partition: `{"demos": 0.25, "online": 0.75}`.
     """
 
     inputs: Sequence[str]
@@ -84,7 +87,7 @@ class Consumer:
     max_staleness: int | None = None
     max_pending: int | None = None
     partitions: Sequence[str] | None = None
-    select: Literal["oldest", "uniform", "priority"] = "oldest"
+    select: Literal["oldest", "uniform", "priority", "shuffled"] = "oldest"
     reuse: int | EllipsisType | None = ...
     min_size: int = 1
     alpha: float = 1.0
@@ -97,6 +100,8 @@ class Consumer:
     max_wait: float | None = None
     replicas: int = 1
     lossy: bool = False
+    window: Mapping[str, tuple[int, int]] | None = None
+    mix: Mapping[str, float] | None = None
 
     def __post_init__(self) -> None:
         for name, option in CONSUMER_OPTIONS.items():

@@ -52,7 +52,7 @@ public final class Batch extends Samples {
         return manifest.facts().getLong(BatchFact.STEP, 0);
     }
 
-    /** Null for the default partition. */
+    /** Null for the default partition, and for a mix: see {@link #partition(int)}. */
     public @Nullable String partition() {
         return manifest.facts().getText(BatchFact.PARTITION);
     }
@@ -60,6 +60,17 @@ public final class Batch extends Samples {
     /** The chance that one draw had of being this row's sample, before the batch was made; 1 for the oldest first. */
     public double probability(int row) {
         return manifest.facts().getDouble(BatchFact.PROBABILITY, Objects.checkIndex(row, size()));
+    }
+
+    /**
+     * The row's importance weight: its probability to the power {@code -beta}, over the largest such that any sample
+     * which could be drawn has. It is 1 unless draws are by priority. In a mix it leaves the shares as they are.
+     */
+    public double weight(int row, double beta) {
+        if (!(beta >= 0 && Double.isFinite(beta))) {
+            throw new BadInputException("beta must be a finite number, 0 or more, not " + beta);
+        }
+        return Math.pow(manifest.facts().getDouble(BatchFact.WEIGHT, Objects.checkIndex(row, size())), beta);
     }
 
     /** The step of its episode at which this row's chunk begins; 0 for a consumer with no chunks. */

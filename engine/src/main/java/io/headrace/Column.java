@@ -19,7 +19,12 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** One field of some {@link Samples}, read where it lies. Its views are read-only, and throw once those are let go. */
+/**
+ * One field of some {@link Samples}, read where it lies. Its views are read-only, and throw once those are let go.
+ *
+ * <p>If the field has a window, each step of it is a row here: step {@code i} of sample {@code n} is row
+ * {@code n * windowSteps() + i}.
+ */
 public final class Column {
     private static final int GATHER_ALIGNMENT = 64;
 
@@ -39,6 +44,21 @@ public final class Column {
     /** {@link Field#NULL} if the field has had no values yet. */
     public Field field() {
         return stored().field();
+    }
+
+    /** One for each sample, or for each step of each sample's window. */
+    public int rows() {
+        return stored().rows();
+    }
+
+    /** 1 for a field that has no window. */
+    public int windowSteps() {
+        return Math.max(1, stored().windowSteps());
+    }
+
+    /** False for a step of a window that lies past an end of its episode. It repeats the nearest step. */
+    public boolean isInEpisode(int row) {
+        return stored().isInside(row);
     }
 
     /** False for a null, and for a sample that lacks an optional input or a leaf. Such a row has no bytes. */
@@ -119,8 +139,8 @@ public final class Column {
     /** Where each row starts along the first dimension of {@link #values}, and the end: the offsets of packed attention. */
     public long[] packedOffsets() {
         requireArrays();
-        long[] offsets = new long[manifest.rows() + 1];
-        for (int row = 0; row < manifest.rows(); row++) {
+        long[] offsets = new long[rows() + 1];
+        for (int row = 0; row < rows(); row++) {
             offsets[row + 1] = offsets[row] + (isPresent(row) ? shape(row)[0] : 0);
         }
         return offsets;
@@ -129,13 +149,13 @@ public final class Column {
     /** A new array with a row for each, all of one shape. A row that is not present is all padding. */
     public ArrayValue padded(Padding padding) {
         requireArrays();
-        return new PaddedRows(this, manifest.rows(), padding).values();
+        return new PaddedRows(this, rows(), padding).values();
     }
 
     /** True where {@link #padded} has a row's own values. It leaves out the dimensions after the last that varies. */
     public ArrayValue mask(Padding padding) {
         requireArrays();
-        return new PaddedRows(this, manifest.rows(), padding).mask();
+        return new PaddedRows(this, rows(), padding).mask();
     }
 
     /** A copy of one row's value, whatever its type; null unless it is present. */
@@ -152,7 +172,7 @@ public final class Column {
 
     /** Every row of a text or JSON field. */
     public List<@Nullable String> texts() {
-        return IntStream.range(0, manifest.rows())
+        return IntStream.range(0, rows())
                 .<@Nullable String>mapToObj(this::text)
                 .toList();
     }

@@ -55,10 +55,20 @@ public final class Draft extends Columns implements AutoCloseable {
         options.setGroups(groups);
     }
 
-    /** Gives each sample a priority: finite, and not negative. By default it gets the highest that the store has seen. */
+    /** Gives each sample a priority: finite, and not negative. By default it gets the highest among the live samples. */
     public void priorities(double[] priorities) {
         requireOneEach(priorities.length, "priorities");
         options.setPriorities(priorities);
+    }
+
+    /**
+     * Makes each sample the next step of an episode, in the order of the rows. An id is free again after its last step, and
+     * until then belongs to this process. An episode also ends when the client that put its latest step closes or dies.
+     */
+    public void episodes(long[] ids, boolean[] last) {
+        requireOneEach(ids.length, "episodes");
+        requireOneEach(last.length, "flags for `last`");
+        options.setEpisodes(ids, last);
     }
 
     /** Puts the samples in a partition other than the default one. It is made if need be. */

@@ -69,7 +69,7 @@ public sealed class Samples implements AutoCloseable permits Batch, Minibatch {
         return manifest.facts().getLong(BatchFact.VERSION, Objects.checkIndex(row, size()));
     }
 
-    /** Null for the default partition. A batch has only one, and a page of a scan may have several. */
+    /** Null for the default partition. Only a mix, or a page of a scan, has several. */
     public final @Nullable String partition(int row) {
         return manifest.facts().partition(Objects.checkIndex(row, size()));
     }

@@ -1,5 +1,6 @@
 package io.headrace.spec;
 
+import java.util.HashMap;
 import io.headrace.error.BadInputException;
 import java.time.Duration;
 import java.util.List;
@@ -18,6 +19,8 @@ public final class ConsumerSpec {
     private final String name;
     private final OptionalInt reuse;
     private final OptionalDouble slack;
+    private final List<String> partitions;
+    private final int windowSteps;
 
     /** Two options have defaults that follow from others. Given at those, they are unset, so that the specs are equal. */
     private ConsumerSpec(String name, OptionValues options) {
@@ -32,6 +35,10 @@ public final class ConsumerSpec {
         slack = samplesPerInsert().isPresent() && !options.isSet(Option.SLACK)
                 ? OptionalDouble.of(usualSlack)
                 : options.optionalDouble(Option.SLACK);
+        partitions = mix().isEmpty() ? options.names(Option.PARTITIONS) : List.copyOf(mix().keySet());
+        windowSteps = 1
+                + windows().values().stream().mapToInt(Window::last).reduce(0, Math::max)
+                - windows().values().stream().mapToInt(Window::first).reduce(0, Math::min);
     }
 
     /** A consumer that gets {@code batch} samples at a time, each once it has all of {@code inputs}. */
@@ -110,9 +117,24 @@ public final class ConsumerSpec {
         return options.optionalInt(Option.MAX_PENDING);
     }
 
-    /** Empty if it reads them all. */
+    /** Its patterns, or the partitions of its mix. Empty if it reads them all. */
     public List<String> partitions() {
-        return options.names(Option.PARTITIONS);
+        return partitions;
+    }
+
+    /** Each partition's share, in the order of their names. Empty unless it mixes them. */
+    public Map<String, Double> mix() {
+        return options.map(Option.MIX);
+    }
+
+    /** For each input that has one. */
+    public Map<String, Window> windows() {
+        return options.map(Option.WINDOW);
+    }
+
+    /** The steps from the first of any window to the last of any, counting the drawn one. */
+    public int windowSteps() {
+        return windowSteps;
     }
 
     public Select select() {
@@ -313,6 +335,25 @@ public final class ConsumerSpec {
          */
         public Builder chunk(int steps, String... fields) {
             return set(Option.CHUNK_FIELDS, List.of(fields)).set(Option.CHUNK, steps);
+        }
+
+        /**
+         * Gives this input for the steps from {@code first} to {@code last} around each drawn one, which is step 0. Puts
+         * must then give episodes. Call it once for each such input.
+         */
+        public Builder window(String input, int first, int last) {
+            return setEntry(Option.WINDOW, input, new Window(first, last));
+        }
+
+        /** Fills this share of each batch from this partition. Call it once for each. Only the shares' ratios count. */
+        public Builder mix(String partition, double share) {
+            return setEntry(Option.MIX, partition, share);
+        }
+
+        private Builder setEntry(Option option, String key, Object value) {
+            Map<String, Object> entries = new HashMap<>(options.map(option));
+            entries.put(key, value);
+            return set(option, entries);
         }
 
         /** Keeps draws at this ratio to puts, with a slack of one batch and one insert. */

@@ -31,6 +31,13 @@ public final class Limits {
     /** The incomplete groups whose drop is remembered; and no more than the store's capacity plus 64. */
     public static final int DROPPED_GROUPS = 65_536;
 
+    /** Those that have begun and not ended. */
+    public static final int OPEN_EPISODES = 65_536;
+    /** The steps that a window can reach back, and ahead. */
+    public static final int WINDOW_REACH = 1024;
+    /** The partitions in one consumer's mix. */
+    public static final int MIX = 64;
+
     public static final long MIN_MEMORY_BYTES = 64 << 10;
     public static final long MEMORY_BYTES = 1L << 44;
     /** The caller's own bytes in a snapshot. */

@@ -92,7 +92,23 @@ public enum Option {
                             "replicas",
                             "max_pending",
                             "max_deliveries",
-                            "samples_per_insert"));
+                            "samples_per_insert",
+                            "window")),
+    WINDOW(
+            CONSUMER,
+            value(OptionType.WINDOWS)
+                    .excludes(
+                            "whose rows are steps with their neighbours",
+                            "chunk",
+                            "group_size",
+                            "ranks",
+                            "replicas",
+                            "length_field")),
+    MIX(
+            CONSUMER,
+            value(OptionType.SHARES)
+                    .needs("select", "a random order, such as select=uniform")
+                    .excludes("which names the partitions and uses them up", "partitions", "drop_last"));
 
     /** What an option belongs to. */
     public enum Scope {

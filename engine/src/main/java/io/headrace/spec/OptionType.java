@@ -1,5 +1,9 @@
 package io.headrace.spec;
 
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.Collections;
+import java.util.function.Predicate;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -28,7 +32,11 @@ public enum OptionType {
     /** A {@code List} of fields' names. */
     FIELDS,
     /** A {@code List} of patterns for partitions. */
-    PATTERNS;
+    PATTERNS,
+    /** A {@code Map} from some of the consumer's inputs to a {@link Window} each. */
+    WINDOWS,
+    /** A {@code Map} from partitions' names to a {@code Double} each. */
+    SHARES;
 
     public boolean isList() {
         return this == INPUTS || this == FIELDS || this == PATTERNS;
@@ -53,6 +61,9 @@ public enum OptionType {
             case INPUT -> value instanceof String ? value : null;
             case INPUTS, FIELDS, PATTERNS ->
                 value instanceof List<?> names && isWithin(row, names.size()) ? List.copyOf(names) : null;
+            case WINDOWS -> mapOf(value, Limits.FIELDS, each -> each instanceof Window window && window.isValid());
+            case SHARES ->
+                mapOf(value, Limits.MIX, each -> each instanceof Double share && share > 0 && Double.isFinite(share));
         };
     }
 
@@ -68,7 +79,18 @@ public enum OptionType {
             case INPUT -> "a field's name";
             case INPUTS, FIELDS -> row.least == 0 ? "a list of fields" : "a list of at least one field";
             case PATTERNS -> row.least == 0 ? "a list of patterns" : "a list of at least one pattern";
+            case WINDOWS -> "a table from at least one input to " + Window.RULE;
+            case SHARES -> "a table from 1 to " + Limits.MIX + " partitions to shares above zero";
         };
+    }
+
+    private static @Nullable Map<?, ?> mapOf(Object value, int mostEntries, Predicate<Object> isValid) {
+        return value instanceof Map<?, ?> map
+                        && !map.isEmpty()
+                        && map.size() <= mostEntries
+                        && map.values().stream().allMatch(isValid)
+                ? Collections.unmodifiableMap(new TreeMap<>(map))
+                : null;
     }
 
     private static boolean isWithin(Row row, Object value) {

@@ -1,5 +1,6 @@
 package io.headrace.spec;
 
+import java.util.Collection;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.headrace.error.BadInputException;
@@ -53,6 +54,9 @@ final class OptionValues {
         if (value instanceof List<?> names) {
             checkNames(option, names);
         }
+        if (option.type() == OptionType.SHARES) {
+            ((Map<?, ?>) value).keySet().forEach(name -> checkPartition(option, (String) name));
+        }
         checkInputs(option, value);
         store(option, value);
     }
@@ -88,6 +92,12 @@ final class OptionValues {
     @SuppressWarnings("unchecked")
     List<String> names(Option option) {
         return (List<String>) get(option);
+    }
+
+    /** Empty unless it is set. */
+    @SuppressWarnings("unchecked")
+    <T> Map<String, T> map(Option option) {
+        return isSet(option) ? (Map<String, T>) get(option) : Map.of();
     }
 
     /** Empty also if it is unlimited. */
@@ -172,13 +182,22 @@ final class OptionValues {
         }
     }
 
+    private void checkPartition(Option option, String name) {
+        if (Names.check("a partition's name", name).contains("*") || name.contains("?")) {
+            throw refusal(option + " takes the names of partitions, and `" + name + "` is a pattern");
+        }
+    }
+
     private void checkInputs(Option option, Object value) {
-        if ((option.type() == OptionType.INPUT || option.type() == OptionType.INPUTS) && isSet(Option.INPUTS)) {
-            List<String> inputs = names(Option.INPUTS);
-            for (Object name : value instanceof List<?> list ? list : List.of(value)) {
-                if (!inputs.contains(name)) {
-                    throw refusal(option + " `" + name + "` must be one of its inputs, " + inputs);
-                }
+        Collection<?> named = switch (option.type()) {
+            case INPUT -> List.of(value);
+            case INPUTS -> (List<?>) value;
+            case WINDOWS -> ((Map<?, ?>) value).keySet();
+            default -> List.of();
+        };
+        for (Object name : isSet(Option.INPUTS) ? named : List.of()) {
+            if (!names(Option.INPUTS).contains(name)) {
+                throw refusal(option + " `" + name + "` must be one of its inputs, " + names(Option.INPUTS));
             }
         }
     }

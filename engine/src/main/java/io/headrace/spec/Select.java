@@ -9,7 +9,9 @@ public enum Select {
     /** At random, with replacement. */
     UNIFORM,
     /** At random, with replacement, in proportion to each sample's priority to the power of {@code alpha}. */
-    PRIORITY;
+    PRIORITY,
+    /** At random, without replacement: no sample is drawn twice in a batch, or before all the others have been. */
+    SHUFFLED;
 
     public boolean isRandom() {
         return this != OLDEST;

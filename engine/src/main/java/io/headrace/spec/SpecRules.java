@@ -23,6 +23,10 @@ final class SpecRules {
         if ((long) consumer.ranks() * consumer.replicas() > Limits.RANKS) {
             throw consumer.refusal("ranks times replicas can be at most " + Limits.RANKS);
         }
+        if ((long) batch * consumer.windowSteps() > Limits.BATCH) {
+            throw consumer.refusal("batch times the steps of its windows (" + consumer.windowSteps()
+                    + ") can be at most " + Limits.BATCH);
+        }
         consumer.optional().stream()
                 .filter(consumer.inputs()::contains)
                 .findFirst()
@@ -64,7 +68,8 @@ final class SpecRules {
 
     /** The most rows of one batch that so many samples can fill. */
     static long rowsFrom(long samples, ConsumerSpec consumer) {
-        return consumer.select().isRandom() ? samples * consumer.reuse().orElse(Limits.BATCH) : samples;
+        boolean repeats = consumer.select().isRandom() && consumer.select() != Select.SHUFFLED;
+        return repeats ? samples * consumer.reuse().orElse(Limits.BATCH) : samples;
     }
 
     private static void checkMaxPending(ConsumerSpec consumer, int limit) {
@@ -107,8 +112,15 @@ final class SpecRules {
                     "min_size (" + consumer.minSize() + ") is more than capacity (" + spec.capacity() + ")");
         }
         if (consumer.select().isRandom() && rowsFrom(spec.capacity(), consumer) < consumer.batch()) {
-            throw consumer.refusal("a capacity of " + spec.capacity() + " times a reuse of "
-                    + consumer.reuse().orElseThrow() + " cannot fill a batch of " + consumer.batch());
+            String reuse = consumer.select() == Select.SHUFFLED
+                    ? ""
+                    : " times a reuse of " + consumer.reuse().orElseThrow();
+            throw consumer.refusal(
+                    "a capacity of " + spec.capacity() + reuse + " cannot fill a batch of " + consumer.batch());
+        }
+        if (consumer.windowSteps() > spec.capacity()) {
+            throw consumer.refusal("its windows span " + consumer.windowSteps() + " steps, and capacity is only "
+                    + spec.capacity());
         }
     }
 

@@ -1,5 +1,8 @@
 package io.headrace.spec;
 
+import java.util.Map;
+import java.util.HashMap;
+import java.util.function.Function;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.headrace.error.BadInputException;
@@ -22,7 +25,7 @@ import java.util.List;
  * </pre>
  *
  * Each line ends with a line feed, and has words with one space between. A word is percent-encoded UTF-8. A list has a
- * word for each item, and any other value is one word: {@code true} or {@code false}, a decimal number, a choice, a
+ * word for each item, a map has each key followed by its window's two steps or its share, and any other value is one word: {@code true} or {@code false}, a decimal number, a choice, a
  * name, or the option's word for no limit. Sizes are in bytes and times in nanoseconds. An option at its default is
  * left out. Fields and consumers keep their order, from which their ids come.
  */
@@ -91,6 +94,7 @@ public final class SpecText {
             if (options.isSet(option)) {
                 List<?> words = switch (options.get(option)) {
                     case List<?> items -> items;
+                    case Map<?, ?> map -> wordsOf(map);
                     case Duration time -> List.of(time.toNanos());
                     case Object value -> List.of(value);
                 };
@@ -117,7 +121,7 @@ public final class SpecText {
             case CONSUMER -> consumers.add(ConsumerSpec.builder(only(words)));
             default -> {
                 Option option = Option.named(line.getFirst());
-                Object value = option.type().isList() ? words : value(option, only(words));
+                Object value = option.type().isList() ? words : value(option, words);
                 if (option.scope() == Option.Scope.STORE || consumers.isEmpty()) {
                     spec.set(option, value);
                 } else {
@@ -128,19 +132,37 @@ public final class SpecText {
     }
 
     /** A word that spells no flag or choice is passed on, for the builder to refuse. */
-    private static Object value(Option option, String word) {
-        if (word.equals(option.unlimited())) {
-            return word;
+    private static Object value(Option option, List<String> words) {
+        if (words.size() == 1 && words.getFirst().equals(option.unlimited())) {
+            return words.getFirst();
         }
         return switch (option.type()) {
-            case FLAG -> spelled(word, List.of(true, false));
-            case CHOICE -> spelled(word, option.choices());
-            case INT, LONG -> Long.valueOf(word);
-            case SIZE -> ByteSize.parse(word);
-            case REAL -> Double.valueOf(word);
-            case TIME -> Duration.ofNanos(Long.parseLong(word));
-            case INPUT, INPUTS, FIELDS, PATTERNS -> word;
+            case FLAG -> spelled(only(words), List.of(true, false));
+            case CHOICE -> spelled(only(words), option.choices());
+            case INT, LONG -> Long.valueOf(only(words));
+            case SIZE -> ByteSize.parse(only(words));
+            case REAL -> Double.valueOf(only(words));
+            case TIME -> Duration.ofNanos(Long.parseLong(only(words)));
+            case INPUT, INPUTS, FIELDS, PATTERNS -> only(words);
+            case WINDOWS ->
+                mapOf(words, 2, steps -> new Window(Integer.parseInt(steps.get(0)), Integer.parseInt(steps.get(1))));
+            case SHARES -> mapOf(words, 1, share -> Double.valueOf(only(share)));
         };
+    }
+
+    private static Map<String, Object> mapOf(List<String> words, int wordsPerValue, Function<List<String>, ?> reader) {
+        Map<String, Object> map = new HashMap<>();
+        for (int key = 0; key < words.size(); key += 1 + wordsPerValue) {
+            map.put(words.get(key), reader.apply(words.subList(key + 1, key + 1 + wordsPerValue)));
+        }
+        return map;
+    }
+
+    private static List<Object> wordsOf(Map<?, ?> map) {
+        List<Object> words = new ArrayList<>();
+        map.forEach((key, value) -> words.addAll(
+                value instanceof Window(int first, int last) ? List.of(key, first, last) : List.of(key, value)));
+        return words;
     }
 
     private static Object spelled(String word, List<?> choices) {

@@ -143,7 +143,7 @@ final class ApiClient implements AutoCloseable {
         return IntStream.range(0, samples.size())
                 .mapToObj(row -> {
                     Map<String, Value> values = new HashMap<>();
-                    samples.fields().forEach(field -> values.put(field, value(field, samples.column(field), row)));
+                    samples.fields().forEach(field -> addValues(field, samples, row, values));
                     return new Row(
                             samples.id(row),
                             samples.key(row),
@@ -152,6 +152,17 @@ final class ApiClient implements AutoCloseable {
                             values);
                 })
                 .toList();
+    }
+
+    private static void addValues(String field, Samples samples, int row, Map<String, Value> values) {
+        Column column = samples.column(field);
+        if (column.windowSteps() == 1) {
+            values.put(field, value(field, column, row));
+            return;
+        }
+        for (int step = 0, at = row * column.windowSteps(); step < column.windowSteps(); step++, at++) {
+            values.put(Row.nameOfStep(field, step, column.isInEpisode(at)), value(field, column, at));
+        }
     }
 
     Counts counts() {
@@ -181,6 +192,11 @@ final class ApiClient implements AutoCloseable {
             }
             if (!put.priorities().isEmpty()) {
                 draft.priorities(doubles(put.priorities()));
+            }
+            if (!put.episodes().isEmpty()) {
+                boolean[] last = new boolean[put.size()];
+                IntStream.range(0, last.length).forEach(row -> last[row] = put.episodes().get(row).isLast());
+                draft.episodes(put.episodes().stream().mapToLong(Call.Step::episode).toArray(), last);
             }
             if (!put.partition().isEmpty()) {
                 draft.partition(put.partition());
@@ -280,7 +296,7 @@ final class ApiClient implements AutoCloseable {
 
     private static List<Reply.Draw> drawsOf(Batch batch) {
         return IntStream.range(0, batch.size())
-                .mapToObj(row -> new Reply.Draw(batch.probability(row), batch.start(row)))
+                .mapToObj(row -> new Reply.Draw(batch.probability(row), batch.weight(row, 1), batch.start(row)))
                 .toList();
     }
 

@@ -1,5 +1,6 @@
 package io.headrace.model;
 
+import io.headrace.spec.Select;
 import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
@@ -96,12 +97,15 @@ final class Backlog {
     }
 
     long drawsReady() {
-        return ready.stream()
+        return spec.select() == Select.SHUFFLED ? ready.size() : ready.stream()
                 .mapToLong(unit -> replay.drawsLeftOf(unit.getFirst().id()))
                 .sum();
     }
 
     private List<List<Row>> next(int size, boolean mayBeShort) {
+        if (!spec.mix().isEmpty()) {
+            return consumer.mix().canFill(mayBeShort ? Math.min(size, spec.batch()) : size) ? ready : List.of();
+        }
         if (!sealed && replay.wouldOverdraw((long) spec.batch() + consumer.steps.dealt.size())) {
             return List.of();
         }
@@ -117,6 +121,9 @@ final class Backlog {
         }
         if (!replay.isRandom()) {
             return oldest(size, mayBeShort);
+        }
+        if (hasAllItWillGet() && !consumer.dropsTails()) {
+            return ready;
         }
         return drawsReady() >= (mayBeShort || hasAllItWillGet() ? Math.min(size, spec.batch()) : size)
                 ? ready

@@ -31,6 +31,8 @@ public sealed interface Call {
         return Row.NONE;
     }
 
+    record Step(long episode, boolean isLast) {}
+
     /** Each list is empty if the put gives none, and so is the default partition's name. */
     record Put(
             int size,
@@ -41,7 +43,8 @@ public sealed interface Call {
             List<Long> groups,
             List<Double> priorities,
             String partition,
-            boolean isUpsert)
+            boolean isUpsert,
+            List<Step> episodes)
             implements Call {
         public Put(
                 int size,
@@ -52,7 +55,15 @@ public sealed interface Call {
                 List<Long> groups,
                 List<Double> priorities,
                 String partition) {
-            this(size, columns, version, keys, births, groups, priorities, partition, false);
+            this(size, columns, version, keys, births, groups, priorities, partition, false, List.of());
+        }
+
+        public Put asUpsert() {
+            return new Put(size, columns, version, keys, births, groups, priorities, partition, true, episodes);
+        }
+
+        public Put asSteps(List<Step> steps) {
+            return new Put(size, columns, version, keys, births, groups, priorities, partition, isUpsert, steps);
         }
 
         Put only(List<Integer> rows) {
@@ -66,7 +77,9 @@ public sealed interface Call {
                     pick(births, rows),
                     pick(groups, rows),
                     pick(priorities, rows),
-                    partition);
+                    partition,
+                    false,
+                    pick(episodes, rows));
         }
 
         private static <T> List<T> pick(List<T> all, List<Integer> rows) {

@@ -1,5 +1,7 @@
 package io.headrace.model;
 
+import java.util.Collection;
+import io.headrace.spec.Select;
 import io.headrace.internal.layout.DropCause;
 import io.headrace.spec.ConsumerSpec;
 import java.util.ArrayList;
@@ -213,7 +215,7 @@ public final class ConsumerModel {
     }
 
     boolean dropsTails() {
-        return spec.dropLast() || replay.isRandom();
+        return spec.dropLast() || (replay.isRandom() && spec.select() != Select.SHUFFLED && spec.mix().isEmpty());
     }
 
     boolean isOnItsLastTry(long id) {
@@ -233,10 +235,22 @@ public final class ConsumerModel {
 
     /** A stage's declared output counts only once that stage has acked the sample. */
     boolean hasInputs(Row sample) {
-        return sample.has(spec.inputs())
+        return has(sample, spec.inputs()) && store.episodes().hasWholeWindow(this, sample.id());
+    }
+
+    boolean hasWindowFields(Row step) {
+        return has(step, spec.windows().keySet());
+    }
+
+    private boolean has(Row sample, Collection<String> inputs) {
+        return sample.has(inputs)
                 && store.consumers().stream()
-                        .filter(this::awaits)
+                        .filter(stage -> awaits(stage) && inputs.stream().anyMatch(stage::declares))
                         .allMatch(stage -> stage.isDoneWith(sample.id()) || stage.replay.usedOf(sample.id()) > 0);
+    }
+
+    MixModel mix() {
+        return new MixModel(store, this);
     }
 
     boolean awaits(ConsumerModel stage) {

@@ -50,9 +50,6 @@ public final class LineupModel {
         if (spec.select() == Select.PRIORITY) {
             store.priorities().begin();
         }
-        if (!store.samples().isEmpty()) {
-            store.priorities().noteDefault();
-        }
     }
 
     /** Frees what waited only for it, and drops what it has left half done for a later stage. */

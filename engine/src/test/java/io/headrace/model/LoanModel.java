@@ -112,6 +112,7 @@ public final class LoanModel {
                         store.sample(ids.get(row)).seenAs(fields),
                         consumer.spec,
                         reply.draws().get(row).start()))
+                .map(row -> store.episodes().withWindows(row, consumer))
                 .toList();
         return add(client, consumer, fields, rows, reply);
     }

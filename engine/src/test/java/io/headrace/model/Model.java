@@ -55,7 +55,8 @@ public final class Model {
 
     private final Map<Origin, Row> samples = new TreeMap<>();
     private final Map<String, PartitionModel> partitions = new TreeMap<>();
-    private final PriorityModel priorities = new PriorityModel();
+    private final PriorityModel priorities = new PriorityModel(this);
+    private final EpisodeModel episodes = new EpisodeModel(this);
     private final PublishedModel published = new PublishedModel(versions);
     private final AgeModel ages = new AgeModel(this);
     private final Set<Integer> finishedProducers = new HashSet<>();
@@ -113,6 +114,7 @@ public final class Model {
         switch (call) {
             case Call.Put add -> {
                 upsert(client, add, reply.numbers());
+                episodes.put(client, add, reply.numbers());
                 dropIfVoid(client, add, reply.numbers());
             }
             case Call.Amend amend -> {
@@ -185,7 +187,10 @@ public final class Model {
             case Call.PaceByItself range ->
                 consumer(range.consumer()).replay.plan = PlanModel.after(range, consumer(range.consumer()));
             case Call.Describe _ -> checkDescription(reply.described());
-            case Call.Abort _ -> versions.forget(client);
+            case Call.Abort _ -> {
+                versions.forget(client);
+                episodes.endThoseOf(client);
+            }
             case Call.Join _, Call.Refill _, Call.Snapshot _ -> {}
         }
     }
@@ -351,6 +356,7 @@ public final class Model {
             partition(name).exists = true;
         }
         outcomes.startGrace();
+        episodes.end(episode -> isSealed(episode.partition()));
         for (PartitionModel partition : partitions.values()) {
             for (long group : isSealed(partition.name) ? List.copyOf(partition.membersPut.keySet()) : List.<Long>of()) {
                 if (partition.isIncomplete(group)) {
@@ -369,6 +375,7 @@ public final class Model {
         if (isSealed(name)) {
             missedEnds.onClear(client, name);
         }
+        episodes.end(episode -> episode.partition().equals(name));
         removals.drop(idsIn(name), DropCause.CLEARED);
         PartitionModel cleared = partitions.remove(name);
         consumers.forEach(consumer -> consumer.steps.onClear(cleared));
@@ -380,6 +387,7 @@ public final class Model {
         missedEnds.onConnect(client);
         published.onConnect(client);
         versions.onConnect(client, process);
+        episodes.onConnect(client, process);
         outcomes.setCalling(client, null);
     }
 
@@ -452,6 +460,7 @@ public final class Model {
         priorities.copy(saved.priorities, newIds);
         groups.copy(saved.groups, newIds);
         ages.copy(saved.ages, newIds);
+        episodes.copy(saved.episodes, newIds);
         versions.advance(saved.version());
         saved.published.all().forEach(published::put);
         finishedProducers.clear();
@@ -481,6 +490,10 @@ public final class Model {
 
     public PublishedModel published() {
         return published;
+    }
+
+    public EpisodeModel episodes() {
+        return episodes;
     }
 
     public AgeModel ages() {

@@ -54,12 +54,25 @@ class ModelTest {
     private static void sweep(Model model) {
         for (Counts before = null; !model.counts().equals(before); ) {
             before = model.counts();
+            sweepSteps(model);
             for (ConsumerModel consumer : model.consumers()) {
                 consumer.stale().forEach(sample -> model.removals().discard(consumer, sample.id(), DropCause.STALE));
                 consumer.tails()
                         .forEach(sample -> model.removals().discard(consumer, sample.id(), DropCause.SHORT_BATCH));
             }
             model.groups().stale().forEach(model.groups()::giveUp);
+        }
+    }
+
+    private static void sweepSteps(Model model) {
+        EpisodeModel episodes = model.episodes();
+        for (Counts before = null; !model.counts().equals(before); ) {
+            before = model.counts();
+            for (ConsumerModel consumer : model.consumers()) {
+                episodes.broken(consumer)
+                        .forEach(step -> model.removals().discard(consumer, step.id(), DropCause.BROKEN_WINDOW));
+            }
+            episodes.finished().stream().filter(id -> !episodes.isInAWindow(id)).forEach(model.removals()::freeFinished);
         }
     }
 

@@ -4,24 +4,19 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Each sample's priority, and the highest that any has had. */
+/** Each sample's priority. */
 public final class PriorityModel {
-    private static final double NONE_SEEN = -1;
-
     private final Map<Long, Double> byId = new HashMap<>();
-    private double highest = NONE_SEEN;
+    private final Model store;
     private boolean areUsed;
+
+    PriorityModel(Model store) {
+        this.store = store;
+    }
 
     /** A store keeps priorities from the time that it first has a consumer for them. Samples from before count as 1. */
     public void begin() {
         areUsed = true;
-    }
-
-    /** Call when a consumer has been added to samples that are live, or they have been restored. */
-    void noteDefault() {
-        if (areUsed && highest == NONE_SEEN) {
-            highest = 1;
-        }
     }
 
     static boolean areValid(List<Double> priorities) {
@@ -36,24 +31,19 @@ public final class PriorityModel {
         return byId.getOrDefault(id, 1.0);
     }
 
-    /** With no priorities, each gets the highest so far. For a repeated id only the last is ever seen. */
+    /** With no priorities, each gets the highest among the live samples, or 1 if none is above 0. */
     void set(List<Long> ids, List<Double> priorities) {
         if (!areUsed) {
             return;
         }
-        double usual = highest == NONE_SEEN ? 1 : highest;
+        double usual = store.ids().stream().mapToDouble(this::of).filter(priority -> priority > 0).max().orElse(1);
         for (int row = 0; row < ids.size(); row++) {
             byId.put(ids.get(row), priorities.isEmpty() ? usual : Math.abs(priorities.get(row)));
         }
-        ids.forEach(id -> highest = Math.max(highest, of(id)));
     }
 
     void copy(PriorityModel saved, Map<Long, Long> newIds) {
         newIds.forEach((id, newId) -> byId.put(newId, saved.of(id)));
-        highest = saved.highest;
         areUsed |= saved.areUsed;
-        if (!newIds.isEmpty()) {
-            noteDefault();
-        }
     }
 }

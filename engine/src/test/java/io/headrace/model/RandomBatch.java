@@ -1,5 +1,7 @@
 package io.headrace.model;
 
+import java.util.Set;
+import java.util.stream.IntStream;
 import io.headrace.spec.Select;
 import java.util.HashMap;
 import java.util.List;
@@ -10,6 +12,57 @@ import java.util.function.ToDoubleFunction;
 record RandomBatch(Model store, ConsumerModel consumer) {
     /** Returns the ids of its rows. */
     List<Long> check(Call.Take take, Reply reply) {
+        List<Long> ids = reply.rows().stream().map(Row::id).toList();
+        Expect.that(
+                consumer.spec.select() != Select.SHUFFLED || Set.copyOf(ids).size() == ids.size(),
+                "a shuffled batch has a sample twice",
+                ids);
+        if (consumer.spec.mix().isEmpty()) {
+            checkOfOnePartition(take, reply, ids);
+            checkWeights(ids, reply.draws());
+        } else {
+            checkMix(consumer.sizeOf(take), ids, reply.draws());
+        }
+        return ids;
+    }
+
+    private void checkMix(int size, List<Long> ids, List<Reply.Draw> draws) {
+        MixModel mix = consumer.mix();
+        boolean isShort = false;
+        for (Backlog source : mix.sources()) {
+            List<Integer> rows = IntStream.range(0, ids.size())
+                    .filter(row -> store.partitionOf(ids.get(row)).equals(source.partition))
+                    .boxed()
+                    .toList();
+            double due = mix.shareOf(source.partition) * size;
+            isShort |= source.drawsReady() < due;
+            Expect.that(
+                    Math.abs(rows.size() - due) < 1 || (rows.size() < due && rows.size() == source.drawsReady()),
+                    "a partition has not its share of a batch",
+                    source.partition);
+            checkRows(
+                    source,
+                    mix.shareOf(source.partition),
+                    rows.stream().map(ids::get).toList(),
+                    rows.stream().map(draws::get).toList());
+        }
+        Expect.that(isShort || ids.size() == size, "a mix is short", ids);
+    }
+
+    private void checkWeights(List<Long> ids, List<Reply.Draw> draws) {
+        double least = consumer.backlogs(null).stream()
+                .flatMap(backlog -> Backlog.rowsOf(backlog.ready).stream())
+                .mapToDouble(row -> weightOf(row.id()))
+                .filter(weight -> weight > 0)
+                .min()
+                .orElse(0);
+        for (int row = 0; row < ids.size(); row++) {
+            double due = weightOf(ids.get(row)) == 0 ? 1 : least / weightOf(ids.get(row));
+            Expect.that(Math.abs(draws.get(row).weight() - due) < due * 1e-9, "a draw has not the weight", due);
+        }
+    }
+
+    private void checkOfOnePartition(Call.Take take, Reply reply, List<Long> ids) {
         // Partitions that could give only a short batch may be left out of the draw.
         List<Backlog> open = consumer.choicesFor(take);
         boolean isSure = open.stream().noneMatch(backlog -> backlog.next(take).isEmpty());
@@ -21,10 +74,8 @@ record RandomBatch(Model store, ConsumerModel consumer) {
                 open.stream().anyMatch(backlog -> weightOf(backlog) > 0) ? this::weightOf : each -> each.ready.size();
         double chance =
                 share.applyAsDouble(chosen) / open.stream().mapToDouble(share).sum();
-        List<Long> ids = reply.rows().stream().map(Row::id).toList();
         Expect.same("the size of a batch", ids.size(), (int) Math.min(consumer.sizeOf(take), chosen.drawsReady()));
         checkRows(chosen, isSure ? chance : Double.NaN, ids, reply.draws());
-        return ids;
     }
 
     /** Samples of no weight are drawn only when all others have run out, and then uniformly. An unknown chance is NaN. */

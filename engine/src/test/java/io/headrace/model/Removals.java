@@ -38,7 +38,7 @@ public final class Removals {
         freeIfFinished(id);
     }
 
-    boolean isNeeded(ConsumerModel stage, long id) {
+    public boolean isNeeded(ConsumerModel stage, long id) {
         return store.essential().anyMatch(other -> stage.feeds(other) && other.reads(store.partitionOf(id)));
     }
 
@@ -60,11 +60,17 @@ public final class Removals {
         return (long) before - store.samples().size();
     }
 
-    /** A lossy consumer keeps nothing alive. What it holds then has been of use, and the rest it has missed. */
+    /** Where windows are read, a sweep does it. */
     void freeIfFinished(long id) {
-        if (store.isRetained(id) || !store.essential().allMatch(consumer -> consumer.isDoneWith(id))) {
-            return;
+        if (!store.isRetained(id)
+                && !store.episodes().isWatched(store.partitionOf(id))
+                && store.essential().allMatch(consumer -> consumer.isDoneWith(id))) {
+            freeFinished(id);
         }
+    }
+
+    /** A lossy consumer keeps nothing alive. What it holds then has been of use, and the rest it has missed. */
+    public void freeFinished(long id) {
         for (ConsumerModel lossy : store.consumers()) {
             if (!lossy.isDoneWith(id)) {
                 grownOld.add(id);

@@ -20,6 +20,7 @@ final class ReplayWorkload extends Chooser {
 
     final boolean evicts;
 
+    final boolean hasSteps;
     private final boolean isSimulated;
     private final boolean paces;
     private final boolean pacesByItself;
@@ -33,6 +34,7 @@ final class ReplayWorkload extends Chooser {
         evicts = isSimulated && chance(50);
         paces = isSimulated && chance(60);
         pacesByItself = paces && chance(40);
+        hasSteps = chance(35);
     }
 
     Select order() {
@@ -68,6 +70,26 @@ final class ReplayWorkload extends Chooser {
         }
         consumer.chunk(oneOf(List.of(1, 3, 8, 1400)), fields);
         return true;
+    }
+
+    /** Returns the steps that they span. */
+    int addWindows(ConsumerSpec.Builder consumer, List<String> fields) {
+        for (String field : fields) {
+            int first = random.nextInt(-3, 2);
+            consumer.window(field, first, first + random.nextInt(1, 4));
+        }
+        return consumer.build().windowSteps();
+    }
+
+    void addMix(ConsumerSpec.Builder consumer) {
+        consumer.mix("a", oneOf(RATIOS)).mix("b", oneOf(RATIOS));
+    }
+
+    /** Mostly of this client's own episodes. */
+    List<Call.Step> steps(int client, int count) {
+        return listOf(
+                count,
+                () -> new Call.Step(10L * (chance(97) ? client : random.nextInt(4)) + random.nextInt(2), chance(12)));
     }
 
     /** Null if the next call should be one of the others. */

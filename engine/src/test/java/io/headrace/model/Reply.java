@@ -28,7 +28,7 @@ public record Reply(
     public record Described(StoreSpec spec, Map<String, Field> fields) {}
 
     /** Without a random order the probability is 1, and without chunks the start is 0. */
-    public record Draw(double probability, int start) {}
+    public record Draw(double probability, double weight, int start) {}
 
     public static Reply of(Status status) {
         return new Reply(status, List.of(), 0, List.of(), "", Row.NONE, List.of(), null);

@@ -10,6 +10,11 @@ public record Row(long id, String key, long group, long version, Map<String, Val
     /** No group, version, rank or step. */
     public static final int NONE = -1;
 
+    /** What a step of a field's window is called among the values. */
+    public static String nameOfStep(String field, int step, boolean isInEpisode) {
+        return field + "@" + step + (isInEpisode ? "" : ", repeated");
+    }
+
     boolean has(Collection<String> fields) {
         return values.keySet().containsAll(fields);
     }
@@ -20,7 +25,7 @@ public record Row(long id, String key, long group, long version, Map<String, Val
 
     Row only(Collection<String> fields) {
         Map<String, Value> kept = new LinkedHashMap<>(values);
-        kept.keySet().retainAll(fields);
+        kept.keySet().removeIf(name -> !fields.contains(name) && !fields.contains(name.split("@", -1)[0]));
         return new Row(id, key, group, version, kept);
     }
 

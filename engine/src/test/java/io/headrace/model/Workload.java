@@ -108,7 +108,7 @@ public final class Workload extends Chooser {
         usesBirths = random.nextBoolean();
         usesVersions = chance(40);
         usesPartitions = chance(40);
-        groupSize = chance(replays ? 30 : 45) ? random.nextInt(2, 4) : 1;
+        groupSize = !hasSteps() && chance(replays ? 30 : 45) ? random.nextInt(2, 4) : 1;
         usesTurns = chance(50);
         usesDelays = chance(50);
         usesSizes = chance(35);
@@ -120,6 +120,10 @@ public final class Workload extends Chooser {
         while (open.changesLineup && spares.size() < 2) {
             spares.add(consumer("spare" + spares.size(), true).build());
         }
+    }
+
+    private boolean hasSteps() {
+        return replay != null && replay.hasSteps;
     }
 
     public boolean isShortOfMemory() {
@@ -147,9 +151,14 @@ public final class Workload extends Chooser {
         // At times it rewrites its own inputs, or those of an earlier stage.
         int firstOutput = chance(15) ? 0 : split;
         Select order = replay == null ? Select.OLDEST : replay.order();
+        List<String> windowed = hasSteps() && !isLossy
+                ? someOf(inputs.stream().filter(input -> !input.startsWith("obs")).toList(), 70)
+                : List.of();
+        boolean mayShare = !isLossy && !order.isRandom() && windowed.isEmpty();
+        boolean mixes = order.isRandom() && usesPartitions && chance(40);
         int unit = !isLossy && !order.isRandom() && chance(70) ? groupSize : 1;
-        int replicas = !isLossy && !order.isRandom() && chance(15) ? 2 : 1;
-        int ranks = !isLossy && !order.isRandom() && chance(30) ? random.nextInt(2, 4) : 1;
+        int replicas = mayShare && chance(15) ? 2 : 1;
+        int ranks = mayShare && chance(30) ? random.nextInt(2, 4) : 1;
         int batch = Math.ceilDiv(rows(), unit * ranks) * unit * ranks;
         ConsumerSpec.Builder consumer = ConsumerSpec.builder(name, batch, inputs.toArray(String[]::new))
                 .outputs(someOf(fields.subList(firstOutput, fields.size()), isLossy ? 0 : 50)
@@ -161,7 +170,7 @@ public final class Workload extends Chooser {
         consumer.optional(someOf(fields, 20).stream()
                 .filter(field -> !inputs.contains(field) && !field.equals("obs"))
                 .toArray(String[]::new));
-        boolean dropsLast = chance(30);
+        boolean dropsLast = !mixes && chance(30);
         consumer.dropLast(dropsLast);
         if (overTheWire && !dropsLast && !order.isRandom() && chance(35)) {
             consumer.maxWait(Duration.ofMillis(oneOf(List.of(50, 50, 1500))));
@@ -175,7 +184,10 @@ public final class Workload extends Chooser {
             leastPending = Math.max(batch, replay.configure(consumer, order, batch, isLossy));
             leastWorkableCapacity = Math.max(leastWorkableCapacity, leastPending);
         }
-        boolean hasChunks = replay != null && replay.mayChunk(consumer, inputs);
+        if (!windowed.isEmpty()) {
+            leastWorkableCapacity = Math.max(leastWorkableCapacity, replay.addWindows(consumer, windowed));
+        }
+        boolean hasChunks = replay != null && windowed.isEmpty() && replay.mayChunk(consumer, inputs);
         if (!isLossy && replicas == 1 && !order.isRandom() && chance(40)) {
             consumer.maxDeliveries(random.nextInt(1, 5));
         }
@@ -185,7 +197,9 @@ public final class Workload extends Chooser {
         if (usesVersions && chance(70)) {
             consumer.maxStaleness(random.nextInt(3));
         }
-        if (usesPartitions && chance(50)) {
+        if (mixes) {
+            replay.addMix(consumer);
+        } else if (usesPartitions && chance(50)) {
             consumer.partitions(oneOf(PATTERNS).split(" ", -1));
         }
         if (!isLossy && chance(15)) {
@@ -194,7 +208,7 @@ public final class Workload extends Chooser {
         List<String> lengths = inputs.stream()
                 .filter(input -> !Set.of("reward", "score", "obs").contains(input))
                 .toList();
-        if (!lengths.isEmpty() && !order.isRandom() && !hasChunks && chance(50)) {
+        if (!lengths.isEmpty() && !order.isRandom() && !hasChunks && windowed.isEmpty() && chance(50)) {
             consumer.lengthField(oneOf(lengths));
             if (ranks == 1) {
                 consumer.maxTokens(oneOf(List.of(8, 25, 3000, 40_000)));
@@ -235,7 +249,7 @@ public final class Workload extends Chooser {
                 && (model.samples().size() < model.spec().capacity()
                         || model.spec().whenFull() == WhenFull.EVICT);
         if (roll < (hasRoom ? 30 : 8)) {
-            return put(model);
+            return put(model, client);
         } else if (roll < 65 && !model.consumers().isEmpty()) {
             return take(model);
         } else if (roll < 78) {
@@ -258,11 +272,11 @@ public final class Workload extends Chooser {
         return roll == 99 ? new Call.Describe() : new Call.Join();
     }
 
-    private Call put(Model model) {
+    private Call put(Model model, int client) {
         int size = chance(2) ? 0 : rows();
         List<String> written = chance(60) ? fields : someOf(fields, 70);
         String partition = usesPartitions && chance(85) ? oneOf(PARTITIONS) : "";
-        boolean isUpsert = usesKeys && chance(35);
+        boolean isUpsert = usesKeys && chance(hasSteps() ? 5 : 35);
         return new Call.Put(
                 size,
                 values.columns(model, written, Collections.nCopies(size, (long) Row.NONE)),
@@ -272,7 +286,8 @@ public final class Workload extends Chooser {
                 groupSize > 1 && chance(97) ? groups(model.partition(partition), size) : List.of(),
                 replay != null && chance(60) ? replay.priorities(size) : List.of(),
                 partition,
-                isUpsert);
+                isUpsert,
+                hasSteps() && !isUpsert && chance(97) ? replay.steps(client, size) : List.of());
     }
 
     /** About half are live. */
@@ -316,7 +331,7 @@ public final class Workload extends Chooser {
             Call.Take take = new Call.Take(
                     consumer.spec.name(),
                     index(consumer.spec.ranks(), 20),
-                    usesPartitions && chance(40) ? oneOf(PARTITIONS) : null,
+                    usesPartitions && chance(consumer.spec.mix().isEmpty() ? 40 : 3) ? oneOf(PARTITIONS) : null,
                     index(consumer.spec.replicas(), 3),
                     usesSizes && chance(40) ? size(consumer.spec) : Row.NONE);
             if (tries == 1

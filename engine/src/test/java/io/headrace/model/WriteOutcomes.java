@@ -76,6 +76,7 @@ record WriteOutcomes(
         }
         Row blank = new Row(Row.NONE, null, Row.NONE, Row.NONE, Map.of());
         if ((hasGroups && overfillsAGroup)
+                || store.episodes().refuses(client, put)
                 || IntStream.range(0, put.size()).anyMatch(row -> leavesUneven(put, row, blank, partition.name))
                 || Set.copyOf(put.keys()).size() < put.keys().size()
                 || put.keys().stream().anyMatch(key -> store.idOf(key) >= 0)) {

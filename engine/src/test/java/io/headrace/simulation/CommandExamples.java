@@ -177,15 +177,15 @@ final class CommandExamples {
                 ConsumerSpec.builder("stage", 2, "score").outputs("tokens").build();
         return List.of(
                 example(
-                        new Call.Put(2, Map.of(), 1, List.of(), List.of(), List.of(3L, 4L), List.of(), "a", true),
+                        new Call.Put(2, Map.of(), 1, List.of(), List.of(), List.of(3L, 4L), List.of(), "a").asUpsert(),
                         column("tokens", grant, 12_000, 2, 5),
                         column(KEYS, grant, 10_030, 2, 4)),
                 example(
-                        new Call.Put(2, Map.of(), 1, List.of(), List.of(), List.of(8L, 8L), List.of(), "b", true),
+                        new Call.Put(2, Map.of(), 1, List.of(), List.of(), List.of(8L, 8L), List.of(), "b").asUpsert(),
                         column("tokens", grant, 12_000, 2, 5),
                         column(KEYS, grant, 13_100, 2, 4)),
                 example(
-                        new Call.Put(2, Map.of(), 1, List.of(), List.of(), List.of(), List.of(), "", true),
+                        new Call.Put(2, Map.of(), 1, List.of(), List.of(), List.of(), List.of(), "").asUpsert(),
                         column("tokens", grant, 12_000, 2, 5),
                         column(KEYS, grant, 10_028, 2, 4)),
                 example(
@@ -206,6 +206,8 @@ final class CommandExamples {
                 example(new Call.Latest("weights", 1)),
                 example(new Call.AwaitVersion(1)),
                 example(new Call.AwaitChange(1)),
+                example(new Call.Put(2, Map.of(), 1, List.of(), List.of(), List.of(5L, 5L), List.of(), "a")
+                        .asSteps(List.of(new Call.Step(7, false), new Call.Step(7, true)))),
                 example(new Call.AddConsumer(stage)),
                 example(new Call.Rewind(0)),
                 example(new Call.RemoveConsumer("score")),

@@ -23,6 +23,7 @@ record Referee(Model model, Map<Integer, SimulatedClient> clients, Tally tally) 
      */
     void followHousekeeping(TableReader tables) {
         followRestore(tables);
+        new StepReferee(model, clients, tally, tables).follow();
         followEvictions(tables);
         followAges(tables);
         for (Hold hold : model.holds()) {
@@ -203,6 +204,7 @@ record Referee(Model model, Map<Integer, SimulatedClient> clients, Tally tally) 
     /** Holds between any two commands, and straight after recovery. */
     void compare(TableReader tables) {
         Expect.same("the stats", tables.counts(), model.counts());
+        Expect.same("the open episodes", tables.openEpisodes(), model.episodes().producers());
         Expect.same(
                 "the samples, oldest first",
                 tables.idsOldestFirst(),
@@ -285,6 +287,7 @@ record Referee(Model model, Map<Integer, SimulatedClient> clients, Tally tally) 
             Expect.same("the spent samples left", consumer.spent(), List.of());
             Expect.same("the tails left", consumer.tails(), List.of());
             Expect.same("the stale samples left", consumer.stale(), List.of());
+            Expect.same("the steps left with broken windows", model.episodes().broken(consumer), List.of());
         }
         Expect.same("the aged samples left", model.ages().tooOld(), List.of());
         Expect.same("the stale groups left", model.groups().stale(), List.of());

@@ -231,6 +231,7 @@ final class Replies {
         int hold = in.getInt();
         List<Long> ids = getIds(in);
         Map<String, List<Value>> columns = new HashMap<>();
+        List<Map<String, Value>> windows = Stream.<Map<String, Value>>generate(HashMap::new).limit(ids.size()).toList();
         for (int i = 0, count = in.getInt(); i < count; i++) {
             int head = in.getInt();
             long end = in.getInt() + in.skip(0);
@@ -239,7 +240,12 @@ final class Replies {
             Expect.that(
                     i >= fields.size() == (isNamed || areKeys), "an extra column is neither a leaf nor the keys", ids);
             String name = isNamed ? in.getText(Limits.NAME_BYTES) : areKeys ? CommandLayout.KEYS : fields.get(i);
-            columns.put(name, getColumn(name, head, ids.size(), in));
+            Field type = in.getType();
+            if ((head & ManifestLayout.WINDOWED) == 0) {
+                columns.put(name, getColumn(name, head, type, ids.size(), in));
+            } else {
+                getWindows(name, head, type, in, windows);
+            }
             Expect.that(in.skip(0) == end, "a column has the wrong length", head);
         }
         List<Value> keys = columns.remove(CommandLayout.KEYS);
@@ -249,17 +255,18 @@ final class Replies {
         long[] versions = facts.longs(BatchFact.VERSION, ids.size());
         long[] starts = facts.longs(BatchFact.START, ids.size());
         double[] probabilities = facts.doubles(BatchFact.PROBABILITY, ids.size());
+        double[] weights = facts.doubles(BatchFact.WEIGHT, ids.size());
         List<Row> rows = IntStream.range(0, ids.size())
                 .mapToObj(row -> new Row(
                                 ids.get(row),
                                 keys == null ? null : keyOf(keys.get(row)),
                                 Forms.groupOf(groups[row], texts.get(row)),
                                 Row.NONE,
-                                Map.of())
+                                windows.get(row))
                         .with(columns, row, versions[row]))
                 .toList();
         List<Reply.Draw> draws = IntStream.range(0, ids.size())
-                .mapToObj(row -> new Reply.Draw(probabilities[row], Math.toIntExact(starts[row])))
+                .mapToObj(row -> new Reply.Draw(probabilities[row], weights[row], Math.toIntExact(starts[row])))
                 .toList();
         String partition = facts.text(BatchFact.PARTITION);
         String ofEachRow = String.join(
@@ -270,8 +277,17 @@ final class Replies {
         return Reply.of(hold, rows, isPage ? ofEachRow : partition, facts.longs(BatchFact.STEP, 1)[0], draws);
     }
 
-    private List<Value> getColumn(String name, int head, int rows, Decoder in) {
-        Field type = in.getType();
+    private void getWindows(String name, int head, Field type, Decoder in, List<Map<String, Value>> rows) {
+        int steps = in.getInt();
+        byte[] areInside = new byte[rows.size() * steps];
+        in.getBytes(areInside, areInside.length);
+        List<Value> values = getColumn(name, head, type, areInside.length, in);
+        for (int at = 0; at < areInside.length; at++) {
+            rows.get(at / steps).put(Row.nameOfStep(name, at % steps, areInside[at] == 1), values.get(at));
+        }
+    }
+
+    private List<Value> getColumn(String name, int head, Field type, int rows, Decoder in) {
         boolean packed = (head & ManifestLayout.PACKED) != 0;
         List<Long> offsets =
                 Stream.generate(in::getLong).limit(packed ? 1 : rows).toList();

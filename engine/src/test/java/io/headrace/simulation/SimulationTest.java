@@ -43,7 +43,8 @@ class SimulationTest {
             Latest TIMED_OUT, AwaitVersion OK, Rewind OK, Finish OK, AddConsumer OK, AddConsumer BAD_INPUT,
             RemoveConsumer OK, RemoveConsumer BAD_INPUT, Restore OK, Restore BAD_INPUT, consumer added by a restore,
             consumer removed by a restore, short batch after max_wait, short batch for a put, Present OK,
-            AwaitChange OK, AwaitChange TIMED_OUT""".split(",\\s"));
+            AwaitChange OK, AwaitChange TIMED_OUT, episode ended with its producer, finished step freed,
+            step with a broken window dropped""".split(",\\s"));
 
     /** {@code -Dsimulation.seed=N} replays one seed; {@code -Dsimulation.seeds=N} runs that many from there, or 0. */
     @Test

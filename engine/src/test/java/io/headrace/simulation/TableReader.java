@@ -1,5 +1,7 @@
 package io.headrace.simulation;
 
+import io.headrace.model.EpisodeModel;
+import io.headrace.internal.table.OpenEpisodes;
 import io.headrace.PartitionStats;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.CommandLayout;
@@ -96,6 +98,15 @@ final class TableReader {
 
     String partitionOf(long id) {
         return partitionAt((int) tables.columns().of(Fact.PARTITION).get(slots.slotOf(id)));
+    }
+
+    Map<EpisodeModel.Name, Integer> openEpisodes() {
+        Map<EpisodeModel.Name, Integer> producers = new HashMap<>();
+        OpenEpisodes open = tables.openEpisodes();
+        for (int row = open.next(0); row != OpenEpisodes.NO_ROW; row = open.next(row + 1)) {
+            producers.put(new EpisodeModel.Name(partitionAt(open.partitionRow(row)), open.id(row)), open.producer(row));
+        }
+        return producers;
     }
 
     Lineup lineup() {

@@ -63,11 +63,14 @@ final class Wire {
                                 | flag(
                                         !put.groups().isEmpty(),
                                         areTexts ? CommandLayout.HAS_GROUP_TEXTS : CommandLayout.HAS_GROUPS)
+                                | flag(!put.episodes().isEmpty(), CommandLayout.HAS_EPISODES)
                                 | flag(!put.priorities().isEmpty(), CommandLayout.HAS_PRIORITIES))
                         .putInt(put.size());
                 put.births().forEach(out::putLong);
                 put.groups().forEach(areTexts ? group -> out.putText(Forms.textOf(group)) : out::putLong);
                 put.priorities().forEach(out::putDouble);
+                put.episodes().forEach(step -> out.putLong(step.episode()));
+                put.episodes().forEach(step -> out.putByte((byte) (step.isLast() ? 1 : 0)));
                 putPartition(put.partition(), out);
                 putWrite(call, columns, spent, out);
             }

@@ -26,6 +26,11 @@ public final class PackedBatch {
 
     /** Copies the samples, with their ids, groups, versions and keys, to host memory. They can be acked as soon as this returns. */
     public static PackedData pack(Samples samples, BufferResource resource) {
+        for (String name : samples.fields()) {
+            if (samples.column(name).windowSteps() > 1) {
+                throw new BadInputException("field `" + name + "` has a window, and a packed batch has one value a row");
+            }
+        }
         var layout = new PackedBatchLayout(
                 samples.ids(),
                 eachRow(samples, samples::group),

@@ -45,7 +45,7 @@ public final class PackedColumn {
         SequencedMap<String, PackedColumn> columns = new LinkedHashMap<>();
         for (String name : samples.fields()) {
             Column column = samples.column(name);
-            int rows = samples.size();
+            int rows = column.rows();
             columns.put(
                     name,
                     new PackedColumn(

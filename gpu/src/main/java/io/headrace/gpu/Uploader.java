@@ -38,7 +38,7 @@ final class Uploader implements AutoCloseable {
         columns.forEach((name, place) -> {
             Column column = batch.column(name);
             boolean isPinned = column.isShared() && slab != null && slab.isPinned;
-            Runs.forEach(column, place, batch.size(), (values, offset) -> {
+            Runs.forEach(column, place, column.rows(), (values, offset) -> {
                 boolean isDirect = isPinned && (column.isPacked() || values.byteSize() >= LEAST_DIRECT_BYTES);
                 (isDirect ? direct : scattered).add(new Run(values, offset));
             });

@@ -1,5 +1,8 @@
 package io.headrace.cli.spec;
 
+import java.util.Map;
+import java.util.LinkedHashMap;
+import io.headrace.spec.Window;
 import io.headrace.cli.settings.Setting;
 import io.headrace.error.BadInputException;
 import io.headrace.spec.ByteSize;
@@ -88,6 +91,22 @@ public final class SpecReader {
             case CHOICE -> setting.oneOf(option.choices());
             case INPUT -> setting.text();
             case INPUTS, FIELDS, PATTERNS -> setting.list(Setting::text);
+            case WINDOWS -> mapOf(setting, SpecReader::windowOf);
+            case SHARES -> mapOf(setting, Setting::real);
         };
+    }
+
+    private static Map<String, Object> mapOf(Setting table, Function<Setting, Object> reader) {
+        Map<String, Object> map = new LinkedHashMap<>();
+        table.forEachEntry((key, value) -> map.put(key, reader.apply(value)));
+        return map;
+    }
+
+    private static Window windowOf(Setting setting) {
+        List<Integer> steps = setting.list(Setting::intValue);
+        if (steps.size() != 2) {
+            throw setting.refusal("must be the first and the last step, such as [-3, 1]");
+        }
+        return new Window(steps.getFirst(), steps.getLast());
     }
 }

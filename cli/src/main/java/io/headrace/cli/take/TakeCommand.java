@@ -103,6 +103,10 @@ public final class TakeCommand implements Runnable {
             throw new BadInputException(
                     "consumer `" + consumer + "` must write its outputs " + spec.outputs() + ", and `take` only reads");
         }
+        if (!spec.windows().isEmpty()) {
+            throw new BadInputException("consumer `" + consumer
+                    + "` reads windows of steps, which `take` cannot print. `scan` prints each step once");
+        }
         if (limit != null && spec.ranks() > 1) {
             throw new BadInputException("consumer `" + consumer
                     + "` has ranks, whose shares --limit cannot cut: the other ranks would be out of step");

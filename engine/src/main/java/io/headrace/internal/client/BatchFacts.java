@@ -76,6 +76,9 @@ public final class BatchFacts {
                 present.add(fact);
             }
         }
+        if (!batch.rowPartitions.isEmpty()) {
+            Arrays.stream(rows).mapToObj(batch.rowPartitions::get).forEach(rowPartitions::add);
+        }
         if (!batch.groupTexts.isEmpty()) {
             Arrays.stream(rows).mapToObj(batch.groupTexts::get).forEach(groupTexts::add);
         }

@@ -1,5 +1,6 @@
 package io.headrace.internal.client;
 
+import java.util.Arrays;
 import io.headrace.error.BadInputException;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.MalformedException;
@@ -23,6 +24,10 @@ public final class Extents {
 
     private byte[] marks = {};
     private boolean isMarked;
+    /** The values that each sample has, if it has a window of them; otherwise 0. Each value then counts as a row here. */
+    private int windowSteps;
+
+    private byte[] isInside = {};
     private boolean packed;
     private long firstOffset;
     private long totalBytes;
@@ -37,6 +42,15 @@ public final class Extents {
 
     public int rows() {
         return rows;
+    }
+
+    public int windowSteps() {
+        return windowSteps;
+    }
+
+    /** False for a step of a window that lies past an end of its episode. */
+    public boolean isInside(int row) {
+        return windowSteps == 0 || isInside[Objects.checkIndex(row, rows)] != 0;
     }
 
     public boolean isPacked() {
@@ -105,13 +119,19 @@ public final class Extents {
         return shape;
     }
 
-    /** These rows of a column that was read, where they lie. */
-    Extents select(int[] chosen) {
+    /** These samples' values in a column that was read, where they lie. */
+    Extents select(int[] samples) {
+        int steps = Math.max(1, windowSteps);
+        int[] chosen = new int[samples.length * steps];
+        Arrays.setAll(chosen, row -> samples[row / steps] * steps + row % steps);
         Extents part = new Extents();
         part.reset(field, chosen.length, false, isMarked);
+        part.windowSteps = windowSteps;
+        part.isInside = new byte[chosen.length];
         int width = field.sizesPerValue();
         for (int row = 0; row < chosen.length; row++) {
             part.offsets[row] = offset(chosen[row]);
+            part.isInside[row] = (byte) (isInside(chosen[row]) ? 1 : 0);
             System.arraycopy(sizes, chosen[row] * width, part.sizes, row * width, width);
             if (isMarked) {
                 part.marks[row] = marks[chosen[row]];
@@ -178,11 +198,17 @@ public final class Extents {
 
     /** Reads all that follows the type in a manifest's column. */
     public void decode(int head, Field type, int rowCount, Decoder in) {
+        int steps = (head & ManifestLayout.WINDOWED) == 0 ? 0 : in.getInt();
         reset(
                 (head & ManifestLayout.TAG_MASK) == PublicationLayout.FIELD ? PublicationLayout.TYPE : type,
-                rowCount,
+                rowCount * Math.max(1, steps),
                 (head & ManifestLayout.PACKED) != 0,
                 (head & ManifestLayout.MARKED) != 0);
+        windowSteps = steps;
+        if (steps > 0) {
+            isInside = isInside.length < rows ? new byte[rows] : isInside;
+            in.getBytes(isInside, rows);
+        }
         if (packed) {
             firstOffset = in.getLong();
         } else {
@@ -219,6 +245,7 @@ public final class Extents {
         this.packed = packed;
         this.isMarked = isMarked;
         cleanRows = 0;
+        windowSteps = 0;
         staging = null;
         if (sizes.length < sizeCount()) {
             sizes = new int[sizeCount()];

@@ -13,6 +13,8 @@ public final class PutOptions {
     private long[] groups = {};
     private List<String> groupTexts = List.of();
     private double[] priorities = {};
+    private long[] episodes = {};
+    private byte[] areLast = {};
     private String partition = "";
     private int flags;
 
@@ -42,14 +44,23 @@ public final class PutOptions {
         flags |= CommandLayout.HAS_PRIORITIES;
     }
 
+    public void setEpisodes(long[] ids, boolean[] last) {
+        episodes = copyInto(episodes, ids);
+        areLast = areLast.length < last.length ? new byte[last.length] : areLast;
+        for (int row = 0; row < last.length; row++) {
+            areLast[row] = (byte) (last[row] ? 1 : 0);
+        }
+        flags |= CommandLayout.HAS_EPISODES;
+    }
+
     public void setPartition(String name) {
         partition = name.equals(partition) ? name : Utf8.check("a partition's name", name);
         flags |= CommandLayout.HAS_PARTITION;
     }
 
     public void setUpsert(boolean isUpsert) {
-        if (isUpsert && (flags & CommandLayout.HAS_BIRTHS) != 0) {
-            throw new BadInputException("an upsert cannot give births");
+        if (isUpsert && (flags & (CommandLayout.HAS_BIRTHS | CommandLayout.HAS_EPISODES)) != 0) {
+            throw new BadInputException("an upsert cannot give births or episodes");
         }
         flags = isUpsert ? flags | CommandLayout.UPSERT : flags & ~CommandLayout.UPSERT;
     }
@@ -71,6 +82,12 @@ public final class PutOptions {
         }
         if ((flags & CommandLayout.HAS_PRIORITIES) != 0) {
             out.putDoubles(priorities, rows);
+        }
+        if ((flags & CommandLayout.HAS_EPISODES) != 0) {
+            out.putLongs(episodes, rows);
+            for (int row = 0; row < rows; row++) {
+                out.putByte(areLast[row]);
+            }
         }
         return (flags & CommandLayout.HAS_PARTITION) != 0 ? partitionName.encode(out, partition) : out;
     }

@@ -60,7 +60,7 @@ public final class ChunkCheck {
 
     private void check(Partition partition, int row, int slot) {
         for (ConsumerState consumer : chunking) {
-            int[] fields = Objects.requireNonNull(consumer.selector.windows()).fields();
+            int[] fields = Objects.requireNonNull(consumer.selector.chunks()).fields();
             for (int i = 0, first = ABSENT; partition.isReadBy(consumer.index) && i < fields.length; i++) {
                 int steps = stepsOf(fields[i], row, slot);
                 first = first == ABSENT && steps != ABSENT ? fields[i] : first;

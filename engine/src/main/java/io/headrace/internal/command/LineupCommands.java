@@ -222,9 +222,6 @@ public final class LineupCommands {
         }
         table.words().set(ConsumerLayout.UNREAD, tables.catalog().putCount() - wanted);
         table.words().setReal(ConsumerLayout.BALANCE, spec.samplesPerInsert().orElse(0) * (double) wanted);
-        if (tables.priorities().areKept() && occupancy.size() > 0) {
-            tables.priorities().noteSeen(tables.priorities().highest());
-        }
     }
 
     private Step remove(Session session, int place, Outcome outcome) {

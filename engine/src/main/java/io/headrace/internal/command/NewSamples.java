@@ -42,6 +42,7 @@ public final class NewSamples {
     private final Write write;
     private final ChunkCheck chunks;
     private final PutGroups groups;
+    private final PutEpisodes episodes;
     private final PriorityWrites priorities;
     private final TableRoom room;
     private final Clock clock;
@@ -74,6 +75,7 @@ public final class NewSamples {
             Write write,
             ChunkCheck chunks,
             PutGroups groups,
+            PutEpisodes episodes,
             PriorityWrites priorities,
             TableRoom room,
             Clock clock) {
@@ -84,6 +86,7 @@ public final class NewSamples {
         this.write = write;
         this.chunks = chunks;
         this.groups = groups;
+        this.episodes = episodes;
         this.priorities = priorities;
         this.room = room;
         this.clock = clock;
@@ -110,11 +113,13 @@ public final class NewSamples {
         birthsAt = in.skip(session.has(CommandLayout.HAS_BIRTHS) ? (long) rows * Long.BYTES : 0);
         Outcome obstacle = groups.decode(session, in, rows);
         priorities.decode(in, session.has(CommandLayout.HAS_PRIORITIES) ? rows : 0);
+        episodes.decode(session, in, rows);
         return obstacle;
     }
 
     /** Returns whether every sample joins a group that has begun. */
-    boolean checkGroups(Partition partition) {
+    boolean checkFacts(Session session, Partition partition) {
+        episodes.check(session, partition, count);
         return groups.check(partition, count, count == rows ? null : upserts.newRows());
     }
 
@@ -165,9 +170,12 @@ public final class NewSamples {
             obstacle = groups.makeRoom(session, partition);
         }
         if (obstacle == null) {
+            obstacle = episodes.makeRoom(session);
+        }
+        if (obstacle == null) {
             long toAmend = (long) (rows - count) * write.journalWordsPerRow() + write.journalWordsIfVoid(rows);
             obstacle = write.makeRoom(
-                    session, 3L * runs + rows / Long.SIZE + groups.journalWords(partition, !hasIds) + toAmend);
+                    session, 3L * runs + rows / Long.SIZE + groups.journalWords(partition, !hasIds) + episodes.journalWords() + toAmend);
         }
         if (count < rows) {
             write.spare(session, amended());
@@ -194,6 +202,10 @@ public final class NewSamples {
         for (int run = 0, place = 0; run < bySlot.runs(); place += bySlot.count(run++)) {
             int from = slots.slotOf(bySlot.firstId(run));
             stageFacts(session, partition, from, from + bySlot.count(run), place);
+        }
+        if (episodes.areGiven()) {
+            ids.expand(idsOfRows());
+            episodes.link(session, partition, idOfRow);
         }
         for (int run = 0; run < bySlot.runs(); run++) {
             ledger.add(partition, bySlot.firstId(run), bySlot.count(run));

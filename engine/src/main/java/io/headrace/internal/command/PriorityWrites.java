@@ -57,7 +57,7 @@ public final class PriorityWrites implements Command, Step {
     /** For a put's slots from this place on. */
     void stage(int from, int to, int place, int @Nullable [] order) {
         if (table.areKept() && count == 0) {
-            table.stage(from, to, table.highest());
+            table.stage(from, to, table.usual());
         }
         for (int i = 0; table.areKept() && count > 0 && i < to - from; i++) {
             table.stage(from + i, from + i + 1, values[order == null ? place + i : order[place + i]]);

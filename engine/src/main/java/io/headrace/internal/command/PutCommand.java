@@ -103,7 +103,7 @@ public final class PutCommand implements Command, Step {
         }
         // A put that only adds to groups may pass the gate and other puts: the consumer could be waiting for just
         // those.
-        boolean isUrgent = samples.checkGroups(partition) || rows == 0;
+        boolean isUrgent = samples.checkFacts(session, partition) || rows == 0;
         ConsumerState gatekeeper = isUrgent ? null : gate.shutBy(session, partition, rows);
         boolean fits = gatekeeper == null
                 && (evictor != null

@@ -1,5 +1,6 @@
 package io.headrace.internal.command;
 
+import io.headrace.internal.samples.Episodes;
 import static io.headrace.internal.layout.CommandLayout.NO_HOLD;
 
 import io.headrace.error.StoreFullException;
@@ -72,6 +73,7 @@ public final class RestoreCommand implements Command {
     private final DefineCommand define;
     private final PartitionCommands partitions;
     private final JobCommands job;
+    private final Episodes episodes;
     private final Groups groups;
     private final Partition unnamed;
     private final FieldRules rules;
@@ -92,6 +94,7 @@ public final class RestoreCommand implements Command {
             DefineCommand define,
             PartitionCommands partitions,
             JobCommands job,
+            Episodes episodes,
             TableRoom room,
             Chores chores,
             Environment environment,
@@ -105,6 +108,7 @@ public final class RestoreCommand implements Command {
         this.define = define;
         this.partitions = partitions;
         this.job = job;
+        this.episodes = episodes;
         this.room = room;
         this.chores = chores;
         this.environment = environment;
@@ -244,6 +248,7 @@ public final class RestoreCommand implements Command {
 
     /** To the clients that stay, it is a rewind to the snapshot's version. */
     private Outcome finish(Session session, Restorer restorer, ValuePlaces places) {
+        episodes.endAll();
         partitions.forgetAll(session);
         groups.closeAll(unnamed);
         tables.journal().commit();

@@ -161,6 +161,7 @@ public final class TakeCommand implements Command {
         if (consumer.seats > 1
                 || consumer.rateCap.drawsPerSecond() != 0
                 || mayOvertake
+                || loans.mayHaveBrokenWindows()
                 || !session.row.worksFor(consumer.index)
                 || takers.hasMissedTheEnd(session)
                 || takers.waitingShare(session) != NO_HOLD) {
@@ -196,6 +197,10 @@ public final class TakeCommand implements Command {
             requireUsable(batch);
             consumer.hasSizedTakes = true;
         }
+        if (partition != null && !spec.mix().isEmpty()) {
+            throw RefusalException.badInput(
+                    spec.name() + " has a `mix`, which chooses the partitions, so a take cannot name one");
+        }
         if (partition != null && session.waiting() == null && !partitions.isReadBy(consumer.index, partition)) {
             throw RefusalException.badInput(spec.name() + " does not read " + Partition.describe(partition)
                     + "; it reads " + spec.partitions());
@@ -207,9 +212,10 @@ public final class TakeCommand implements Command {
     private void requireUsable(int batch) {
         ConsumerSpec spec = consumer.spec;
         int unit = spec.groupSize() * spec.ranks();
-        if (batch < 1 || batch > Limits.BATCH || batch % unit != 0) {
+        int most = Limits.BATCH / spec.windowSteps();
+        if (batch < 1 || batch > most || batch % unit != 0) {
             throw RefusalException.badInput("a take of " + spec.name() + " needs a `batch` from " + unit + " to "
-                    + Limits.BATCH + (unit == 1 ? "" : ", in multiples of ranks times group_size") + ", not " + batch);
+                    + most + (unit == 1 ? "" : ", in multiples of ranks times group_size") + ", not " + batch);
         }
         if (spec.dropLast()) {
             throw RefusalException.badInput(spec.name() + " has drop_last, so all its batches have " + spec.batch()

@@ -8,7 +8,7 @@ import io.headrace.internal.layout.ManifestLayout;
 import io.headrace.internal.select.Partition;
 import io.headrace.internal.select.Partitions;
 import io.headrace.internal.select.Selector;
-import io.headrace.internal.select.Windows;
+import io.headrace.internal.select.Chunks;
 import io.headrace.internal.table.GroupTexts;
 import io.headrace.internal.table.Holds;
 import io.headrace.internal.table.SlotColumn;
@@ -92,10 +92,14 @@ final class FactWriter {
             writePartition(ids.runs() == 0 ? partitions.unnamed() : ofRun.apply(0), reply);
             return;
         }
+        writeEachPartition(ids, partitions, reply);
+    }
+
+    void writeEachPartition(IdRuns ids, Partitions partitions, Encoder reply) {
         long bodyAt = ManifestLayout.beginColumn(reply, BatchFact.ROW_PARTITION.tag());
         for (int run = 0; run < ids.runs(); run++) {
             for (int i = 0; i < ids.count(run); i++) {
-                reply.putBytes(ofRun.apply(run).utf8Name);
+                reply.putBytes(partitions.of(slots.slotOf(ids.firstId(run))).utf8Name);
             }
         }
         ManifestLayout.endColumn(reply, bodyAt);
@@ -145,11 +149,15 @@ final class FactWriter {
         if (probabilities != null) {
             begin(BatchFact.PROBABILITY, rows, reply).putDoubles(probabilities, rows);
         }
-        Windows windows = selector.windows();
-        if (windows != null) {
+        double[] importances = selector.importances();
+        if (importances != null) {
+            begin(BatchFact.WEIGHT, rows, reply).putDoubles(importances, rows);
+        }
+        Chunks chunks = selector.chunks();
+        if (chunks != null) {
             begin(BatchFact.START, rows, reply);
             for (int row = 0; row < rows; row++) {
-                reply.putLong(windows.starts()[row]);
+                reply.putLong(chunks.starts()[row]);
             }
         }
     }

@@ -1,5 +1,9 @@
 package io.headrace.internal.delivery;
 
+import io.headrace.internal.select.StepWindows;
+import io.headrace.spec.Window;
+import java.util.Objects;
+import io.headrace.internal.layout.Mark;
 import static io.headrace.internal.layout.CatalogLayout.KEY_FIELD;
 import static io.headrace.internal.layout.ManifestLayout.CHUNKED;
 import static io.headrace.internal.layout.ManifestLayout.MARKED;
@@ -9,7 +13,7 @@ import static io.headrace.internal.layout.ManifestLayout.PACKED;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.layout.ManifestLayout;
-import io.headrace.internal.select.Windows;
+import io.headrace.internal.select.Chunks;
 import io.headrace.internal.slab.ExtentSink;
 import io.headrace.internal.slab.PageRanges;
 import io.headrace.internal.table.FieldTable;
@@ -24,13 +28,14 @@ import org.jspecify.annotations.Nullable;
 final class FieldWriter {
     /** With the longest name and type, and the offset of a packed column. */
     private static final int HEAD_BYTES =
-            ManifestLayout.COLUMN_HEAD_BYTES + (3 + Limits.DIMENSIONS) * Integer.BYTES + Limits.NAME_BYTES + Long.BYTES;
+            ManifestLayout.COLUMN_HEAD_BYTES + (4 + Limits.DIMENSIONS) * Integer.BYTES + Limits.NAME_BYTES + Long.BYTES;
 
     final PageRanges ranges = new PageRanges();
     private final Slots slots;
     private final Fields fields;
     private final int pageShift;
     private final RowColumns rowColumns;
+    private final WindowRows windowRows;
     private final ExtentSink onExtent = this::onExtent;
     private IdRuns ids = new IdRuns();
     private boolean hasRows;
@@ -44,9 +49,10 @@ final class FieldWriter {
         fields = tables.fields();
         pageShift = tables.pages().shift();
         rowColumns = new RowColumns(slots, pageShift);
+        windowRows = new WindowRows(tables.stepLinks());
     }
 
-    /** With a mark for each row, and the size that a chunk adds. */
+    /** With a mark for each value, and the size that a chunk adds or the flag that a window does. */
     long mostBytes(int field, int rows) {
         return HEAD_BYTES + rows * (Long.BYTES + 1 + (fields.typeOf(field).sizesPerValue() + 1L) * Integer.BYTES);
     }
@@ -75,9 +81,9 @@ final class FieldWriter {
     /**
      * @param flags NAMED, or none
      * @param mayLack whether a sample can be without the field
-     * @param windows null unless the field is cut to them
+     * @param chunks null unless the field is cut to them
      */
-    void write(int field, int flags, boolean mayLack, boolean isScattered, @Nullable Windows windows, Encoder reply) {
+    void write(int field, int flags, boolean mayLack, boolean isScattered, @Nullable Chunks chunks, Encoder reply) {
         ranges.setTag(Math.min(++columns, Limits.FIELDS));
         FieldTable table = fields.table(field);
         long bodyAt;
@@ -92,10 +98,33 @@ final class FieldWriter {
                     ? writeRows(
                             table,
                             flags | (isMarked ? MARKED : 0),
-                            table.field().rank() == 0 ? null : windows,
+                            table.field().rank() == 0 ? null : chunks,
                             reply)
                     : writeRuns(table, flags, reply);
         }
+        ManifestLayout.endColumn(reply, bodyAt);
+    }
+
+    /** Call after {@link #begin}, for a batch that has windows. */
+    void findSteps(StepWindows windows) {
+        rowColumns.begin(ids);
+        hasRows = true;
+        windowRows.find(windows, rowColumns.slots(), ids.rows());
+    }
+
+    /** For a field that has a table. */
+    void writeWindows(int field, int flags, boolean mayLack, Window window, Encoder reply) {
+        ranges.setTag(Math.min(++columns, Limits.FIELDS));
+        FieldTable table = Objects.requireNonNull(fields.table(field));
+        int[] steps = windowRows.slotsIn(window);
+        int count = ids.rows() * window.steps();
+        boolean isMarked = false;
+        for (int i = 0; (mayLack || table.hasMarks()) && i < count; i++) {
+            isMarked |= table.mark(steps[i]) != Mark.VALUE;
+        }
+        long bodyAt = beginColumn(field, flags | ManifestLayout.WINDOWED | (isMarked ? MARKED : 0), table.field(), reply);
+        windowRows.writeExtent(window, reply);
+        rowColumns.write(table, steps, count, isMarked, null, ranges, reply);
         ManifestLayout.endColumn(reply, bodyAt);
     }
 
@@ -120,13 +149,13 @@ final class FieldWriter {
         return bodyAt;
     }
 
-    private long writeRows(FieldTable table, int flags, @Nullable Windows windows, Encoder reply) {
+    private long writeRows(FieldTable table, int flags, @Nullable Chunks chunks, Encoder reply) {
         if (!hasRows) {
             rowColumns.begin(ids);
             hasRows = true;
         }
-        long bodyAt = beginColumn(table.id(), flags | (windows == null ? 0 : CHUNKED), table.field(), reply);
-        rowColumns.write(table, (flags & MARKED) != 0, windows, ranges, reply);
+        long bodyAt = beginColumn(table.id(), flags | (chunks == null ? 0 : CHUNKED), table.field(), reply);
+        rowColumns.write(table, (flags & MARKED) != 0, chunks, ranges, reply);
         return bodyAt;
     }
 

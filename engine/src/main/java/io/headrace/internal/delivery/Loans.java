@@ -112,6 +112,11 @@ public final class Loans {
                 .filter(batch -> holds.consumer(batch) == consumer.index);
     }
 
+    /** If so, nothing may be lent before the next sweep. */
+    public boolean mayHaveBrokenWindows() {
+        return ledger.steps().mayHaveBroken();
+    }
+
     public ConsumerState consumerOf(int hold) {
         return consumers.get(holds.consumer(hold));
     }

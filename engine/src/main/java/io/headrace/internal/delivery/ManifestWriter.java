@@ -1,5 +1,8 @@
 package io.headrace.internal.delivery;
 
+import io.headrace.spec.Limits;
+import io.headrace.internal.select.StepWindows;
+import io.headrace.spec.Window;
 import static io.headrace.internal.layout.CatalogLayout.KEY_FIELD;
 import static io.headrace.internal.layout.HoldLayout.RUN_BYTES;
 
@@ -14,7 +17,7 @@ import io.headrace.internal.samples.ConsumerState;
 import io.headrace.internal.select.Partition;
 import io.headrace.internal.select.Partitions;
 import io.headrace.internal.select.Shares;
-import io.headrace.internal.select.Windows;
+import io.headrace.internal.select.Chunks;
 import io.headrace.internal.session.Outcome;
 import io.headrace.internal.session.Session;
 import io.headrace.internal.session.TableRoom;
@@ -57,18 +60,20 @@ public final class ManifestWriter {
 
     /** What must happen before any {@code rows} samples can be written, however scattered; null if nothing. */
     public @Nullable Outcome makeRoom(Session session, int rows, int[] fields, Encoder reply) {
-        return makeRoom(session, rows, fields, false, reply);
+        Outcome obstacle = session.unlessReplyFits(mostBytes(rows, fields, false), reply);
+        return obstacle != null ? obstacle : room.inHolds(session, rows, mostRanges(rows, fields));
     }
 
     /** The same, for a batch. */
     public @Nullable Outcome makeRoom(Session session, int rows, ConsumerState consumer, Encoder reply) {
-        return makeRoom(session, rows, consumer.columns(), goesRowByRow(consumer), reply);
+        Outcome obstacle = session.unlessReplyFits(mostBytes(rows, consumer), reply);
+        return obstacle != null ? obstacle : room.inHolds(session, rows, mostRanges(rows, consumer));
     }
 
     /** The same, for a share, of which the holds may have to keep a copy. */
     public @Nullable Outcome makeRoomForShare(
             Session session, int rows, ConsumerState consumer, int share, Encoder reply) {
-        long bytes = mostBytes(rows, consumer.columns(), goesRowByRow(consumer)) + facts.stepBytes(share);
+        long bytes = mostBytes(rows, consumer) + facts.stepBytes(share);
         Outcome obstacle = session.unlessReplyFits(bytes, reply);
         long copies = consumer.shares.hasTwin(share) ? 2 : 1;
         return obstacle != null
@@ -76,7 +81,7 @@ public final class ManifestWriter {
                 : room.inHolds(
                         session,
                         copies * rows + (copies - 1) * RUNS_PER_HEAD,
-                        copies * mostRanges(rows, consumer.columns()));
+                        copies * mostRanges(rows, consumer));
     }
 
     /** The same, for a page of a scan. */
@@ -94,17 +99,39 @@ public final class ManifestWriter {
 
     /** Whether nothing must. */
     public boolean hasRoom(Session session, int rows, ConsumerState consumer) {
-        return mostBytes(rows, consumer.columns(), goesRowByRow(consumer)) <= session.mailbox.limit()
-                && holds.fits(rows, mostRanges(rows, consumer.columns()));
+        return mostBytes(rows, consumer) <= session.mailbox.limit()
+                && holds.fits(rows, mostRanges(rows, consumer));
     }
 
-    private @Nullable Outcome makeRoom(Session session, int rows, int[] fields, boolean areDrawn, Encoder reply) {
-        Outcome obstacle = session.unlessReplyFits(mostBytes(rows, fields, areDrawn), reply);
-        return obstacle != null ? obstacle : room.inHolds(session, rows, mostRanges(rows, fields));
+    private long mostBytes(int rows, ConsumerState consumer) {
+        long bytes = mostBytes(rows, consumer.columns(), goesRowByRow(consumer));
+        for (int i = 0; consumer.selector.windows() != null && i < consumer.columns().length; i++) {
+            bytes += columns.mostBytes(consumer.columns()[i], rows * moreSteps(consumer, consumer.columns()[i]));
+        }
+        return bytes + (consumer.spec.mix().isEmpty() ? 0 : (long) rows * (Integer.BYTES + Limits.NAME_BYTES));
+    }
+
+    private long mostRanges(int rows, ConsumerState consumer) {
+        long ranges = mostRanges(rows, consumer.columns());
+        for (int i = 0; consumer.selector.windows() != null && i < consumer.columns().length; i++) {
+            ranges += (long) rows * moreSteps(consumer, consumer.columns()[i]);
+        }
+        return ranges;
+    }
+
+    /** The values that a row has of this field, beyond one. */
+    private static int moreSteps(ConsumerState consumer, int field) {
+        Window window = windowOf(consumer, field);
+        return window == null ? 0 : window.steps() - 1;
+    }
+
+    private static @Nullable Window windowOf(ConsumerState consumer, int field) {
+        StepWindows windows = consumer.selector.windows();
+        return windows == null ? null : windows.of(field);
     }
 
     private long mostBytes(int rows, int[] fields, boolean areDrawn) {
-        long bytes = HEAD_BYTES + rows * (RUN_BYTES + (areDrawn ? 2L * Long.BYTES : 0)) + facts.mostBytes(rows);
+        long bytes = HEAD_BYTES + rows * (RUN_BYTES + (areDrawn ? 3L * Long.BYTES : 0)) + facts.mostBytes(rows);
         for (int field : fields) {
             bytes += columns.mostBytes(field, rows);
         }
@@ -119,9 +146,9 @@ public final class ManifestWriter {
         return fieldTables.table(KEY_FIELD) != null;
     }
 
-    /** Whether its rows are scattered, or are cut to windows. */
+    /** Whether its rows are scattered, or are cut to chunks. */
     private static boolean goesRowByRow(ConsumerState consumer) {
-        return consumer.selector.sharesSamples() || consumer.selector.windows() != null;
+        return consumer.selector.sharesSamples() || consumer.selector.chunks() != null;
     }
 
     /** The samples must be live and have the first {@code asked} fields. The rest are leaves. */
@@ -169,7 +196,7 @@ public final class ManifestWriter {
         for (int i = 0; i < asked; i++) {
             columns.write(fields[i], 0, mayLack, false, null, reply);
         }
-        finishColumns(ids, fields, asked, false, countAt, reply);
+        finishColumns(ids, fields, asked, null, countAt, reply);
         reply.memory().putInt(holdAt, holds.add(session.place, HoldLayout.VIEW, 0, ids, columns.ranges));
         facts.writeStored(ids, reply);
     }
@@ -180,16 +207,25 @@ public final class ManifestWriter {
         long holdAt = reply.length();
         long countAt = begin(ids, reply);
         boolean isScattered = goesRowByRow(consumer);
-        Windows windows = consumer.selector.windows();
+        Chunks chunks = consumer.selector.chunks();
+        if (chunks != null) {
+            chunks.choose(ids);
+        }
+        StepWindows windows = consumer.selector.windows();
         if (windows != null) {
-            windows.choose(ids);
+            columns.findSteps(windows);
         }
         for (int i = 0; i < consumer.reads.length; i++) {
             int field = consumer.reads[i];
-            Windows cut = windows != null && windows.cuts(field) ? windows : null;
+            Window window = windowOf(consumer, field);
+            if (window != null && fieldTables.table(field) != null) {
+                columns.writeWindows(field, 0, i >= consumer.inputs.length, window, reply);
+                continue;
+            }
+            Chunks cut = chunks != null && chunks.cuts(field) ? chunks : null;
             columns.write(field, 0, i >= consumer.inputs.length, isScattered, cut, reply);
         }
-        finishColumns(ids, consumer.columns(), consumer.reads.length, isScattered, countAt, reply);
+        finishColumns(ids, consumer.columns(), consumer.reads.length, consumer, countAt, reply);
         if (isScattered) {
             pages.prefetch(columns.ranges);
         }
@@ -198,7 +234,11 @@ public final class ManifestWriter {
         if (share != CommandLayout.NO_HOLD) {
             facts.writeStep(share, reply);
         }
-        facts.writePartition(partition, reply);
+        if (consumer.spec.mix().isEmpty()) {
+            facts.writePartition(partition, reply);
+        } else {
+            facts.writeEachPartition(ids, partitions, reply);
+        }
         facts.writeStored(ids, reply);
         facts.writeDraws(consumer.selector, ids.rows(), reply);
         return batch;
@@ -211,9 +251,13 @@ public final class ManifestWriter {
     }
 
     /** Writes the leaves and the keys. A batch of no rows has every leaf, so that it looks like any other. */
-    private void finishColumns(IdRuns ids, int[] fields, int asked, boolean isScattered, long countAt, Encoder reply) {
+    private void finishColumns(IdRuns ids, int[] fields, int asked, @Nullable ConsumerState taker, long countAt, Encoder reply) {
+        boolean isScattered = taker != null && goesRowByRow(taker);
         for (int i = asked; i < fields.length; i++) {
-            if (ids.rows() == 0 || columns.anyHas(fields[i])) {
+            Window window = taker == null ? null : windowOf(taker, fields[i]);
+            if (window != null) {
+                columns.writeWindows(fields[i], ManifestLayout.NAMED, true, window, reply);
+            } else if (ids.rows() == 0 || columns.anyHas(fields[i])) {
                 columns.write(fields[i], ManifestLayout.NAMED, true, isScattered, null, reply);
             }
         }

@@ -50,6 +50,7 @@ public final class Audit {
     private final int[][] lent;
 
     private final List<BitSet> dealt;
+    private final StepAudit steps;
 
     public Audit(Tables tables, Partitions partitions, Consumers consumers, Occupancy occupancy, Keys keys) {
         this.partitions = partitions;
@@ -58,6 +59,7 @@ public final class Audit {
         this.keys = keys;
         this.tables = tables;
         slots = tables.slots();
+        steps = new StepAudit(tables, partitions, consumers);
         pages = tables.pages();
         holds = tables.holds();
         catalog = tables.catalog();
@@ -76,6 +78,7 @@ public final class Audit {
         check(!tables.journal().isOpen(), "the journal is open between commands", 0);
         check(liveSlots.length == occupancy.size(), "the size is not the number of live slots", liveSlots.length);
         auditIds();
+        check(steps.areOpenAsListed(), "an open episode has no producer, or has ended", 0);
         for (int slot : liveSlots) {
             check(
                     tables.versions().lowest().get(slot) == tables.versions().lowestOfWrites(slot),
@@ -121,6 +124,7 @@ public final class Audit {
             check(slots.slotOf(id) == slot && id < catalog.nextId(), "a slot has a wrong id", slot);
             check(!slots.isLive(id - 1) || slots.birth(slot - 1) <= slots.birth(slot), "a run is out of order", slot);
             boolean finished = !partitions.of(slot).isRetained
+                    && !steps.isInAWindow(slot)
                     && Arrays.stream(consumers.essential())
                             .allMatch(consumer -> consumer.table.done().get(slot));
             check(!finished, "a sample that everyone is done with is live", slot);
@@ -224,6 +228,7 @@ public final class Audit {
                     && unit.stream()
                             .allMatch(slot -> isWanted(consumer, slot)
                                     && hasPassedItsStages(consumer, slot)
+                                    && steps.hasWholeWindow(consumer, slot)
                                     && !states.isDelayed(slot)
                                     && !lentSlots.get(slot)
                                     && !dealtSlots.get(slot))) {

@@ -83,6 +83,10 @@ public final class Explanations {
                         + sourceOf(input));
             }
         }
+        if (consumer.selector.windows() != null && consumer.lacking() > 0) {
+            text.add(consumer.lacking() + " of its steps are not ready: each needs its inputs, and the rest of its `window` or"
+                    + " the end of its episode");
+        }
         int incomplete = consumer.incompleteGroups();
         if (incomplete > 0) {
             text.add(incomplete + (incomplete == 1 ? " group is" : " groups are") + " incomplete" + example(consumer));
@@ -156,7 +160,7 @@ public final class Explanations {
         long count = consumer.selector.backlogs().stream()
                 .filter(backlog -> backlog.ready() > 0)
                 .count();
-        String where = count > 1 ? " in the fullest of " + count + " partitions" : "";
+        String where = count > 1 && consumer.spec.mix().isEmpty() ? " in the fullest of " + count + " partitions" : "";
         return (partition == null ? where : " in " + Partition.describe(partition))
                 + (consumer.shares.anyWaits()
                         ? "; shares of earlier steps wait for their ranks"

@@ -1,5 +1,6 @@
 package io.headrace.internal.flow;
 
+import io.headrace.internal.samples.Episodes;
 import io.headrace.internal.delivery.RankWorkers;
 import io.headrace.internal.samples.OrphanGroups;
 import io.headrace.internal.table.ClientRow;
@@ -11,8 +12,10 @@ public final class Departures {
     private final UpstreamWatch upstream;
     private final RankWorkers ranks;
     private final OrphanGroups orphans;
+    private final Episodes episodes;
 
-    public Departures(Journal journal, UpstreamWatch upstream, RankWorkers ranks, OrphanGroups orphans) {
+    public Departures(Journal journal, UpstreamWatch upstream, RankWorkers ranks, OrphanGroups orphans, Episodes episodes) {
+        this.episodes = episodes;
         this.journal = journal;
         this.upstream = upstream;
         this.ranks = ranks;
@@ -25,10 +28,12 @@ public final class Departures {
         journal.commit();
         ranks.onGone(place, true);
         orphans.onGone(place, true);
+        episodes.onGone(place);
     }
 
     public void onClosed(int place) {
         ranks.onGone(place, false);
         orphans.onGone(place, false);
+        episodes.onGone(place);
     }
 }

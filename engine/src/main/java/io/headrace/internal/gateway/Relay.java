@@ -1,5 +1,6 @@
 package io.headrace.internal.gateway;
 
+import static io.headrace.internal.layout.CommandLayout.HAS_EPISODES;
 import static io.headrace.internal.layout.CommandLayout.ABORT;
 import static io.headrace.internal.layout.CommandLayout.ACK;
 import static io.headrace.internal.layout.CommandLayout.ADVANCE;
@@ -184,6 +185,7 @@ final class Relay {
             in.skip(in.getCount(Integer.MAX_VALUE));
         }
         skipIf(HAS_PRIORITIES, in, (long) rows * Double.BYTES);
+        skipIf(HAS_EPISODES, in, rows * (Long.BYTES + 1L));
         skipPartition(in);
         answer(write(in, rows, NO_SAMPLE, NO_FIELDS));
     }

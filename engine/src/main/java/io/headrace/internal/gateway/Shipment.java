@@ -71,9 +71,10 @@ final class Shipment {
         in.skip((head & NAMED) == 0 ? 0 : in.getInt());
         Field type = in.getType(lastTypes[head & TAG_MASK]);
         lastTypes[head & TAG_MASK] = type;
-        long offsetsAt = in.position();
-        long offsetsEnd = offsetsAt + (long) ((head & PACKED) == 0 ? ids.rows() : 1) * Long.BYTES;
+        long typeEnd = in.position();
         column.decode(head, type, ids.rows(), in);
+        long offsetsAt = typeEnd + (column.windowSteps() == 0 ? 0 : Integer.BYTES + column.rows());
+        long offsetsEnd = offsetsAt + (long) ((head & PACKED) == 0 ? column.rows() : 1) * Long.BYTES;
 
         boolean isPacked = (head & PACKED) != 0 || (head & (MARKED | CHUNKED)) == 0;
         long bodyAt = ManifestLayout.beginColumn(out, isPacked ? head | PACKED : head);

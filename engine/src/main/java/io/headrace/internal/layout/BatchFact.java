@@ -24,7 +24,7 @@ public enum BatchFact {
     START(517, INT64, 0),
     /** A text for each row, which is empty unless its group was given as one. Only if some row's was. */
     GROUP_TEXT(518, TEXT, 0),
-    /** In place of {@link #PARTITION}, for a page of a scan whose rows are of several: a text for each. */
+    /** In place of {@link #PARTITION}, for a mix, or a page of a scan whose rows are of several: a text for each. */
     ROW_PARTITION(519, TEXT, 0),
     /** Of a page of a scan: how many of the ids that were asked for it has dealt with. */
     PASSED(520, INT64, 0),
@@ -35,7 +35,9 @@ public enum BatchFact {
     /** Of a published value: its version. */
     PUBLISHED_VERSION(523, INT64, 0),
     /** Of a published value: how many times the store had been rewound by the time of the reply. */
-    REWINDS(524, INT64, 0);
+    REWINDS(524, INT64, 0),
+    /** For draws by priority: the row's importance weight, with a beta of 1. */
+    WEIGHT(525, FLOAT64, 1);
 
     private static final BatchFact[] ALL = values();
 

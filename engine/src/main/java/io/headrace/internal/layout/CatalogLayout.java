@@ -11,9 +11,10 @@ import io.headrace.spec.Limits;
  * <pre>
  *    0  stamp
  *    8  where the spec is, fields, columns, next put's first id, samples put, sealed, failed, has later stages,
- *       version, first share, highest priority seen: f64 with its bits inverted, or 0; rows of group texts,
+ *       version, first share, -, rows of group texts,
  *       the serial of the {@link Lineup}, first published value, ns that it has had a host (kept only for max_age),
- *       rewinds, the versions that the last of those has made void: above this, up to this; whether its sweep is due
+ *       rewinds, the versions that the last of those has made void: above this, up to this; whether its sweep is due;
+ *       whether it has a file of episodes
  *  512  gauges: size, used bytes, clients, puts that wait, samples that consumers which are not lossy have yet to finish,
  *       changes to the samples
  * 1024  the reason for failing: text
@@ -49,7 +50,6 @@ public final class CatalogLayout {
     public static final int HAS_LATER_STAGES = 64;
     public static final int VERSION = 72;
     public static final int FIRST_SHARE = 80;
-    public static final int HIGHEST_PRIORITY = 88;
     public static final int GROUP_TEXT_ROWS = 96;
     public static final int LINEUP = 104;
     public static final int FIRST_PUBLICATION = 112;
@@ -58,6 +58,7 @@ public final class CatalogLayout {
     public static final int VOID_ABOVE = 136;
     public static final int VOID_UP_TO = 144;
     public static final int REWIND_IS_DUE = 152;
+    public static final int HAS_EPISODES = 160;
 
     /** A value of {@link #FAILED} that lasts only until another creator resumes the store. Any other but 0 is for good. */
     public static final int CREATOR_FAILED = 2;

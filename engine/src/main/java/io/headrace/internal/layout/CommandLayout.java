@@ -14,6 +14,7 @@ package io.headrace.internal.layout;
  *            rows i32, sizes: list of i32
  * PUT        rows i32, [births: i64 × rows], [groups: i64 ×     ids
  *            rows], [priorities: f64 × rows],
+ *            [episodes: i64 × rows, last: u8 × rows],
  *            [partition: text], write
  * AMEND      ids, write
  * TAKE       consumer i32, [rank i32], [replica i32],           manifest, or the status ENDED, which is also what
@@ -166,6 +167,9 @@ public final class CommandLayout {
 
     /** PUT: the rows whose keys are live amend those samples. It has keys, and no births. */
     public static final int UPSERT = 1 << 23;
+
+    /** PUT, unless it is an upsert. */
+    public static final int HAS_EPISODES = 1 << 24;
 
     /** AMEND: leave the values that are there. */
     public static final int ONLY_MISSING = 1 << 23;

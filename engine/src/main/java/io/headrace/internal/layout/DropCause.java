@@ -17,7 +17,9 @@ public enum DropCause {
     /** The other consumers finished it before a lossy one had taken it. */
     MISSED(224),
     /** It had a value from a version that has been rolled back. */
-    REWOUND(232);
+    REWOUND(232),
+    /** A step in its window had gone. A store that evicts counts these as evicted. */
+    BROKEN_WINDOW(240);
 
     private final int offset;
 

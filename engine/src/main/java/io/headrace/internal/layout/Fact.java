@@ -32,6 +32,17 @@ public enum Fact {
     FIRST_TURN_VERSION(Scope.SAMPLE, Fact.NONE, version -> version >= Fact.NONE, _ -> false),
     /** 1 once an ack of the consumer has asked for another turn. */
     HAD_TURN(Scope.CONSUMER, 0, flag -> flag == 0 || flag == 1, _ -> false),
+    /**
+     * Its neighbours in its episode, each as one more than a slot or a constant of {@code StepLinks}: the previous step in
+     * the low half, and the next in the high. A sample that is put with no episode is one by itself.
+     */
+    STEP_LINKS(Scope.SAMPLE, 0, _ -> true, _ -> false),
+    /** The epoch of a shuffled order in which it was first ready. Only a hint, and not logged. */
+    FIRST_EPOCH(
+            Scope.CONSUMER,
+            Fact.NONE,
+            epoch -> epoch >= Fact.NONE && epoch < 1L << 62,
+            consumer -> consumer.select() == Select.SHUFFLED),
     /** The store's {@linkplain CatalogLayout#UPTIME_NS uptime} at its put. */
     PUT_AT(Scope.SAMPLE, 0, uptime -> uptime >= 0, _ -> false),
     /** The gravest that the replicas have given it so far, until the last has acked. */

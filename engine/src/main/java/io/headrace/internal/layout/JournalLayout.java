@@ -24,6 +24,7 @@ public final class JournalLayout {
     public static final int HOLDS_TABLE = 1;
     public static final int SLOTS_TABLE = 2;
     public static final int PARTITIONS_TABLE = 3;
+    public static final int EPISODES_TABLE = 4;
     public static final int FIRST_CONSUMER_TABLE = 256;
     public static final int FIRST_FIELD_TABLE = 512;
     public static final int FIRST_COLUMN_TABLE = 1024;
@@ -36,6 +37,7 @@ public final class JournalLayout {
             case HOLDS_TABLE -> "holds";
             case SLOTS_TABLE -> "slots";
             case PARTITIONS_TABLE -> PartitionLayout.NAME;
+            case EPISODES_TABLE -> EpisodeLayout.NAME;
             default -> numberedFileName(table);
         };
     }

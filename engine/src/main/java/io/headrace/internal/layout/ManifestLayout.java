@@ -6,7 +6,9 @@ package io.headrace.internal.layout;
  * <pre>
  * manifest   hold i32, ids, columns of fields i32, then columns to the end of the reply
  * column     head i32: a tag, or-ed with flags; body: list of u8
- * field      the body of its column: [name: text], type, offsets: i64 × rows, [{@link Mark}s: u8 × rows], sizes
+ * field      the body of its column: [name: text], type, [window], offsets: i64 × values,
+ *            [{@link Mark}s: u8 × values], sizes. It has a value for each row, or for each step of each row's window
+ * window     steps i32, whether each value is inside its episode: u8 × values
  * </pre>
  *
  * The fields come first, each tagged with its id: those asked for, in that order; then the other leaves of any that are
@@ -26,6 +28,9 @@ public final class ManifestLayout {
     public static final int MARKED = 1 << 18;
     /** A leaf that was not asked for by its own name. */
     public static final int NAMED = 1 << 19;
+
+    /** Each row has a window of steps. */
+    public static final int WINDOWED = 1 << 20;
 
     private ManifestLayout() {}
 

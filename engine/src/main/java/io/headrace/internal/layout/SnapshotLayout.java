@@ -71,11 +71,10 @@ public final class SnapshotLayout {
             Word.flag("sealed", CatalogLayout.SEALED),
             Word.flag("has_later_stages", CatalogLayout.HAS_LATER_STAGES),
             Word.natural("version", CatalogLayout.VERSION),
-            Word.total("uptime_ns", CatalogLayout.UPTIME_NS),
-            new Word(
-                    "highest_priority",
-                    CatalogLayout.HIGHEST_PRIORITY,
-                    inverted -> inverted == 0 || Fact.PRIORITY.isValid(~inverted)));
+            Word.total("uptime_ns", CatalogLayout.UPTIME_NS));
+
+    /** A word that some snapshots have, and that nothing reads. */
+    public static final String UNUSED_WORD = "highest_priority";
 
     private static final List<Word> OWN_CONSUMER_WORDS = List.of(
             Word.total("acked", ConsumerLayout.ACKED),

@@ -34,7 +34,7 @@ public final class StoreDirectory {
     private static final Pattern OBSOLETE_FILE = Pattern.compile(NEXT_CATALOG + "|labels|priorities|draws-\\d+");
     private static final Pattern OWN_FILE = Pattern.compile(
             OBSOLETE_FILE
-                    + "|control|catalog|journal|holds|slots|partitions|slab|meta|group-texts|gateway|gateway-next|(consumer|column|field|client|lineup)-\\d+");
+                    + "|control|catalog|journal|holds|slots|partitions|slab|meta|group-texts|episodes|gateway|gateway-next|(consumer|column|field|client|lineup)-\\d+");
 
     private StoreDirectory() {}
 

@@ -1,5 +1,7 @@
 package io.headrace.internal.machine;
 
+import io.headrace.internal.samples.Episodes;
+import io.headrace.internal.command.PutEpisodes;
 import io.headrace.internal.command.AbortCommand;
 import io.headrace.internal.command.AckCommand;
 import io.headrace.internal.command.AmendCommand;
@@ -104,6 +106,7 @@ final class Parts {
 
     final RestoreCommand restore;
     private final Ages ages;
+    private final Episodes episodes;
     private final GroupNumbers groupNumbers;
     private final PartitionCommands named;
     private final DefineCommand define;
@@ -128,7 +131,8 @@ final class Parts {
         keys = new Keys(tables, chores, environment);
         ledger =
                 new Ledger(tables, partitions, groups, consumers, occupancy, keys, ages, new Retained(tables), changes);
-        sweeps = new Sweeps(tables, partitions, groups, consumers, occupancy, ledger, ages, changes, clock);
+        episodes = new Episodes(tables, ledger);
+        sweeps = new Sweeps(tables, partitions, groups, consumers, occupancy, ledger, ages, episodes, changes, clock);
         orphans = new OrphanGroups(tables, partitions, groups, ledger, clock, environment);
 
         loans = new Loans(tables, consumers, ledger, changes, clock, environment);
@@ -139,7 +143,7 @@ final class Parts {
 
         explanations = new Explanations(tables, groups, consumers, keys, clock);
         upstream = new UpstreamWatch(tables, consumers, sessions, crews, takers, ranks, changes, clock, explanations);
-        departures = new Departures(tables.journal(), upstream, ranks, orphans);
+        departures = new Departures(tables.journal(), upstream, ranks, orphans, episodes);
         Activity activity = new Activity(tables.holds(), consumers, sessions, turns);
         stall = new StallWatch(
                 tables, consumers, ledger.retained(), sessions, turns, activity, changes, clock, explanations);
@@ -215,6 +219,7 @@ final class Parts {
                 write,
                 chunks,
                 putGroups,
+                new PutEpisodes(tables, ledger.steps(), room),
                 priorities,
                 room,
                 clock);
@@ -307,6 +312,7 @@ final class Parts {
                 define,
                 named,
                 job,
+                episodes,
                 room,
                 chores,
                 environment,

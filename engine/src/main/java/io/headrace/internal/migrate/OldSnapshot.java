@@ -131,7 +131,7 @@ public final class OldSnapshot {
             }
         }
         if (in.getCount(1) == 1) {
-            words.put(CatalogLayout.HIGHEST_PRIORITY, ~in.getLong());
+            in.skip(Long.BYTES); // The highest priority ever seen.
             columns.put(ColumnName.of(Fact.PRIORITY), parts.longs());
         }
     }

@@ -99,7 +99,6 @@ public final class OldStore {
         }
         if (spec.consumers().stream().anyMatch(Fact.PRIORITY::isNeededBy)) {
             Region priorities = open(oldName(PRIORITIES_TABLE));
-            catalog.putLong(CatalogLayout.HIGHEST_PRIORITY, priorities.getLong(8));
             addColumn(catalog, layout, ColumnName.of(Fact.PRIORITY), words(priorities, SlotLayout.FIRST_ARRAY, 0));
         }
         CatalogLayout.STAMP.write(catalog);

@@ -126,7 +126,7 @@ public final class ConsumerState {
 
     /** Whether it is given a short batch when nothing else could move the job on. */
     public boolean mayGoShort() {
-        return !spec.outputs().isEmpty() && spec.ranks() == 1 && !selector.dropsTails();
+        return !spec.outputs().isEmpty() && spec.ranks() == 1 && !selector.dropsTails() && !selector.sharesSamples();
     }
 
     /** What it {@link #reads}, and then the other leaves of any that are nested. Read only. */

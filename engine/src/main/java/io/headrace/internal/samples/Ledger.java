@@ -1,5 +1,6 @@
 package io.headrace.internal.samples;
 
+import io.headrace.internal.table.Priorities;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.DropCause;
 import io.headrace.internal.layout.Fact;
@@ -43,6 +44,8 @@ public final class Ledger {
     private final PartitionMembers byPartition;
     private final Ages ages;
     private final Retained retained;
+    private final Priorities priorities;
+    private final StepReview steps;
     private long groupRows;
 
     public Ledger(
@@ -70,11 +73,17 @@ public final class Ledger {
         changes.resumeAfter(gauges.get(CatalogLayout.CHANGES));
         groupOf = tables.columns().of(Fact.GROUP);
         versions = tables.versions();
+        priorities = tables.priorities();
+        steps = new StepReview(tables, partitions, consumers, occupancy);
         removeValues = pages::removeValues;
         members = new LiveRuns(slots);
         byPartition = new PartitionMembers(slots, tables.partitions().rows());
         consumers.onChange(() -> groupRows = Tables.samplesInGroupsOf(1, tables.spec()));
         byAge = tables.spec().whenFull() == WhenFull.EVICT ? new ReadyQueue(slots, slots.live()) : null;
+    }
+
+    public StepReview steps() {
+        return steps;
     }
 
     public Retained retained() {
@@ -121,6 +130,7 @@ public final class Ledger {
                 from < end;
                 from = slots.live().nextSet(to, end)) {
             to = slots.runEnd(from, end);
+            priorities.enter(from, to);
             consumer.selector.enter(partitions.of(from), from, to);
             consumer.selector.admit(partitions.of(from), from, to);
         }
@@ -154,10 +164,15 @@ public final class Ledger {
         slots.occupy(firstId, count);
 
         enter(from, from + count);
+        if (steps.watches(partition)) {
+            admitAround(from, from + count);
+            steps.onPut(from, from + count);
+        }
     }
 
     private void enter(int from, int to) {
         occupancy.claim(from, to);
+        priorities.enter(from, to);
         Partition partition = partitions.of(from);
         if (partition.isRetained) {
             retained.count(to - from);
@@ -178,11 +193,28 @@ public final class Ledger {
         for (ConsumerState consumer : consumers.all()) {
             consumer.selector.enter(partition, from, to);
         }
-        admit(from, to);
+        admitOnly(from, to);
     }
 
     /** Call for a run of samples that has gained fields. */
     public void admit(int from, int to) {
+        admitOnly(from, to);
+        admitAround(from, to);
+    }
+
+    /** For a step that has turned out to be the last. */
+    void onEpisodeEnded(int slot) {
+        admit(slot, slot + 1);
+        steps.lookAround(slot);
+    }
+
+    private void admitAround(int from, int to) {
+        for (ConsumerState reader : steps.readers()) {
+            reader.selector.admitAround(from, to);
+        }
+    }
+
+    private void admitOnly(int from, int to) {
         changes.note();
         changes.noteSamples();
         Partition partition = partitions.of(from);
@@ -215,8 +247,32 @@ public final class Ledger {
         }
     }
 
-    /** Frees those of a run of live samples that every essential consumer is done with, unless they are retained. */
+    /** Frees those of a run of live samples that every essential consumer is done with, unless something keeps them. */
     public void freeFinished(int from, int to) {
+        if (!steps.watches(partitions.of(from))) {
+            freeUnlessRetained(from, to);
+            return;
+        }
+        changes.note();
+        for (int slot = from; slot < to; slot++) {
+            if (isFinishedByAny(slot)) {
+                steps.lookAround(slot);
+                changes.noteOpening(); // A join may be over.
+            }
+        }
+    }
+
+    private boolean isFinishedByAny(int slot) {
+        for (ConsumerState consumer : consumers.essential()) {
+            if (consumer.table.done().get(slot) && partitions.of(slot).isReadBy(consumer.index)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** The same, for samples that no window needs. */
+    void freeUnlessRetained(int from, int to) {
         if (retained.samples() > 0 && partitions.of(from).isRetained) {
             changes.noteOpening(); // A join may be over.
         } else {
@@ -295,6 +351,9 @@ public final class Ledger {
     }
 
     private void remove(int from, int to, DropCause cause) {
+        if (steps.watches(partitions.of(from))) {
+            steps.beforeDrop(from, to);
+        }
         for (ConsumerState consumer : consumers.all()) {
             consumer.selector.drop(from, to, cause);
         }

@@ -1,5 +1,6 @@
 package io.headrace.internal.samples;
 
+import io.headrace.spec.WhenFull;
 import io.headrace.internal.env.Clock;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.DropCause;
@@ -22,8 +23,8 @@ import java.util.Queue;
 import java.util.Set;
 
 /**
- * The drops that follow from what the tables say: a cleared partition, samples that are stale, rewound, too old, past a new quota or left by a removed consumer, and
- * at the end of a stream its incomplete groups and a short last batch. They have no bound, so they commit in small
+ * The drops that follow from what the tables say: a cleared partition, samples that are stale, rewound, too old, past a new quota or left by a removed consumer,
+ * what {@link StepReview} finds, and at the end of a stream its incomplete groups and a short last batch. They have no bound, so they commit in small
  * steps, between commands. A new host finds whatever is left to do.
  */
 public final class Sweeps {
@@ -43,6 +44,8 @@ public final class Sweeps {
     private final Versions versions;
     private final Ages ages;
     private final Clock clock;
+    private final Episodes episodes;
+    private final DropCause ofBrokenWindows;
     private boolean mayHaveFinished;
 
     private final Queue<Partition> ended = new ArrayDeque<>();
@@ -58,10 +61,13 @@ public final class Sweeps {
             Occupancy occupancy,
             Ledger ledger,
             Ages ages,
+            Episodes episodes,
             Changes changes,
             Clock clock) {
         this.ages = ages;
         this.clock = clock;
+        this.episodes = episodes;
+        ofBrokenWindows = tables.spec().whenFull() == WhenFull.EVICT ? DropCause.EVICTED : DropCause.BROKEN_WINDOW;
         words = tables.catalog().words();
         versions = tables.versions();
         this.partitions = partitions;
@@ -109,6 +115,7 @@ public final class Sweeps {
             freeFinished();
         }
         for (Partition partition = ended.poll(); partition != null; partition = ended.poll()) {
+            episodes.endIn(partition);
             if (partitions.isCleared(partition)) {
                 clear(partition);
             } else {
@@ -132,12 +139,28 @@ public final class Sweeps {
         // One consumer's drop can leave another with its last batch.
         for (long before = -1; before != changes.count(); ) {
             before = changes.count();
+            reviewSteps();
             for (ConsumerState consumer : consumers.all()) {
                 dropStale(consumer);
                 dropTails(consumer);
             }
             if (staleMembers.rows() > 0) {
                 giveUpStaleGroups();
+            }
+        }
+    }
+
+    private void reviewSteps() {
+        StepReview steps = ledger.steps();
+        while (steps.next()) {
+            steps.listSpare(ids);
+            for (live.of(ids); live.next(); ) {
+                ledger.freeUnlessRetained(live.from(), live.to());
+            }
+            journal.commit();
+            for (ConsumerState reader : steps.readers()) {
+                steps.listBroken(reader, ids);
+                discard(reader, ofBrokenWindows);
             }
         }
     }

@@ -79,6 +79,9 @@ final class Backlogs {
             backlog.index = REMOVED;
             backlog.queue.clear();
             backlog.suspectQueue.clear();
+            if (backlog.pool != null) {
+                backlog.pool.forgetEpoch();
+            }
             endings += backlog.isSealed ? 1 : 0;
             spares.add(backlog);
         }

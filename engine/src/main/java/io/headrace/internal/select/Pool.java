@@ -15,6 +15,10 @@ final class Pool {
     private Region slotByPlace = memory.atLeast(0);
     private int[] places = {};
     private int size;
+    /** In a shuffled order, so many come first that have yet to be drawn in the {@link #epoch}. */
+    private int due;
+
+    long epoch = Epochs.UNKNOWN;
 
     /** @param placeBySlot shared by a consumer's pools, since a sample is in at most one */
     Pool(Region placeBySlot, boolean isWeighted) {
@@ -24,6 +28,22 @@ final class Pool {
 
     int size() {
         return size;
+    }
+
+    int due() {
+        return due;
+    }
+
+    void setDue(int slot, boolean isDue) {
+        int place = placeBySlot.getInt(at(slot));
+        if (isDue != (place < due)) {
+            swap(place, isDue ? due++ : --due);
+        }
+    }
+
+    void forgetEpoch() {
+        due = 0;
+        epoch = Epochs.UNKNOWN;
     }
 
     int slotAt(int place) {
@@ -54,6 +74,9 @@ final class Pool {
 
     /** The last takes its place. */
     void remove(int slot) {
+        if (due > 0) {
+            setDue(slot, false);
+        }
         int place = placeBySlot.getInt(at(slot));
         place(slotAt(--size), place);
         if (weights != null) {
@@ -79,7 +102,7 @@ final class Pool {
         }
     }
 
-    private void swap(int one, int other) {
+    void swap(int one, int other) {
         int slot = slotAt(one);
         place(slotAt(other), one);
         place(slot, other);

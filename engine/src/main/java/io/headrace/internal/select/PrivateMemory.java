@@ -26,6 +26,10 @@ final class PrivateMemory {
         return keep(storage.zeroes((long) slots * Integer.BYTES));
     }
 
+    Region zeroes(long bytes) {
+        return keep(storage.zeroes(bytes));
+    }
+
     /** Each must be written before it is read. */
     Region ints() {
         return keep(storage.scratch((long) slots * Integer.BYTES));

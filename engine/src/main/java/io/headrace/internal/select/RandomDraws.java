@@ -1,5 +1,7 @@
 package io.headrace.internal.select;
 
+import java.util.Arrays;
+import java.util.function.IntPredicate;
 import io.headrace.internal.layout.ColumnName;
 import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.layout.Fact;
@@ -19,18 +21,21 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A batch may hold samples that the consumer has since dropped as stale. Those are done, and are passed over.
  */
-final class RandomDraws extends Selector {
+sealed class RandomDraws extends Selector permits MixedDraws {
     private static final int MOST_IN_TAIL = 1 << 12;
 
     private final Region lentDraws;
     private final Region placeBySlot;
     private final SlotColumn savedPlaces;
     private final @Nullable Weights weights;
+    private final @Nullable LeastWeight least;
+    private final @Nullable Epochs epochs;
     private final BacklogLottery sizedLottery = new BacklogLottery();
     private int[] candidates = {};
     private double[] candidateWeights = {};
     private long[] drawnIds = {};
     private double[] probabilities = {};
+    private double[] importances = {};
 
     RandomDraws(Setting setting) {
         super(setting, null);
@@ -39,15 +44,30 @@ final class RandomDraws extends Selector {
         placeBySlot = setting.memory().ints();
         weights = spec.select() == Select.PRIORITY ? new Weights(tables.priorities(), spec.alpha()) : null;
         savedPlaces = tables.columns().named(ColumnName.of(Fact.POOL_PLACE, table.row()));
+        least = spec.mix().isEmpty() ? leastWeightAmong(setting, _ -> true) : null;
+        epochs = spec.select() == Select.SHUFFLED
+                ? new Epochs(tables.columns().named(ColumnName.of(Fact.FIRST_EPOCH, table.row())), this::drawn)
+                : null;
         makeRoom(spec.batch());
     }
 
-    private void makeRoom(int rows) {
+    /** Of those of some samples that are ready. Null unless draws are by priority. */
+    final @Nullable LeastWeight leastWeightAmong(Setting setting, IntPredicate some) {
+        return weights == null ? null : new LeastWeight(setting, weights, slot -> states.isReady(slot) && some.test(slot));
+    }
+
+    @Nullable
+    LeastWeight leastWeightIn(Backlog backlog) {
+        return least;
+    }
+
+    final void makeRoom(int rows) {
         if (candidates.length < rows) {
             candidates = new int[rows];
             candidateWeights = new double[rows];
             drawnIds = new long[rows];
             probabilities = new double[rows];
+            importances = new double[rows];
         }
     }
 
@@ -63,14 +83,17 @@ final class RandomDraws extends Selector {
 
     @Override
     public boolean dropsTails() {
-        return true;
+        return epochs == null || spec.dropLast();
     }
 
     @Override
     public String describeSupply(Stream<Backlog> among) {
-        long ready = among.mapToLong(this::drawsReady).max().orElse(0);
+        long ready = among.mapToLong(this::supplyOf).max().orElse(0);
         if (ready >= spec.batch()) {
             return total().ready() + " samples to draw from";
+        }
+        if (epochs != null) {
+            return ready + " of " + spec.batch() + " different samples";
         }
         return ready + " of " + spec.batch() + " draws"
                 + (quota() == Quota.NO_LIMIT ? "" : ", under a quota of " + quota() + " for each sample (`reuse`)");
@@ -82,9 +105,14 @@ final class RandomDraws extends Selector {
         return probabilities;
     }
 
-    /** Those of the backlog's ready samples. */
-    private long drawsReady(Backlog backlog) {
-        return drawsIn(backlog.ready) - backlog.drawnFromReady;
+    @Override
+    public double @Nullable [] importances() {
+        return weights == null ? null : importances;
+    }
+
+    /** The most rows that the backlog's ready samples can give to one batch. */
+    final long supplyOf(Backlog backlog) {
+        return epochs == null ? drawsIn(backlog.ready) - backlog.drawnFromReady : backlog.ready;
     }
 
     /** An ack only uses up what the draw had already set aside. */
@@ -96,7 +124,8 @@ final class RandomDraws extends Selector {
     @Override
     boolean canFill(Backlog backlog, int batch) {
         // Only what is too little for a usual batch is dropped at the end, so a larger one must come short.
-        return drawsReady(backlog) >= (batch > spec.batch() && hasAllItWillGet(backlog) ? spec.batch() : batch);
+        long supply = supplyOf(backlog);
+        return supply >= batch || (hasAllItWillGet(backlog) && (supply >= spec.batch() || !dropsTails()));
     }
 
     @Override
@@ -114,12 +143,16 @@ final class RandomDraws extends Selector {
             chosen = lottery.draw(random);
             chance = lottery.chanceOf(chosen);
         }
-        int rows = (int) Math.min(batch, drawsReady(chosen));
+        int rows = (int) Math.min(batch, supplyOf(chosen));
         makeRoom(rows);
-        draw(chosen, rows, chance);
+        draw(chosen, 0, rows, chance, least == null ? 1 : least.get());
+        finishDraw(rows, ids);
+        return chosen.partition;
+    }
+
+    final void finishDraw(int rows, IdRuns ids) {
         random.save();
         ids.set(drawnIds, rows);
-        return chosen.partition;
     }
 
     private BacklogLottery lotteryFor(int batch, Backlog first) {
@@ -136,27 +169,35 @@ final class RandomDraws extends Selector {
     /**
      * Draws all the missing rows at once, and passes over those whose sample has run out on the way. That gives the same
      * distribution as drawing them one by one.
+     *
+     * @param chance that of a row being drawn from this backlog
+     * @param unitWeight that of a sample whose importance is 1
      */
-    private void draw(Backlog backlog, int batch, double chance) {
+    final void draw(Backlog backlog, int firstRow, int endRow, double chance, double unitWeight) {
         Pool pool = poolOf(backlog);
         double total = pool.totalWeight();
         boolean isUniform = false;
-        for (int rows = 0; rows < batch; ) {
+        for (int rows = firstRow; rows < endRow; ) {
             if (!isUniform && pool.totalWeight() == 0) {
                 isUniform = true;
                 total = pool.size();
             }
-            int count = batch - rows;
-            pool.draw(random, candidates, candidateWeights, count);
+            int count = endRow - rows;
+            if (epochs == null) {
+                pool.draw(random, candidates, candidateWeights, count);
+            } else {
+                epochs.draw(pool, random, candidates, count);
+                Arrays.fill(candidateWeights, 0, count, 1);
+            }
             prefetchCandidates(count);
-            rows = accept(backlog, rows, count, chance, total);
+            rows = accept(backlog, rows, count, chance, total, isUniform ? 1 : unitWeight);
         }
     }
 
     /** Only uniform draws can be foreseen, and only if nothing changes meanwhile. */
     @Override
     public int @Nullable [] foresee() {
-        Backlog backlog = weights == null ? anyWithBatch() : null;
+        Backlog backlog = weights == null && epochs == null ? anyWithBatch() : null;
         if (backlog == null) {
             return null;
         }
@@ -171,7 +212,7 @@ final class RandomDraws extends Selector {
         lentDraws.prefetch(0, Integer.SIZE, candidates, count);
     }
 
-    private int accept(Backlog backlog, int firstRow, int count, double chance, double total) {
+    private int accept(Backlog backlog, int firstRow, int count, double chance, double total, double unitWeight) {
         long quota = quota();
         int rows = firstRow;
         for (int i = 0; i < count; i++) {
@@ -181,9 +222,12 @@ final class RandomDraws extends Selector {
             if (left > 0) {
                 setLentDraws(slot, lent + 1);
                 drawnIds[rows] = slots.id(slot);
+                importances[rows] = Math.min(1, unitWeight / candidateWeights[i]);
                 probabilities[rows++] = candidateWeights[i] / total * chance;
                 if (left == 1) {
                     holdBack(backlog, slot);
+                } else if (epochs != null) {
+                    epochs.place(poolOf(backlog), slot);
                 }
             }
         }
@@ -210,6 +254,7 @@ final class RandomDraws extends Selector {
 
     @Override
     public void restoreOrder() {
+        backlogs.all().forEach(backlog -> poolOf(backlog).forgetEpoch());
         if (savedPlaces.isInUse()) {
             backlogs.all().forEach(backlog -> poolOf(backlog).restoreOrder(savedPlaces));
         }
@@ -289,6 +334,7 @@ final class RandomDraws extends Selector {
             if (states.isReady(changed[i])) {
                 Backlog backlog = backlogOf(changed[i]);
                 poolOf(backlog).reweigh(changed[i], weights.of(changed[i]));
+                noteWeight(backlog, changed[i]);
                 backlogs.onChange(backlog);
             }
         }
@@ -310,7 +356,12 @@ final class RandomDraws extends Selector {
         Pool pool = poolOf(backlog);
         states.setReady(backlog, from, to, false);
         for (int slot = from; slot < to; slot++) {
-            pool.add(slot, weights == null ? 0 : weights.of(slot));
+            if (epochs == null) {
+                pool.add(slot, weights == null ? 0 : weights.of(slot));
+                noteWeight(backlog, slot);
+            } else {
+                epochs.add(pool, slot);
+            }
             backlog.drawnFromReady += drawn(slot);
             if (drawn(slot) >= quota()) {
                 holdBack(backlog, slot);
@@ -360,6 +411,15 @@ final class RandomDraws extends Selector {
             watchVersions(backlog.partition, slot, slot + 1);
         } else if (!hasDraws && states.isReady(slot)) {
             holdBack(backlog, slot);
+        } else if (hasDraws && epochs != null) {
+            epochs.place(poolOf(backlog), slot);
+        }
+    }
+
+    private void noteWeight(Backlog backlog, int slot) {
+        LeastWeight among = leastWeightIn(backlog);
+        if (among != null) {
+            among.note(slot);
         }
     }
 
@@ -386,7 +446,7 @@ final class RandomDraws extends Selector {
         lentDraws.putInt((long) slot * Integer.BYTES, draws);
     }
 
-    private Pool poolOf(Backlog backlog) {
+    final Pool poolOf(Backlog backlog) {
         if (backlog.pool == null) {
             backlog.pool = new Pool(placeBySlot, weights != null);
         }

@@ -30,6 +30,7 @@ public final class SampleStates {
     private final Bitset lent;
     private final Bitset delayed;
     private final @Nullable ReadyTokens tokens;
+    final @Nullable StepWindows windows;
 
     SampleStates(Setting setting, @Nullable ReadyTokens tokens) {
         Tables tables = setting.tables();
@@ -46,6 +47,7 @@ public final class SampleStates {
         lent = setting.memory().bits();
         delayed = setting.memory().bits();
         ConsumerSpec spec = table.spec();
+        windows = spec.windows().isEmpty() ? null : new StepWindows(tables, table);
         Supplier<Ranking> rankings =
                 spec.select().isRandom() ? BacklogLottery::new : () -> new OldestBacklog(tables.slots());
         backlogs = new Backlogs(
@@ -91,7 +93,7 @@ public final class SampleStates {
         return lent.nextSet(from, to);
     }
 
-    /** Those of some bits of one word whose samples have every input from its stage, and are still counted as lacking. */
+    /** Those of some bits of one word whose samples have every input from its stage and whole windows, and are still counted as lacking. */
     long complete(int word, long wanted) {
         long bits = wanted & ~(table.done().word(word) | lent.word(word) | ready.word(word));
         if (total.dealt != 0) {
@@ -107,7 +109,7 @@ public final class SampleStates {
         for (ConsumerTable stage : awaited) {
             bits = stage.passed(word, bits);
         }
-        return bits;
+        return windows == null ? bits : windows.whole(word, bits);
     }
 
     boolean areComplete(int from, int to) {

@@ -1,5 +1,6 @@
 package io.headrace.internal.select;
 
+import java.util.function.IntConsumer;
 import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.layout.DropCause;
 import io.headrace.internal.layout.IdRuns;
@@ -41,8 +42,9 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
     private final int minSize;
     private final @Nullable Staleness staleness;
     private final @Nullable Limiter limiter;
-    private final @Nullable Windows windows;
+    private final @Nullable Chunks chunks;
     private final Predicate<Backlog> hasBatchButForLimiter = this::hasBatchButForLimiter;
+    private final IntConsumer admitStep = this::admitStep;
     private long quota;
     private boolean quotaNeedsReview;
 
@@ -70,7 +72,7 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
                 ? null
                 : new Staleness(tables, partitions, groups, index, states, admission);
         limiter = spec.samplesPerInsert().isEmpty() ? null : new Limiter(table.words(), spec);
-        windows = spec.chunk().isEmpty() ? null : new Windows(tables, spec, random);
+        chunks = spec.chunk().isEmpty() ? null : new Chunks(tables, spec, random);
     }
 
     public static Selector of(
@@ -83,7 +85,7 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
         Setting setting = new Setting(table, inputs, tables, partitions, groups, clock, new PrivateMemory(tables));
         ConsumerSpec spec = table.spec();
         if (spec.select().isRandom()) {
-            return new RandomDraws(setting);
+            return spec.mix().isEmpty() ? new RandomDraws(setting) : new MixedDraws(setting);
         }
         Lengths lengths =
                 spec.lengthField().map(name -> new Lengths(tables, name)).orElse(null);
@@ -151,8 +153,12 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
         return limiter;
     }
 
-    public @Nullable Windows windows() {
-        return windows;
+    public @Nullable Chunks chunks() {
+        return chunks;
+    }
+
+    public @Nullable StepWindows windows() {
+        return states.windows;
     }
 
     /** The most times that a sample is delivered, or {@link Quota#NO_LIMIT}. */
@@ -248,7 +254,7 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
         return isLimited() && !partitions.isSealed(backlog.partition);
     }
 
-    private boolean isLimited() {
+    final boolean isLimited() {
         return limiter != null && !limiter.permitsDraws((long) spec.batch() + states.total.dealt);
     }
 
@@ -271,6 +277,11 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
 
     /** By row, for the batch last dequeued: the chance of that sample in one draw. Null unless draws are random. */
     public double @Nullable [] probabilities() {
+        return null;
+    }
+
+    /** The same of each row's importance weight, with a beta of 1. Null unless draws are by priority. */
+    public double @Nullable [] importances() {
         return null;
     }
 
@@ -381,6 +392,19 @@ public abstract sealed class Selector permits OldestFirst, RandomDraws {
             }
         }
         offerAny(backlog, runFrom, runTo);
+    }
+
+    /** The same for the steps whose windows have these. */
+    public void admitAround(int from, int to) {
+        for (int slot = from; states.windows != null && slot < to; slot++) {
+            states.windows.forEachAround(slot, admitStep);
+        }
+    }
+
+    private void admitStep(int slot) {
+        if (!states.isReady(slot)) {
+            admit(partitions.of(slot), slot, slot + 1);
+        }
     }
 
     /** Gives up whichever of the samples it has not finished, in any state. They are being freed. */

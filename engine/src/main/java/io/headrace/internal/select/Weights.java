@@ -18,9 +18,12 @@ final class Weights {
         this.alpha = alpha;
     }
 
-    /** A priority above zero weighs something, however small its power. */
     double of(int slot) {
-        double priority = priorities.of(slot);
+        return ofPriority(priorities.of(slot));
+    }
+
+    /** A priority above zero weighs something, however small its power. */
+    double ofPriority(double priority) {
         if (priority != lastPriority) {
             double power = alpha == 1 ? priority : Math.pow(priority, alpha);
             lastPriority = priority;

@@ -57,6 +57,17 @@ public final class TableRoom {
                 });
     }
 
+    /** For a put that names episodes. */
+    public @Nullable Outcome inEpisodes(Session session) {
+        return tables.openEpisodes().isInUse()
+                ? null
+                : chores.start(Chores.Kind.FILE, session, tables::createEpisodesFile, file -> {
+                    if (file != null) {
+                        tables.keepEpisodesIn(file);
+                    }
+                });
+    }
+
     /** For so many rows of group texts. */
     public @Nullable Outcome inGroupTexts(Session session, int rows) {
         GroupTexts texts = tables.groupTexts();

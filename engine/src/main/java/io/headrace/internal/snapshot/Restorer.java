@@ -163,10 +163,6 @@ public final class Restorer {
             SnapshotLayout.CONSUMER_WORDS.forEach(word -> words.set(word.offset(), saved.word(word.offset())));
             tables.partitions().forgetEndedFor(0, tableOf(saved, tables).row());
         }
-        if (tables.priorities().areKept() && snapshot.samples() > 0) {
-            // Samples that were saved with no priority have the default, which then counts as seen.
-            tables.priorities().noteSeen(tables.priorities().highest());
-        }
         snapshot.fields().forEach((name, values) -> noteOutputs(tables, name, values.writers()));
         openPartitions(tables);
         snapshot.droppedGroups()

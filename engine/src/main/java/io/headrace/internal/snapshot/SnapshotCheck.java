@@ -93,17 +93,12 @@ final class SnapshotCheck {
         List<Boolean> areRetained = partitions.stream()
                 .map(name -> spec != null && Partition.isRetained(spec, name))
                 .toList();
-        IntToLongFunction priorityOf = snapshot.column(Fact.PRIORITY);
-        boolean hasPriorities = snapshot.columns().containsKey(ColumnName.of(Fact.PRIORITY));
-        // Doubles that are not negative are in the same order as their bits.
-        long highestPriority = hasPriorities ? ~snapshot.word(CatalogLayout.HIGHEST_PRIORITY) : Long.MAX_VALUE;
+        // A step that is finished stays for the windows of its neighbours.
+        boolean hasSteps = snapshot.columns().containsKey(ColumnName.of(Fact.STEP_LINKS));
         for (int sample = 0; sample < samples; sample++) {
             require(sample == 0 || snapshot.birth(sample - 1) <= snapshot.birth(sample), "samples out of order");
             require(partitionOf.applyAsLong(sample) < partitions.size(), "a wrong partition");
-            // A sample that was put before the store kept priorities has the default, which nobody has given.
-            long priority = priorityOf.applyAsLong(sample);
-            require(priority <= highestPriority || priority == Fact.PRIORITY.absent(), "a wrong priority");
-            boolean isWanted = areRetained.get((int) partitionOf.applyAsLong(sample));
+            boolean isWanted = hasSteps || areRetained.get((int) partitionOf.applyAsLong(sample));
             for (Snapshot.Consumer consumer : snapshot.consumers()) {
                 isWanted |= consumer.states().applyAsInt(sample) != SnapshotLayout.DONE;
             }

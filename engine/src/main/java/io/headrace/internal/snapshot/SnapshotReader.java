@@ -141,6 +141,10 @@ public final class SnapshotReader {
         Map<Integer, Long> words = new HashMap<>();
         for (int count = in.getCount(Integer.MAX_VALUE); count > 0; count--) {
             String name = in.getText(Limits.NAME_BYTES);
+            if (name.equals(SnapshotLayout.UNUSED_WORD)) {
+                in.skip(Long.BYTES);
+                continue;
+            }
             SnapshotLayout.Word word = known.stream()
                     .filter(each -> each.name().equals(name))
                     .findFirst()

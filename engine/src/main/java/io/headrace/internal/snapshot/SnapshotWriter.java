@@ -1,5 +1,7 @@
 package io.headrace.internal.snapshot;
 
+import io.headrace.internal.table.StepLinks;
+import java.util.function.IntUnaryOperator;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
@@ -48,11 +50,13 @@ public final class SnapshotWriter {
     private final ChecksummedOutput out;
     private final Region order;
     private final Region sizes;
+    private final Resources memory;
     private int samples;
 
     private SnapshotWriter(TableImage image, ChecksummedOutput out, Resources memory) {
         this.image = image;
         this.out = out;
+        this.memory = memory;
         slots = image.slots();
         order = memory.memory((long) image.slotCount() * Integer.BYTES);
         sizes = memory.memory(Limits.DIMENSIONS * Integer.BYTES);
@@ -223,9 +227,20 @@ public final class SnapshotWriter {
                         case PRODUCER -> slot -> Math.min(column.get(slot), Fact.PRODUCER.absent());
                         // Every replica will be given the share again.
                         case VERDICT -> _ -> Fact.VERDICT.absent();
+                        case STEP_LINKS -> linksByNumber(column);
                         default -> column::get;
                     });
         }
+    }
+
+    private IntToLongFunction linksByNumber(SlotColumn column) {
+        Region numbers = memory.memory((long) image.slotCount() * Integer.BYTES);
+        for (int number = 0; number < samples; number++) {
+            numbers.putInt((long) slot(number) * Integer.BYTES, number);
+        }
+        StepLinks links = new StepLinks(column, slots.live(), image.slotCount());
+        IntUnaryOperator numberOf = slot -> numbers.getInt((long) slot * Integer.BYTES);
+        return slot -> links.saved(slot, numberOf);
     }
 
     private void writeGroupTexts(GroupTexts texts) throws IOException {

@@ -1,5 +1,7 @@
 package io.headrace.internal.table;
 
+import io.headrace.internal.layout.EpisodeLayout;
+import static io.headrace.internal.layout.JournalLayout.EPISODES_TABLE;
 import static io.headrace.internal.layout.JournalLayout.CATALOG_TABLE;
 import static io.headrace.internal.layout.JournalLayout.FIRST_CONSUMER_TABLE;
 import static io.headrace.internal.layout.JournalLayout.HOLDS_TABLE;
@@ -58,6 +60,8 @@ public final class Tables {
     private final PartitionTable partitions;
     private final DroppedGroups droppedGroups;
     private final Publications publications;
+    private final StepLinks stepLinks;
+    private final OpenEpisodes openEpisodes;
     private final @Nullable ConsumerTable[] byRow = new ConsumerTable[Limits.CONSUMERS];
     private List<ConsumerTable> consumers = List.of();
     private GroupTexts groupTexts;
@@ -175,7 +179,12 @@ public final class Tables {
         fields = new Fields(storage, catalogTable, journal, layout);
         columns = new SlotColumns(storage, catalogTable, journal, layout);
         versions = new Versions(columns);
-        priorities = new Priorities(columns.of(Fact.PRIORITY), catalog.words());
+        priorities = new Priorities(columns.of(Fact.PRIORITY), slots, storage);
+        stepLinks = new StepLinks(columns.of(Fact.STEP_LINKS), slots.live(), slots.capacity());
+        openEpisodes = new OpenEpisodes(new Table(EPISODES_TABLE, storage.scratch(0), journal));
+        if (catalogTable.get(CatalogLayout.HAS_EPISODES) != 0) {
+            openEpisodes.keepIn(open(EPISODES_TABLE, EpisodeLayout.STAMP, EpisodeLayout.BYTES));
+        }
         PartitionLayout partitionLayout = new PartitionLayout(spec.capacity());
         partitionsTable = open(PARTITIONS_TABLE, PartitionLayout.STAMP, partitionLayout.fileBytes());
         partitions = new PartitionTable(partitionsTable, partitionLayout);
@@ -256,6 +265,28 @@ public final class Tables {
         catalogTable.set(CatalogLayout.GROUP_TEXT_ROWS, grown.rows());
         journal.commit();
         groupTexts = grown;
+    }
+
+    /** The slow half of {@link #keepEpisodesIn}, for any thread. */
+    public Region createEpisodesFile() throws IOException {
+        Region file = storage.create(EpisodeLayout.NAME, EpisodeLayout.BYTES, 0).region();
+        EpisodeLayout.STAMP.write(file);
+        return file;
+    }
+
+    /** Commits. */
+    public void keepEpisodesIn(Region file) {
+        catalogTable.set(CatalogLayout.HAS_EPISODES, 1);
+        journal.commit();
+        openEpisodes.keepIn(new Table(EPISODES_TABLE, file, journal));
+    }
+
+    public OpenEpisodes openEpisodes() {
+        return openEpisodes;
+    }
+
+    public StepLinks stepLinks() {
+        return stepLinks;
     }
 
     /** Another object once they have grown. */

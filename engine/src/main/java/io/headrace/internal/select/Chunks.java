@@ -12,7 +12,7 @@ import java.util.Objects;
 import java.util.stream.IntStream;
 
 /** The shape step of a take with {@code chunk}: which steps of each row's episode are delivered. */
-public final class Windows {
+public final class Chunks {
     private final Fields fields;
     private final Slots slots;
     private final Randomness random;
@@ -22,7 +22,7 @@ public final class Windows {
     private int[] starts = {};
     private int[] steps = {};
 
-    Windows(Tables tables, ConsumerSpec spec, Randomness random) {
+    Chunks(Tables tables, ConsumerSpec spec, Randomness random) {
         this.random = random;
         fields = tables.fields();
         slots = tables.slots();
