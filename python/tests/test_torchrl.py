@@ -4,6 +4,7 @@ import contextlib
 import copy
 import functools
 import gc
+import itertools
 import multiprocessing
 import pickle
 
@@ -140,6 +141,89 @@ def test_an_index_never_names_a_later_item(make):
     assert ours["n"].tolist() == [4, 5]
     with pytest.raises(IndexError, match="overwritten"):
         ours[index]
+
+
+@pytest.mark.parametrize(("drop_last", "shuffle"), [(False, True), (True, True), (False, False)])
+def test_an_epoch_without_replacement_has_the_batches_of_torchrls_own(pair, drop_last, shuffle):
+    buffers = pair(sampler=data.SamplerWithoutReplacement(drop_last, shuffle), batch_size=5)
+    for first, count in (0, 13), (13, 11), (24, SIZE), (48, SIZE):
+        for buffer in buffers:
+            buffer.extend(items(first, count))
+        for _ in range(2):
+            ours, theirs = ([batch["n"].tolist() for batch in buffer] for buffer in buffers)
+            assert list(map(len, ours)) == list(map(len, theirs))
+            drawn = list(itertools.chain(*ours))
+            assert len(set(drawn)) == len(drawn)
+            assert set(drawn) <= set(buffers[1]["n"].tolist())
+            assert (drawn != sorted(drawn)) == shuffle
+
+
+def test_priorities_give_the_shares_and_weights_of_torchrls_own(pair):
+    buffers = pair(4, sampler=data.PrioritizedSampler(4, alpha=0.5, beta=0.7))
+    for buffer in buffers:
+        buffer.extend(items(0, 4))
+        drawn = buffer.sample(200)
+        buffer.update_tensordict_priority(drawn.set("td_error", (drawn["n"] + 1.0) ** 2))
+    ours, theirs = (buffer.sample(20_000) for buffer in buffers)
+    torch.testing.assert_close(ours["n"].bincount() / 20_000, torch.tensor([0.1, 0.2, 0.3, 0.4]), atol=0.02, rtol=0)
+    torch.testing.assert_close(distinct(ours)["priority_weight"], distinct(theirs)["priority_weight"])
+
+
+def steps(first, count, random):
+    """Trajectories of a few steps each, which begin and end within a write and between two."""
+    new = items(first, count)
+    new["next", "done"] = torch.from_numpy(random.random((count, 1)) < 0.15)
+    return new.set("is_init", torch.zeros(count, 1, dtype=torch.bool))
+
+
+def assert_same_slices(ours, theirs, length):
+    """So many draws miss no slice."""
+    drawn, model = (
+        buffer.sample(3000 * length).exclude("index", "priority_weight").reshape(-1, length) for buffer in (ours, theirs)
+    )
+    assert_same(*(each[torch.from_numpy(np.unique(each["n"][:, 0], return_index=True)[1])] for each in (drawn, model)))
+
+
+@pytest.mark.parametrize("named", [False, True])
+@pytest.mark.parametrize("layout", ["flat", "batch_time"])
+def test_it_has_the_slices_of_torchrls_own(pair, named, layout):
+    ours, theirs = pair(sampler=data.SliceSampler(slice_len=3, output_layout=layout))
+    random, written = np.random.default_rng(0), 0
+    for count in [12, *random.integers(1, 9, 12).tolist()]:
+        new = steps(written, count, random)
+        if named:
+            new["episode"] = new["n"] // 7
+        written += count
+        ours.extend(new.clone())
+        theirs.extend(new.clone())
+        assert_same_slices(ours, theirs, 3)
+    assert ours.sample(6).batch_size == theirs.sample(6).batch_size
+
+
+def test_slices_stay_within_each_of_several_environments(pair):
+    ours, theirs = pair(ndim=2, sampler=data.SliceSampler(slice_len=2))
+    random = np.random.default_rng(0)
+    for first in range(0, 60, 15):
+        new = steps(first, 15, random).reshape(3, 5)
+        ours.extend(new.clone())
+        theirs.extend(new.clone())
+        assert_same_slices(ours, theirs, 2)
+
+
+def test_a_slice_is_drawn_by_the_priorities_of_its_steps(make):
+    ours = make(SIZE, sampler=data.PrioritizedSliceSampler(SIZE, alpha=1, beta=1, slice_len=2, traj_key="episode"))
+    assert not ours.can_sample(2)
+    ours.extend(TensorDict({"n": torch.arange(3), "episode": torch.arange(3)}, [3]))
+    with pytest.raises(RuntimeError, match="sufficient length"):
+        ours.sample(2)
+    ours.extend(TensorDict({"n": torch.arange(3, 6), "episode": torch.full([3], 3)}, [3]))
+    drawn = ours.sample(200)
+    ours.update_tensordict_priority(drawn.set("td_error", torch.tensor([0, 0, 0, 0.5, 1, 3])[drawn["n"]]))
+    drawn = ours.sample(20_000).reshape(-1, 2)
+    assert (drawn["n"][:, 0] == 4).float().mean().item() == pytest.approx(0.75, abs=0.02)
+    torch.testing.assert_close(drawn["priority_weight"], torch.where(drawn["n"][:, :1] == 4, 1 / 3, 1).expand(-1, 2))
+    with pytest.raises(IndexError, match="only the first"):
+        ours[drawn["index"]]
 
 
 def write_until_killed(buffer):

@@ -1,6 +1,7 @@
 """A store that keeps the newest `capacity` transitions, for one buffer in any number of processes."""
 
 import contextlib
+import copy
 import functools
 import os
 import random
@@ -26,7 +27,7 @@ from headrace._store import Store
 from headrace._values import _checks
 from headrace._values._spec import Consumer
 
-# Options of a `Consumer`, less its inputs, batch and seed.
+# Options of a `Consumer`, less its inputs, batch and seed. A `window` is one range, for every field.
 Drawing = dict[str, Any]
 
 _CONSUMER = "draw"
@@ -50,6 +51,7 @@ class Ring:
         self._claim = Claim.to_new(functools.partial(_create, self.capacity, drawing, seed, options))
         self._layout: Layout | None = None
         self._store: Store | None = None
+        self._stepper: Store | None = None
         # A consumer that a process has added for itself: the process, how it draws, and its name.
         self._extra: tuple[int, Drawing, str] | None = None
 
@@ -80,6 +82,8 @@ class Ring:
     def put(self, columns: dict[str, Any], rows: int, **each: Any) -> NDArray[np.int64]:
         """`each` has arguments of `Store.put` with a value for each row."""
         store, layout = self._opened()
+        if "episodes" in each:
+            store = self._stepper = self._stepper or copy.copy(store)
         if rows == 1:
             ids = store.put(columns, **each)
         else:
@@ -91,6 +95,17 @@ class Ring:
                 stacklevel=2,
             )
         return ids
+
+    def put_steps(self, columns: dict[str, Any], is_last: NDArray[np.bool_]) -> NDArray[np.int64]:
+        """`is_last` has a row for each time and a column for each of this process's environments."""
+        episodes = np.broadcast_to((os.getpid() << 32) + np.arange(is_last.shape[1]), is_last.shape)
+        return self.put(columns, is_last.size, episodes=episodes.reshape(-1), last=is_last.reshape(-1))
+
+    def end_episodes(self) -> None:
+        """Those of this process, which end with the handle that put them."""
+        stepper, self._stepper = self._stepper, None
+        if stepper is not None:
+            stepper.close()
 
     def amend(self, ids: NDArray[np.int64], columns: dict[str, Any]) -> None:
         for part in self._parts(len(ids)):
@@ -113,6 +128,10 @@ class Ring:
                 if store.stats()["host_alive"]:
                     return None
                 store.wait_for_version(0)  # The next host answers.
+
+    def draw_afresh(self) -> None:
+        """The next draw that names a `drawing` has a new consumer, which has drawn nothing."""
+        self._extra = None
 
     def ids(self) -> NDArray[np.int64]:
         """Oldest first."""
@@ -159,6 +178,7 @@ class Ring:
 
     def close(self) -> None:
         store, self._store = self._store, None
+        self.end_episodes()
         self._claim.close()
         if store is not None:
             store.close(drain=False)
@@ -190,11 +210,14 @@ class Ring:
         earlier, pid = self._extra, os.getpid()
         if earlier is not None and earlier[:2] == (pid, drawing):
             return earlier[2]
-        name = f"{_CONSUMER}-{secrets.token_hex(4)}"
+        for name in store.consumers:
+            _, *maker = name.split("-")
+            if maker and (int(maker[0]) == pid or not Path("/proc", maker[0]).exists()):
+                with contextlib.suppress(BadInput):  # Another process may have been quicker.
+                    store.remove_consumer(name)
+        name = f"{_CONSUMER}-{pid}-{secrets.token_hex(4)}"
         store.add_consumer(name, _consumer(self._opened()[1], self.capacity, drawing, self._seeds.getrandbits(62)))
         self._extra = pid, drawing, name
-        if earlier is not None and earlier[0] == pid:
-            store.remove_consumer(earlier[2])
         return name
 
     def _restore(self, store: Store, path: Path) -> None:
@@ -227,7 +250,9 @@ def _scratch_file() -> Iterator[Path]:
 
 def _consumer(layout: Layout, capacity: int, drawing: Drawing, seed: int) -> Consumer:
     """Each take names its own size."""
-    return Consumer(list(layout.fields), min(256, capacity), seed=seed, **drawing)
+    if "window" in drawing:
+        drawing = drawing | {"window": dict.fromkeys(layout.fields, drawing["window"])}
+    return Consumer(list(layout.fields), 1, seed=None if drawing["select"] == "oldest" else seed, **drawing)
 
 
 def _create(capacity: int, drawing: Drawing, seed: int, options: dict[str, Any], layout: Layout) -> Store:

@@ -13,14 +13,17 @@ from torchrl.data.replay_buffers.utils import pin_memory_output
 from headrace._buffers._ring import Ring
 from headrace._errors import BadInput
 from headrace._store import Store
-from headrace.torchrl import _samplers
+from headrace.torchrl import _samplers, _slices
 from headrace.torchrl._storage import StoreStorage
 from headrace.torchrl._tree import INDEX
 from headrace.torchrl._writer import StoreWriter
 
 _SAMPLERS: dict[type, type[_samplers.Draws]] = {
     data.RandomSampler: _samplers.RandomSampler,
+    data.SamplerWithoutReplacement: _samplers.SamplerWithoutReplacement,
     data.PrioritizedSampler: _samplers.PrioritizedSampler,
+    data.SliceSampler: _slices.SliceSampler,
+    data.PrioritizedSliceSampler: _slices.PrioritizedSliceSampler,
 }
 
 
@@ -33,7 +36,8 @@ class ReplayBuffer(data.TensorDictReplayBuffer):  # type: ignore[misc,unused-ign
 
     It differs from TorchRL's own in three ways. `buffer[0]` is always the oldest item. The `index` of a write or of a
     draw is no place, and is at least the buffer's size: it names that item until it is overwritten, and nothing after.
-    And every slice is as likely as any other, where `SliceSampler` makes every trajectory so.
+    In a slice, only the first step's does. And every slice is as likely as any other, where `SliceSampler` makes every
+    trajectory so.
 
     Args:
         storage: the most items that it keeps. Or one of TorchRL's storages, unused, for its size, device and `ndim`.

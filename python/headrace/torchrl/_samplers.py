@@ -86,6 +86,32 @@ class RandomSampler(Draws, data.RandomSampler):  # type: ignore[misc]
     pass
 
 
+class SamplerWithoutReplacement(Draws, data.SamplerWithoutReplacement):  # type: ignore[misc]
+    """As in TorchRL's own, each process has its own epochs, and one ends early if the buffer's length changes."""
+
+    _left = 0
+
+    def draw(self, storage: StoreStorage, batch_size: int) -> tuple[TensorDict, Info]:
+        size = len(storage)
+        if self.drop_last and 0 < size < batch_size:
+            raise ValueError(f"The batch size ({batch_size}) is greater than the buffer's length ({size}).")
+        if self._left == 0 or size != self.len_storage:
+            self._left = self.len_storage = size
+            storage.ring.draw_afresh()
+        rows = max(1, min(batch_size, self._left))
+        drawing = {"select": "shuffled", "reuse": None} if self.shuffle else {"select": "oldest"}
+        with self._take(storage, rows, drawing) as batch:
+            drawn = storage.read(batch)
+        left = self._left - rows
+        self._remaining_batches = left // batch_size if self.drop_last else -(-left // batch_size)
+        self.ran_out = self._remaining_batches == 0
+        self._left = 0 if self.ran_out else left
+        return drawn, {}
+
+    def _empty(self) -> None:
+        self._left, self.ran_out = 0, False
+
+
 class PrioritizedSampler(Draws, data.PrioritizedSampler):  # type: ignore[misc]
     saved = ("_alpha", "_beta", "_eps")
 

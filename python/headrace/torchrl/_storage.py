@@ -16,9 +16,12 @@ from headrace._errors import BadInput, SampleGone
 from headrace._layout import Limits
 from headrace.torchrl._tree import RECORD, Key, Tree, layout_of
 
+# The store names only a slice's first step. The index of each later one is greater by this, and so names no item.
+STEP_IN_SLICE = 1 << 52
+
 
 class StoreStorage(Storage):  # type: ignore[misc,unused-ignore]
-    """An index below `max_size` is a place, counted from the oldest item. Any other is `max_size` plus a sample's id."""
+    """An index below `max_size` is a place, counted from the oldest item. Any other is that size plus a sample's id."""
 
     checkpointer = None
     _compilable = False
@@ -58,6 +61,8 @@ class StoreStorage(Storage):  # type: ignore[misc,unused-ignore]
         if numbers.size > 0 and numbers.dtype.kind not in "iu":
             raise IndexError(f"an index must be made of integers, and this is of {numbers.dtype}")
         ids = np.asarray(numbers.astype(np.int64, copy=False) - self.max_size)
+        if ids.size > 0 and ids.max() >= STEP_IN_SLICE:
+            raise IndexError("of a slice's indices, only the first names an item")
         if ids.size > 0 and ids.min() < 0:
             ids[ids < 0] = self._live_ids()[numbers[ids < 0]]
         return ids

@@ -279,7 +279,7 @@ final class ApiClient implements AutoCloseable {
                 continue;
             }
             ByteBuffer endToEnd = ByteBuffer.allocate((int) column.values().byteSize());
-            IntStream.range(0, samples.size())
+            IntStream.range(0, column.rows())
                     .filter(column::isPresent)
                     .forEach(row -> endToEnd.put(column.bytes(row)));
             Expect.same("a whole column", column.values().asByteBuffer(), endToEnd.flip());

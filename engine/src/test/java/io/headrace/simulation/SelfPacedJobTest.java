@@ -182,7 +182,8 @@ class SelfPacedJobTest {
 
     private void assertSettles(TimedJob job, int seconds) {
         job.run(seconds);
-        assertHolds(job, 10);
+        // Draws come in bursts of a batch of episodes, and the time must span many.
+        assertHolds(job, (int) Math.max(10, 25 * BATCH / episodesPerSecond));
     }
 
     /** The reuse is the best one and stays, and the job runs as fast as that allows. */

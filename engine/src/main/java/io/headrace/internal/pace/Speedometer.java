@@ -15,7 +15,8 @@ final class Speedometer {
 
     private static final long SHORTEST_WINDOW_NS = 1_000_000_000;
     private static final int SILENCES_PER_WINDOW = 5;
-    private static final int CALLS_PER_MEMBER = 2;
+    /** A window's edges cut through one call of each member, which must be a small part of its calls. */
+    private static final int CALLS_PER_MEMBER = 8;
     /** A window within this ratio of the speed is averaged with it. Any other replaces it. */
     private static final double NOISE = 1.25;
 
