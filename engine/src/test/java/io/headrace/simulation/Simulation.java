@@ -48,8 +48,8 @@ final class Simulation {
                 simulation.run();
             } catch (AssertionError | RuntimeException | IOException e) {
                 throw new AssertionError(
-                        "seed %d fails at step %d with crashes %s; replay it with -Dsimulation.seed=%d%n%s%nin %s"
-                                .formatted(seed, simulation.step, settings.mode, seed, e, simulation.store.model().spec()),
+                        "seed %d fails at step %d with crashes %s; replay it with -Dsimulation.seed=%d%n%s"
+                                .formatted(seed, simulation.step, settings.mode, seed, e),
                         e);
             }
         }

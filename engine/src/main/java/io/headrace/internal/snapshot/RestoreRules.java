@@ -99,7 +99,9 @@ final class RestoreRules {
                 .filter(saved -> !named(saved.name(), spec).lossy())
                 .toList();
         IntToLongFunction partitionOf = snapshot.column(Fact.PARTITION);
-        for (int sample = 0; sample < snapshot.samples(); sample++) {
+        // A finished step stays for the windows of its neighbours.
+        boolean hasWindows = spec.consumers().stream().anyMatch(each -> !each.windows().isEmpty());
+        for (int sample = 0; !hasWindows && sample < snapshot.samples(); sample++) {
             int partition = (int) partitionOf.applyAsLong(sample);
             boolean isKept = areRetained.get(partition);
             for (int i = 0; !isKept && i < essential.size(); i++) {
