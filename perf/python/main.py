@@ -13,6 +13,7 @@ import remote
 import replay_buffers
 import rollout
 import soak
+import stacks
 import table
 import transitions
 import verl_step
@@ -28,6 +29,7 @@ WORKLOADS: dict[str, tuple[Workload, dict[str, Shape]]] = {
     "cold": (cold.run, named("small", "tokens") | {"keyed": cold.KEYED}),
     "rollout": (shape_by_shape(rollout.run), rollout.SHAPES),
     "transitions": (shape_by_shape(transitions.run), transitions.SHAPES),
+    "stacks": (shape_by_shape(stacks.run), stacks.SHAPES),
     "adapters": (shape_by_shape(adapters.run), adapters.SHAPES),
     "table": (shape_by_shape(table.run), table.SHAPES),
     "pipeline": (shape_by_shape(pipeline.run), named("small", "tokens")),

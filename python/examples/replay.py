@@ -1,10 +1,10 @@
-"""DQN on CartPole: actor processes put transitions, and this one learns from them by priority, at a measured pace.
+"""DQN on CartPole: actor processes put steps, and this one learns from them by priority, at the store's pace.
 
     pip install ".[torch]" gymnasium
     python python/examples/replay.py
 
-Each transition is one sample: an "episode" to the planner, and each draw of it a "chunk". Every so often the learner
-measures both sides' rates, plans how often a transition should be drawn, and has the store enforce that plan.
+Each state is stored once, and a window gives the learner the next. The store measures both sides' speeds, and chooses
+how often each step is drawn.
 """
 
 import argparse
@@ -22,13 +22,12 @@ import torch
 import headrace as hr
 
 ENVIRONMENT = "CartPole-v1"
-FIELDS = ["state", "action", "reward", "next_state", "discount"]
+FIELDS = ["state", "action", "reward", "discount"]
 ENVS_PER_ACTOR = 2
 GAMMA = 0.99
 BATCH = 512
-MIN_SIZE = 2_000
-BUFFER = 20_000
-LEAST_REUSE, MOST_REUSE, HARD_LIMIT = 4, 32, 64
+MIN_SIZE, CAPACITY = 10_000, 40_000
+REUSE = 4, 32
 ALPHA, BETA = 0.6, 0.4
 EPSILON = 0.1
 UPDATES_PER_TARGET = 20
@@ -49,17 +48,17 @@ def act(store: hr.Store, network: Any, seed: int) -> None:
     """Explores with the learner's own weights, which are in shared memory. A put waits while the buffer is full."""
     random = np.random.default_rng(seed)
     envs = gym.make_vec(ENVIRONMENT, ENVS_PER_ACTOR)
-    state, _ = envs.reset(seed=seed)
+    episodes = seed * ENVS_PER_ACTOR + np.arange(ENVS_PER_ACTOR)
+    state, _ = envs.reset(seed=episodes.tolist())
     has_ended = np.zeros(ENVS_PER_ACTOR, bool)
     with store, contextlib.suppress(hr.Sealed):
         while True:
             explores = random.random(ENVS_PER_ACTOR) < EPSILON
             action = np.where(explores, random.integers(0, 2, ENVS_PER_ACTOR), best_actions(network, state))
             next_state, reward, has_fallen, is_cut_short, _ = envs.step(action)
-            columns = [state, action, reward, next_state, np.float32(GAMMA) * ~has_fallen]
-            # The step after an episode's last only resets its environment.
-            transitions = {field: column[~has_ended] for field, column in zip(FIELDS, columns, strict=True)}
-            store.put(transitions, partition=ENVIRONMENT)
+            columns = dict(zip(FIELDS, [state, action, reward, np.float32(GAMMA) * ~has_fallen], strict=True))
+            # An episode's last step has only its final state: the environment ignores that action, and resets.
+            store.put(columns, episodes=episodes, last=has_ended, partition=ENVIRONMENT)
             state, has_ended = next_state, has_fallen | is_cut_short
 
 
@@ -68,41 +67,18 @@ def learn(store: hr.Store, network: Any) -> Iterator[int]:
     target = copy.deepcopy(network)
     optimizer = torch.optim.Adam(network.parameters(), lr=1e-3, fused=True)
     for update, batch in enumerate(store.batches("learn"), 1):
-        state, action, reward, next_state, discount = batch.torch().values()
+        states, action, reward, discount = batch.torch().values()
+        (state, next_state), has_next = states.unbind(1), torch.tensor(batch.present("state")[:, 1])
         with torch.no_grad():
             next_value = target(next_state).gather(1, network(next_state).argmax(1, keepdim=True))[:, 0]
-        error = network(state).gather(1, action[:, None])[:, 0] - (reward + discount * next_value)
-        weight = torch.from_numpy(batch.probabilities) ** -BETA  # Makes up for the bias of drawing by priority.
+        error = has_next * (network(state).gather(1, action[:, None])[:, 0] - (reward + discount * next_value))
         optimizer.zero_grad()
-        (weight / weight.max() * error**2).mean().backward()
+        (torch.from_numpy(batch.weights(BETA)) * error**2).mean().backward()
         optimizer.step()
         batch.ack(priorities=error.abs() + 1e-3)
         if update % UPDATES_PER_TARGET == 0:
             target.load_state_dict(network.state_dict())
         yield update
-
-
-def replan(store: hr.Store, rates: hr.Throughput, actors: int) -> str:
-    """Says what it did. A side that did nothing, as when the buffer stayed full, has no rate to plan by."""
-    if rates["accepted_episodes_per_active_second"] == 0 or rates["training_chunks_per_active_second"] == 0:
-        return "pace unchanged"
-    plan = hr.plan(
-        accepted_episodes_per_second=rates["accepted_episodes_per_active_second"],
-        training_chunks_per_second=rates["training_chunks_per_active_second"],
-        measurement_scope="joint",
-        min_chunks_per_episode=LEAST_REUSE,
-        max_chunks_per_episode=MOST_REUSE,
-        hard_max_chunks_per_episode=HARD_LIMIT,
-        profile_id="dqn",
-        scope=ENVIRONMENT,
-        qualified=False,
-        batch_size=BATCH,
-        producer_envs=actors * ENVS_PER_ACTOR,
-        min_cache_episodes=BUFFER,
-        first_publication_p95_seconds=0.01,
-    )
-    store.pace("learn", plan)
-    return f"reuse {plan['episode_sample_budget']}"
 
 
 def evaluate(network: Any) -> float:
@@ -120,17 +96,11 @@ def evaluate(network: Any) -> float:
 def train(store: hr.Store, network: Any, options: argparse.Namespace) -> None:
     start, goal = time.monotonic(), gym.spec(ENVIRONMENT).reward_threshold
     for update in learn(store, network):
-        if update % options.plan_every == 0:
-            rates = store.measure("learn")
-            pace = replan(store, rates, options.actors)
-            score = evaluate(network)
-            print(
-                f"update {update}: return {score:.0f}; {rates['accepted_episodes_per_wall_second']:.0f} puts and "
-                f"{rates['training_chunks_per_wall_second']:.0f} draws a second; {pace}",
-                flush=True,
-            )
+        if update % options.report_every == 0:
+            score, plan = evaluate(network), store.stats()["consumers"]["learn"]["plan"]
+            print(f"update {update}: return {score:.0f}; reuse {plan['reuse']}", flush=True)
             if score >= goal:
-                print(f"solved with {store.stats()['put']} transitions, in {time.monotonic() - start:.0f} s")
+                print(f"solved with {store.stats()['put']} steps, in {time.monotonic() - start:.0f} s")
                 return
         if update == options.updates:
             print(f"not solved in {update} updates")
@@ -138,21 +108,20 @@ def train(store: hr.Store, network: Any, options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="DQN on CartPole, with prioritized replay at a measured pace.")
+    parser = argparse.ArgumentParser(description="DQN on CartPole, with prioritized replay at the store's pace.")
     parser.add_argument("--actors", type=int, default=2, help="processes that play")
     parser.add_argument("--updates", type=int, default=100_000, help="give up after this many")
-    parser.add_argument("--plan-every", type=int, default=250, help="updates between plans")
+    parser.add_argument("--report-every", type=int, default=250, help="updates between trials")
     parser.add_argument("--seed", type=int, default=0, help="for the first weights and the environments")
     options = parser.parse_args()
     torch.set_num_threads(1)
     torch.manual_seed(options.seed)
     network = make_network().share_memory()
 
-    # The reuse is a guess, until the first plan.
-    learner = hr.Consumer(
-        FIELDS, BATCH, select="priority", alpha=ALPHA, reuse=LEAST_REUSE, min_size=MIN_SIZE, max_pending=BUFFER
-    )
-    with hr.create("cartpole", consumers={"learn": learner}, capacity=2 * BUFFER, memory="64MiB") as store:
+    replay: dict[str, Any] = {"select": "priority", "alpha": ALPHA, "reuse": REUSE[0], "min_size": MIN_SIZE}
+    learner = hr.Consumer(FIELDS, BATCH, window={"state": (0, 1)}, **replay)
+    with hr.create("cartpole", consumers={"learn": learner}, capacity=CAPACITY, memory="64MiB") as store:
+        store.pace("learn", reuse=REUSE)
         fork = multiprocessing.get_context("fork")  # Safe until PyTorch has started its threads or CUDA.
         seeds = range(options.seed * options.actors, (options.seed + 1) * options.actors)
         actors = [fork.Process(target=act, args=(store, network, seed), daemon=True) for seed in seeds]

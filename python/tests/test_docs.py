@@ -8,7 +8,7 @@ import pytest
 from support import ROOT, assert_example_runs, examples_in
 
 PAGES = ["README.md", *sorted(str(path.relative_to(ROOT)) for path in ROOT.glob("docs/**/*.md"))]
-OPTIONAL_MODULES = ["pyarrow", "torch"]
+OPTIONAL_MODULES = ["pyarrow", "stable_baselines3", "torch"]
 
 
 def pages_with(text):

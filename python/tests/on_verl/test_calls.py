@@ -31,7 +31,7 @@ def test_values_keep_their_types_and_only_those_with_no_other_encoding_are_pickl
     values = [(1, ("two", None)), 2**70, {"ids": torch.arange(3), 4: b"five"}, {"a", "set"}, ("with", range(2))]
     keys = [str(row) for row in range(len(values))]
     tq.kv_batch_put(keys, "p", TensorDict({"x": NonTensorStack(*values)}, len(keys)))
-    assert plain(tq.kv_batch_get(keys, "p")["x"].tolist()) == plain(values)
+    assert plain(list(tq.kv_batch_get(keys, "p")["x"])) == plain(values)
     stored = store.get(store.find(f"p/{key}" for key in keys), ["x:object"])["x:object"]
     assert [START_OF_A_PICKLE in value for value in stored] == [False, False, False, True, True]
 
@@ -40,7 +40,7 @@ def test_a_tensor_is_the_callers_to_write_to():
     tq.kv_put("a", "p", {"tokens": torch.arange(3), "reward": torch.tensor(1.0), "inputs": {"grid": torch.ones(2)}})
     first = tq.kv_batch_get("a", "p")
     before = plain(first)
-    for tensor in (first["tokens"].values(), first["reward"], first["inputs"].tolist()[0]["grid"]):
+    for tensor in (first["tokens"].values(), first["reward"], first["inputs"][0]["grid"]):
         tensor.zero_()
     assert plain(tq.kv_batch_get("a", "p")) == before != plain(first)
 
@@ -48,7 +48,7 @@ def test_a_tensor_is_the_callers_to_write_to():
 def test_a_field_may_change_its_type():
     tq.kv_batch_put(["a", "b"], "p", TensorDict({"x": torch.ones(2, 3)}, 2))
     tq.kv_put("b", "p", {"x": "text"})
-    assert plain(tq.kv_batch_get(["b", "a"], "p")["x"].tolist()) == plain(["text", torch.ones(3)])
+    assert plain(list(tq.kv_batch_get(["b", "a"], "p")["x"])) == plain(["text", torch.ones(3)])
     tq.kv_put("b", "p", {"x": torch.zeros(1)})
     assert [row.tolist() for row in tq.kv_batch_get(["b", "a"], "p")["x"]] == [[0], [1, 1, 1]]
 

@@ -16,6 +16,7 @@ enum Workload {
     COLD,
     ROLLOUT,
     TRANSITIONS,
+    STACKS,
     ADAPTERS,
     TABLE,
     SCALE,
@@ -32,16 +33,17 @@ enum Workload {
     LARGE,
     PEERS,
     REMOTE,
+    VERL,
     /** The table of targets: all that needs no GPU, no 9 GiB of memory and no Ray. */
     ALL;
 
-    private static final Set<Workload> TARGETS = EnumSet.complementOf(EnumSet.of(GPU, LARGE, PEERS, REMOTE, ALL));
+    private static final Set<Workload> TARGETS = EnumSet.complementOf(EnumSet.of(GPU, LARGE, PEERS, REMOTE, VERL, ALL));
 
     List<Lane> lanes() {
         return switch (this) {
             case RELAY -> List.of(JVM, PROCESS, PYTHON);
             case SCALE, BATCHES -> List.of(JVM, PROCESS);
-            case COLD, ROLLOUT, TRANSITIONS, ADAPTERS, TABLE, PIPELINE, REPLAY, CREATE, PEERS, REMOTE ->
+            case COLD, ROLLOUT, TRANSITIONS, STACKS, ADAPTERS, TABLE, PIPELINE, REPLAY, CREATE, PEERS, REMOTE, VERL ->
                 List.of(PYTHON);
             case LATENCY, IDLE, HEAP -> List.of(PROCESS);
             case RESUME, GPU -> List.of(JVM);
@@ -58,6 +60,8 @@ enum Workload {
             case ROLLOUT -> List.of("ragged", "keyed", "one-by-one");
             case TRANSITIONS ->
                 List.of("small-add", "small-uniform", "small-priority", "atari-add", "atari-uniform", "atari-priority");
+            case STACKS -> List.of("bytes", "draw");
+            case VERL -> List.of("one-node", "two-nodes");
             case ADAPTERS -> List.of("torchrl-small", "torchrl-priority", "torchrl-atari", "sb3-small", "sb3-atari");
             case TABLE -> List.of("scan", "upsert", "publish", "latest");
             case SCALE, HEAP -> List.of("small");
