@@ -9,7 +9,7 @@ from headrace._host._jvm import RUNTIME, java_command
 
 def main() -> None:
     if sys.argv[1:2] == ["bench"]:
-        os.execv(sys.executable, [sys.executable, RUNTIME / "bench/installed.py", *sys.argv[2:]])
+        os.execv(sys.executable, [sys.executable, str(RUNTIME / "bench/installed.py"), *sys.argv[2:]])
     # In an ASCII locale Java cannot name a file that has any other character.
     if locale.nl_langinfo(locale.CODESET) == "ANSI_X3.4-1968":
         os.environ["LC_ALL"] = "C.UTF-8"

@@ -59,13 +59,13 @@ class Batch(Samples):
         return cast("NDArray[np.int64] | None", fact_in(self._hold.manifest, Fact.START))
 
     def weights(self, beta: float) -> NDArray[np.float32]:
-        """Importance weights: each row's probability to the power `-beta`, over the largest that any drawable sample has.
+        """Importance weights: each row's probability to the power `-beta`, over the largest of any drawable sample.
 
         They are 1 unless draws are by priority. In a mix they undo the priorities, and leave the shares as they are.
         """
         if not 0 <= _checks.real("beta", beta) < math.inf:
             raise BadInput(f"beta must be a finite number, 0 or more, not {beta!r}")
-        return (fact_of_each_row(self._hold, Fact.WEIGHT) ** beta).astype(np.float32)
+        return np.asarray(fact_of_each_row(self._hold, Fact.WEIGHT) ** beta, np.float32)
 
     def minibatches(
         self,

@@ -85,7 +85,7 @@ class Samples:
         return values
 
     def present(self, field: str) -> NDArray[np.bool_]:
-        """False for each row in which the field is null or absent; with a window, for each step past its episode too."""
+        """False for each row in which the field is null or absent; with a window, also for steps past its episode."""
         return self._attachment.reader.present(self._hold, self._asked, field)
 
     def torch(

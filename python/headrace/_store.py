@@ -102,7 +102,9 @@ class Store:
         """
         if keys is None:
             raise BadInput("an upsert needs keys")
-        return self._put(columns, None, keys, None, groups, priorities, None, None, version, partition, timeout, Command.UPSERT)
+        return self._put(
+            columns, None, keys, None, groups, priorities, None, None, version, partition, timeout, Command.UPSERT
+        )
 
     def amend(
         self,

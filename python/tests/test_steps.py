@@ -46,7 +46,13 @@ def test_a_window_adds_an_axis_to_each_kind_of_value(create):
     window = dict.fromkeys(["frame", "obs", "text", "tokens"], (0, 1))
     store = create(c=hr.Consumer([*window, "action"], 2, window=window))
     frames, positions = np.arange(12, dtype=np.uint8).reshape(2, 2, 3), np.array([0.5, 1.5])
-    columns = {"frame": frames, "obs": {"pos": positions}, "text": ["a", "b"], "tokens": [[1], [2, 3]], "action": [7, 8]}
+    columns = {
+        "frame": frames,
+        "obs": {"pos": positions},
+        "text": ["a", "b"],
+        "tokens": [[1], [2, 3]],
+        "action": [7, 8],
+    }
     store.put(columns, episodes=[5, 5], last=[False, True])
     steps = np.array([[0, 1], [1, 1]])
     with store.take("c") as batch:

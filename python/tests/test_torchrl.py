@@ -179,7 +179,8 @@ def steps(first, count, random):
 def assert_same_slices(ours, theirs, length):
     """So many draws miss no slice."""
     drawn, model = (
-        buffer.sample(3000 * length).exclude("index", "priority_weight").reshape(-1, length) for buffer in (ours, theirs)
+        buffer.sample(3000 * length).exclude("index", "priority_weight").reshape(-1, length)
+        for buffer in (ours, theirs)
     )
     assert_same(*(each[torch.from_numpy(np.unique(each["n"][:, 0], return_index=True)[1])] for each in (drawn, model)))
 
@@ -241,7 +242,7 @@ def test_it_outlives_its_writers_and_its_host_and_ends_when_it_is_let_go(home):
             writer.start()
             ending.callback(writer.join)
             ending.callback(writer.kill)
-        wait_until(lambda: ours.write_count > 10 * SIZE)
+        wait_until(functools.partial(lambda buffer: buffer.write_count > 10 * SIZE, ours))
         assert all(writer.is_alive() for writer in writers)
     kill_host(ours.store)
     drawn = ours.sample(100)

@@ -117,9 +117,7 @@ class ReplayBuffer(data.TensorDictReplayBuffer):  # type: ignore[misc,unused-ign
         if not isinstance(self._sampler, _samplers.PrioritizedSampler):
             return
         if (priority := data.get(self.priority_key, None)) is not None:
-            # The index is repeated along an item's own dimensions.
-            index = data[INDEX][(..., *[0] * len(self._storage.tree.item_shape))]
-            self._sampler.update_priority(index, priority, storage=self._storage)
+            self._sampler.update_priority(self._index_of_each_item(data), priority, storage=self._storage)
 
     def set_at_(self, key: Any, value: Any, index: Any) -> "ReplayBuffer":
         ids = self._storage.ids_of(index) + self._storage.max_size
@@ -164,12 +162,17 @@ class ReplayBuffer(data.TensorDictReplayBuffer):  # type: ignore[misc,unused-ign
     def _sample(self, batch_size: int) -> tuple[Any, _samplers.Info]:
         with self._replay_lock:
             drawn, info = self._sampler.draw(self._storage, batch_size)
-        info[INDEX] = drawn[INDEX][(..., *[0] * len(self._storage.tree.item_shape))]
+        info[INDEX] = self._index_of_each_item(drawn)
         drawn = self._collate_fn(drawn)
         if len(self._transform):
             with _set_dispatch_td_nn_modules(True):
                 drawn = self._transform(drawn)
         return drawn, info
+
+    def _index_of_each_item(self, items: TensorDictBase) -> Any:
+        """The index is repeated along an item's own dimensions."""
+        first = (..., *[0] * len(self._storage.tree.item_shape))
+        return items[INDEX][first]
 
 
 def _settings_of(storage: Any) -> tuple[Any, torch.device | None, int]:

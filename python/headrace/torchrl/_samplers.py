@@ -89,6 +89,7 @@ class RandomSampler(Draws, data.RandomSampler):  # type: ignore[misc]
 class SamplerWithoutReplacement(Draws, data.SamplerWithoutReplacement):  # type: ignore[misc]
     """As in TorchRL's own, each process has its own epochs, and one ends early if the buffer's length changes."""
 
+    len_storage: int
     _left = 0
 
     def draw(self, storage: StoreStorage, batch_size: int) -> tuple[TensorDict, Info]:

@@ -39,7 +39,9 @@ class SliceSampler(Draws, data.SliceSampler):  # type: ignore[misc]
             return drawing
         length = self.slice_len or self._adjusted_batch_size(batch_size)[0]
         if self._length not in (None, length):
-            raise BadInput(f"this buffer's slices have {self._length} steps, and a batch of {batch_size} needs {length}")
+            raise BadInput(
+                f"this buffer's slices have {self._length} steps, and a batch of {batch_size} needs {length}"
+            )
         self._length = length
         return drawing | {"window": (0, length - 1)}
 
@@ -77,7 +79,9 @@ class SliceSampler(Draws, data.SliceSampler):  # type: ignore[misc]
             return False
         return True
 
-    def _draw_whole(self, storage: StoreStorage, count: int, drawing: Drawing, barred: set[int]) -> tuple[TensorDict, Info]:
+    def _draw_whole(
+        self, storage: StoreStorage, count: int, drawing: Drawing, barred: set[int]
+    ) -> tuple[TensorDict, Info]:
         """The whole slices among so many draws. It adds the others to `barred`."""
         length = drawing["window"][1] + 1
         none_is_whole = RuntimeError(f"Did not find a single trajectory with sufficient length ({length} steps).")

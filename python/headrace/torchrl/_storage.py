@@ -57,7 +57,7 @@ class StoreStorage(Storage):  # type: ignore[misc,unused-ignore]
             return self._live_ids()[index]
         numbers = index.numpy(force=True) if isinstance(index, torch.Tensor) else np.asarray(index)
         if numbers.dtype == bool:
-            return self._live_ids()[numbers]
+            return np.asarray(self._live_ids()[numbers])
         if numbers.size > 0 and numbers.dtype.kind not in "iu":
             raise IndexError(f"an index must be made of integers, and this is of {numbers.dtype}")
         ids = np.asarray(numbers.astype(np.int64, copy=False) - self.max_size)
@@ -136,7 +136,7 @@ class StoreStorage(Storage):  # type: ignore[misc,unused-ignore]
         return vars(self) | {"_rng": None, "_listed": (None, np.empty(0, np.int64))}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__ = state
 
     def __repr__(self) -> str:
         return f"StoreStorage(max_size={self.max_size}, store={self.ring.open()})"

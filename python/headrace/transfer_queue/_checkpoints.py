@@ -36,8 +36,8 @@ def load(store: hr.Store, directory: Path) -> None:
     """Replaces all that the store has. If the checkpoint is refused, that is put back."""
     if (directory / _TRANSFER_QUEUES_OWN).exists():
         raise RuntimeError(
-            f"{directory} was saved by TransferQueue's own storage, which Headrace cannot read. Resume with the backend "
-            "that saved it, or move it away to resume without the samples that were in flight"
+            f"{directory} was saved by TransferQueue's own storage, which Headrace cannot read. Resume with the "
+            "backend that saved it, or move it away to resume without the samples that were in flight"
         )
     for path in (directory, directory / _METADATA, directory / _SNAPSHOT):
         if not path.exists():

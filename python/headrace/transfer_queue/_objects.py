@@ -1,4 +1,4 @@
-"""Values that are not a tensor's rows: the store's own format for objects, with a pickle for each part that has none."""
+"""Values that are not a tensor's rows: the store's own format for objects, with a pickle for any part that has none."""
 
 import contextlib
 import pickle

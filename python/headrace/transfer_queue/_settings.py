@@ -27,7 +27,8 @@ def asks_for_headrace(conf: Any) -> bool:
 
 
 def create(conf: Any) -> Opened:
-    options = {"capacity": _CAPACITY, "memory": _default_memory_bytes(), "listen": None} | _options_in(conf)
+    options: dict[str, Any] = {"capacity": _CAPACITY, "memory": _default_memory_bytes(), "listen": None}
+    options |= _options_in(conf)
     options["listen"] = on_this_node(options["listen"])
     metrics = _section(conf, "metrics")
     endpoint = _with_port(on_this_node(metrics.get("port"))) if metrics.get("enabled") else None

@@ -172,9 +172,7 @@ public final class Column {
 
     /** Every row of a text or JSON field. */
     public List<@Nullable String> texts() {
-        return IntStream.range(0, rows())
-                .<@Nullable String>mapToObj(this::text)
-                .toList();
+        return IntStream.range(0, rows()).<@Nullable String>mapToObj(this::text).toList();
     }
 
     /** One row of a field of objects or JSON, as {@link ObjectCodec} decodes it; null unless it is present. */

@@ -30,7 +30,10 @@ class StepsTest extends OnBothLanes {
 
     @Test
     void aMixWeighsItsRowsWithinEachPartition() {
-        Client client = host(small(train(8).select(PRIORITY).reuseUntilEvicted().mix("demos", 1).mix("online", 3))
+        Client client = host(small(train(8).select(PRIORITY)
+                        .reuseUntilEvicted()
+                        .mix("demos", 1)
+                        .mix("online", 3))
                 .whenFull(EVICT));
         put(client, draft -> draft.partition("demos"), 0);
         client.prioritize(put(client, draft -> draft.partition("online"), 1, 3), new double[] {1, 3});

@@ -1,8 +1,8 @@
 package io.headrace.spec;
 
-import java.util.HashMap;
 import io.headrace.error.BadInputException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;

@@ -1,12 +1,12 @@
 package io.headrace.spec;
 
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.Collections;
-import java.util.function.Predicate;
-import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The kinds of value that an option can have, each with the class that holds it. */

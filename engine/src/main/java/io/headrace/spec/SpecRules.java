@@ -119,8 +119,8 @@ final class SpecRules {
                     "a capacity of " + spec.capacity() + reuse + " cannot fill a batch of " + consumer.batch());
         }
         if (consumer.windowSteps() > spec.capacity()) {
-            throw consumer.refusal("its windows span " + consumer.windowSteps() + " steps, and capacity is only "
-                    + spec.capacity());
+            throw consumer.refusal(
+                    "its windows span " + consumer.windowSteps() + " steps, and capacity is only " + spec.capacity());
         }
     }
 

@@ -1,8 +1,5 @@
 package io.headrace.spec;
 
-import java.util.Map;
-import java.util.HashMap;
-import java.util.function.Function;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.headrace.error.BadInputException;
@@ -11,7 +8,10 @@ import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
 
 /**
  * A whole spec as ASCII text. This is a stored format: what a released version wrote must always read the same.

@@ -195,8 +195,10 @@ final class ApiClient implements AutoCloseable {
             }
             if (!put.episodes().isEmpty()) {
                 boolean[] last = new boolean[put.size()];
-                IntStream.range(0, last.length).forEach(row -> last[row] = put.episodes().get(row).isLast());
-                draft.episodes(put.episodes().stream().mapToLong(Call.Step::episode).toArray(), last);
+                IntStream.range(0, last.length)
+                        .forEach(row -> last[row] = put.episodes().get(row).isLast());
+                draft.episodes(
+                        put.episodes().stream().mapToLong(Call.Step::episode).toArray(), last);
             }
             if (!put.partition().isEmpty()) {
                 draft.partition(put.partition());
@@ -279,9 +281,7 @@ final class ApiClient implements AutoCloseable {
                 continue;
             }
             ByteBuffer endToEnd = ByteBuffer.allocate((int) column.values().byteSize());
-            IntStream.range(0, column.rows())
-                    .filter(column::isPresent)
-                    .forEach(row -> endToEnd.put(column.bytes(row)));
+            IntStream.range(0, column.rows()).filter(column::isPresent).forEach(row -> endToEnd.put(column.bytes(row)));
             Expect.same("a whole column", column.values().asByteBuffer(), endToEnd.flip());
         }
         return samples instanceof Batch batch

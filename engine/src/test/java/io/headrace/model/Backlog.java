@@ -1,9 +1,9 @@
 package io.headrace.model;
 
-import io.headrace.spec.Select;
 import io.headrace.spec.ConsumerSpec;
 import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
+import io.headrace.spec.Select;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -97,9 +97,11 @@ final class Backlog {
     }
 
     long drawsReady() {
-        return spec.select() == Select.SHUFFLED ? ready.size() : ready.stream()
-                .mapToLong(unit -> replay.drawsLeftOf(unit.getFirst().id()))
-                .sum();
+        return spec.select() == Select.SHUFFLED
+                ? ready.size()
+                : ready.stream()
+                        .mapToLong(unit -> replay.drawsLeftOf(unit.getFirst().id()))
+                        .sum();
     }
 
     private List<List<Row>> next(int size, boolean mayBeShort) {

@@ -1,10 +1,10 @@
 package io.headrace.model;
 
-import java.util.Collection;
-import io.headrace.spec.Select;
 import io.headrace.internal.layout.DropCause;
 import io.headrace.spec.ConsumerSpec;
+import io.headrace.spec.Select;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -215,7 +215,10 @@ public final class ConsumerModel {
     }
 
     boolean dropsTails() {
-        return spec.dropLast() || (replay.isRandom() && spec.select() != Select.SHUFFLED && spec.mix().isEmpty());
+        return spec.dropLast()
+                || (replay.isRandom()
+                        && spec.select() != Select.SHUFFLED
+                        && spec.mix().isEmpty());
     }
 
     boolean isOnItsLastTry(long id) {

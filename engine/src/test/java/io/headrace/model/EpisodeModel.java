@@ -50,8 +50,8 @@ public final class EpisodeModel {
                 ? put.size() > 0 && isWatched(put.partition())
                 : put.episodes().stream()
                         .map(step -> open.get(new Name(put.partition(), step.episode())))
-                        .anyMatch(episode ->
-                                episode != null && !processes.get(episode.producer).equals(processes.get(client)));
+                        .anyMatch(episode -> episode != null
+                                && !processes.get(episode.producer).equals(processes.get(client)));
     }
 
     void put(int client, Call.Put put, List<Long> ids) {
@@ -105,7 +105,8 @@ public final class EpisodeModel {
     /** Those that the consumer must drop. Oldest first, it waits for them to come back. */
     public List<Row> broken(ConsumerModel consumer) {
         return consumer.unfinished()
-                .filter(row -> hasWindows(consumer) && windowOf(consumer, row.id(), 1).contains(GONE))
+                .filter(row ->
+                        hasWindows(consumer) && windowOf(consumer, row.id(), 1).contains(GONE))
                 .filter(row -> consumer.replay.isRandom()
                         || (consumer.replay.lentOf(row.id()) == 0 && !consumer.isDelayed(row.id())))
                 .toList();

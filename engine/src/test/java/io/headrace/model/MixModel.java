@@ -22,7 +22,8 @@ final class MixModel {
     }
 
     boolean canFill(int size) {
-        int ready = backlogs.values().stream().mapToInt(each -> each.ready.size()).sum();
+        int ready =
+                backlogs.values().stream().mapToInt(each -> each.ready.size()).sum();
         return partitions.stream().allMatch(name -> isFinal(name) || supplyOf(name) >= shareOf(name) * size - 1e-9)
                 && (ready >= consumer.spec.minSize() || partitions.stream().allMatch(this::isFinal))
                 && (consumer.isSealed(null) || !consumer.replay.wouldOverdraw(consumer.spec.batch()));

@@ -72,7 +72,9 @@ class ModelTest {
                 episodes.broken(consumer)
                         .forEach(step -> model.removals().discard(consumer, step.id(), DropCause.BROKEN_WINDOW));
             }
-            episodes.finished().stream().filter(id -> !episodes.isInAWindow(id)).forEach(model.removals()::freeFinished);
+            episodes.finished().stream()
+                    .filter(id -> !episodes.isInAWindow(id))
+                    .forEach(model.removals()::freeFinished);
         }
     }
 

@@ -213,7 +213,8 @@ public final class Outcomes {
                 && isOneOf(take.replica(), spec.replicas())
                 && (size == spec.batch()
                         || (size > 0 && size % (spec.ranks() * spec.groupSize()) == 0 && !spec.dropLast()))
-                && (take.partition() == null || (consumer.reads(take.partition()) && spec.mix().isEmpty()));
+                && (take.partition() == null
+                        || (consumer.reads(take.partition()) && spec.mix().isEmpty()));
     }
 
     private static boolean isOneOf(int index, int count) {

@@ -36,7 +36,11 @@ public final class PriorityModel {
         if (!areUsed) {
             return;
         }
-        double usual = store.ids().stream().mapToDouble(this::of).filter(priority -> priority > 0).max().orElse(1);
+        double usual = store.ids().stream()
+                .mapToDouble(this::of)
+                .filter(priority -> priority > 0)
+                .max()
+                .orElse(1);
         for (int row = 0; row < ids.size(); row++) {
             byId.put(ids.get(row), priorities.isEmpty() ? usual : Math.abs(priorities.get(row)));
         }

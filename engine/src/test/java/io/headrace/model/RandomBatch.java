@@ -1,12 +1,12 @@
 package io.headrace.model;
 
-import java.util.Set;
-import java.util.stream.IntStream;
 import io.headrace.spec.Select;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.IntStream;
 
 /** Holds a batch that was drawn at random to what it could have been. How fair the draws are is not checked here. */
 record RandomBatch(Model store, ConsumerModel consumer) {

@@ -43,7 +43,9 @@ public final class ReplayModel {
 
     /** Whether the last batch has yet to be paid off, at the rate of the cap. */
     public boolean isCapped() {
-        return drawsPerSecond() > 0 && lastLentRows > 0 && (store.nowNs() - lastLentNs) * drawsPerSecond() < lastLentRows * 1e9;
+        return drawsPerSecond() > 0
+                && lastLentRows > 0
+                && (store.nowNs() - lastLentNs) * drawsPerSecond() < lastLentRows * 1e9;
     }
 
     boolean isRandom() {

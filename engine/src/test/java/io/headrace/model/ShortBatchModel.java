@@ -44,7 +44,10 @@ final class ShortBatchModel {
     }
 
     boolean isHurriedByPuts() {
-        return !consumer.spec.outputs().isEmpty() && consumer.spec.ranks() == 1 && !consumer.dropsTails() && !consumer.replay.isRandom();
+        return !consumer.spec.outputs().isEmpty()
+                && consumer.spec.ranks() == 1
+                && !consumer.dropsTails()
+                && !consumer.replay.isRandom();
     }
 
     boolean mayBeDue(String partition) {

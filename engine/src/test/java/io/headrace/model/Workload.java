@@ -152,7 +152,11 @@ public final class Workload extends Chooser {
         int firstOutput = chance(15) ? 0 : split;
         Select order = replay == null ? Select.OLDEST : replay.order();
         List<String> windowed = hasSteps() && !isLossy
-                ? someOf(inputs.stream().filter(input -> !input.startsWith("obs")).toList(), 70)
+                ? someOf(
+                        inputs.stream()
+                                .filter(input -> !input.startsWith("obs"))
+                                .toList(),
+                        70)
                 : List.of();
         boolean mayShare = !isLossy && !order.isRandom() && windowed.isEmpty();
         boolean mixes = order.isRandom() && usesPartitions && chance(40);

@@ -231,7 +231,9 @@ final class Replies {
         int hold = in.getInt();
         List<Long> ids = getIds(in);
         Map<String, List<Value>> columns = new HashMap<>();
-        List<Map<String, Value>> windows = Stream.<Map<String, Value>>generate(HashMap::new).limit(ids.size()).toList();
+        List<Map<String, Value>> windows = Stream.<Map<String, Value>>generate(HashMap::new)
+                .limit(ids.size())
+                .toList();
         for (int i = 0, count = in.getInt(); i < count; i++) {
             int head = in.getInt();
             long end = in.getInt() + in.skip(0);

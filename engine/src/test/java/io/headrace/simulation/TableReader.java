@@ -1,7 +1,5 @@
 package io.headrace.simulation;
 
-import io.headrace.model.EpisodeModel;
-import io.headrace.internal.table.OpenEpisodes;
 import io.headrace.PartitionStats;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.CommandLayout;
@@ -18,12 +16,14 @@ import io.headrace.internal.table.ConsumerTable;
 import io.headrace.internal.table.FieldTable;
 import io.headrace.internal.table.GroupTexts;
 import io.headrace.internal.table.Holds;
+import io.headrace.internal.table.OpenEpisodes;
 import io.headrace.internal.table.PartitionTable;
 import io.headrace.internal.table.Quota;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import io.headrace.model.ConsumerModel;
 import io.headrace.model.Counts;
+import io.headrace.model.EpisodeModel;
 import io.headrace.model.Forms;
 import io.headrace.model.Hold;
 import io.headrace.model.PlanModel;

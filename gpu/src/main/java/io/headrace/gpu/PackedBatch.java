@@ -28,7 +28,8 @@ public final class PackedBatch {
     public static PackedData pack(Samples samples, BufferResource resource) {
         for (String name : samples.fields()) {
             if (samples.column(name).windowSteps() > 1) {
-                throw new BadInputException("field `" + name + "` has a window, and a packed batch has one value a row");
+                throw new BadInputException(
+                        "field `" + name + "` has a window, and a packed batch has one value a row");
             }
         }
         var layout = new PackedBatchLayout(

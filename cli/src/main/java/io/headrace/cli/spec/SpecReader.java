@@ -1,8 +1,5 @@
 package io.headrace.cli.spec;
 
-import java.util.Map;
-import java.util.LinkedHashMap;
-import io.headrace.spec.Window;
 import io.headrace.cli.settings.Setting;
 import io.headrace.error.BadInputException;
 import io.headrace.spec.ByteSize;
@@ -11,7 +8,10 @@ import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import io.headrace.spec.Option;
 import io.headrace.spec.StoreSpec;
+import io.headrace.spec.Window;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.stream.Stream;

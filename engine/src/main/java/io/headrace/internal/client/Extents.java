@@ -1,6 +1,5 @@
 package io.headrace.internal.client;
 
-import java.util.Arrays;
 import io.headrace.error.BadInputException;
 import io.headrace.internal.layout.Decoder;
 import io.headrace.internal.layout.MalformedException;
@@ -11,6 +10,7 @@ import io.headrace.spec.DataType;
 import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 

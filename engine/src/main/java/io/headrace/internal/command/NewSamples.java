@@ -175,7 +175,12 @@ public final class NewSamples {
         if (obstacle == null) {
             long toAmend = (long) (rows - count) * write.journalWordsPerRow() + write.journalWordsIfVoid(rows);
             obstacle = write.makeRoom(
-                    session, 3L * runs + rows / Long.SIZE + groups.journalWords(partition, !hasIds) + episodes.journalWords() + toAmend);
+                    session,
+                    3L * runs
+                            + rows / Long.SIZE
+                            + groups.journalWords(partition, !hasIds)
+                            + episodes.journalWords()
+                            + toAmend);
         }
         if (count < rows) {
             write.spare(session, amended());

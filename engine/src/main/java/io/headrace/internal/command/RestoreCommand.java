@@ -1,6 +1,5 @@
 package io.headrace.internal.command;
 
-import io.headrace.internal.samples.Episodes;
 import static io.headrace.internal.layout.CommandLayout.NO_HOLD;
 
 import io.headrace.error.StoreFullException;
@@ -16,6 +15,7 @@ import io.headrace.internal.layout.HoldLayout;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.samples.ConsumerState;
 import io.headrace.internal.samples.Consumers;
+import io.headrace.internal.samples.Episodes;
 import io.headrace.internal.samples.Occupancy;
 import io.headrace.internal.select.Groups;
 import io.headrace.internal.select.Partition;

@@ -214,8 +214,8 @@ public final class TakeCommand implements Command {
         int unit = spec.groupSize() * spec.ranks();
         int most = Limits.BATCH / spec.windowSteps();
         if (batch < 1 || batch > most || batch % unit != 0) {
-            throw RefusalException.badInput("a take of " + spec.name() + " needs a `batch` from " + unit + " to "
-                    + most + (unit == 1 ? "" : ", in multiples of ranks times group_size") + ", not " + batch);
+            throw RefusalException.badInput("a take of " + spec.name() + " needs a `batch` from " + unit + " to " + most
+                    + (unit == 1 ? "" : ", in multiples of ranks times group_size") + ", not " + batch);
         }
         if (spec.dropLast()) {
             throw RefusalException.badInput(spec.name() + " has drop_last, so all its batches have " + spec.batch()

@@ -1,9 +1,5 @@
 package io.headrace.internal.delivery;
 
-import io.headrace.internal.select.StepWindows;
-import io.headrace.spec.Window;
-import java.util.Objects;
-import io.headrace.internal.layout.Mark;
 import static io.headrace.internal.layout.CatalogLayout.KEY_FIELD;
 import static io.headrace.internal.layout.ManifestLayout.CHUNKED;
 import static io.headrace.internal.layout.ManifestLayout.MARKED;
@@ -13,7 +9,9 @@ import static io.headrace.internal.layout.ManifestLayout.PACKED;
 import io.headrace.internal.layout.Encoder;
 import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.layout.ManifestLayout;
+import io.headrace.internal.layout.Mark;
 import io.headrace.internal.select.Chunks;
+import io.headrace.internal.select.StepWindows;
 import io.headrace.internal.slab.ExtentSink;
 import io.headrace.internal.slab.PageRanges;
 import io.headrace.internal.table.FieldTable;
@@ -22,6 +20,8 @@ import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.Field;
 import io.headrace.spec.Limits;
+import io.headrace.spec.Window;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Writes the columns of a manifest's fields, and gathers the pages that their values touch. */
@@ -122,7 +122,8 @@ final class FieldWriter {
         for (int i = 0; (mayLack || table.hasMarks()) && i < count; i++) {
             isMarked |= table.mark(steps[i]) != Mark.VALUE;
         }
-        long bodyAt = beginColumn(field, flags | ManifestLayout.WINDOWED | (isMarked ? MARKED : 0), table.field(), reply);
+        long bodyAt =
+                beginColumn(field, flags | ManifestLayout.WINDOWED | (isMarked ? MARKED : 0), table.field(), reply);
         windowRows.writeExtent(window, reply);
         rowColumns.write(table, steps, count, isMarked, null, ranges, reply);
         ManifestLayout.endColumn(reply, bodyAt);

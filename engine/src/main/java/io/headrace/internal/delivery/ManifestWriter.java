@@ -1,8 +1,5 @@
 package io.headrace.internal.delivery;
 
-import io.headrace.spec.Limits;
-import io.headrace.internal.select.StepWindows;
-import io.headrace.spec.Window;
 import static io.headrace.internal.layout.CatalogLayout.KEY_FIELD;
 import static io.headrace.internal.layout.HoldLayout.RUN_BYTES;
 
@@ -14,10 +11,11 @@ import io.headrace.internal.layout.IdRuns;
 import io.headrace.internal.layout.ManifestLayout;
 import io.headrace.internal.layout.PublicationLayout;
 import io.headrace.internal.samples.ConsumerState;
+import io.headrace.internal.select.Chunks;
 import io.headrace.internal.select.Partition;
 import io.headrace.internal.select.Partitions;
 import io.headrace.internal.select.Shares;
-import io.headrace.internal.select.Chunks;
+import io.headrace.internal.select.StepWindows;
 import io.headrace.internal.session.Outcome;
 import io.headrace.internal.session.Session;
 import io.headrace.internal.session.TableRoom;
@@ -27,6 +25,8 @@ import io.headrace.internal.table.Holds;
 import io.headrace.internal.table.Publications;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
+import io.headrace.spec.Limits;
+import io.headrace.spec.Window;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -79,9 +79,7 @@ public final class ManifestWriter {
         return obstacle != null
                 ? obstacle
                 : room.inHolds(
-                        session,
-                        copies * rows + (copies - 1) * RUNS_PER_HEAD,
-                        copies * mostRanges(rows, consumer));
+                        session, copies * rows + (copies - 1) * RUNS_PER_HEAD, copies * mostRanges(rows, consumer));
     }
 
     /** The same, for a page of a scan. */
@@ -99,8 +97,7 @@ public final class ManifestWriter {
 
     /** Whether nothing must. */
     public boolean hasRoom(Session session, int rows, ConsumerState consumer) {
-        return mostBytes(rows, consumer) <= session.mailbox.limit()
-                && holds.fits(rows, mostRanges(rows, consumer));
+        return mostBytes(rows, consumer) <= session.mailbox.limit() && holds.fits(rows, mostRanges(rows, consumer));
     }
 
     private long mostBytes(int rows, ConsumerState consumer) {
@@ -251,7 +248,8 @@ public final class ManifestWriter {
     }
 
     /** Writes the leaves and the keys. A batch of no rows has every leaf, so that it looks like any other. */
-    private void finishColumns(IdRuns ids, int[] fields, int asked, @Nullable ConsumerState taker, long countAt, Encoder reply) {
+    private void finishColumns(
+            IdRuns ids, int[] fields, int asked, @Nullable ConsumerState taker, long countAt, Encoder reply) {
         boolean isScattered = taker != null && goesRowByRow(taker);
         for (int i = asked; i < fields.length; i++) {
             Window window = taker == null ? null : windowOf(taker, fields[i]);

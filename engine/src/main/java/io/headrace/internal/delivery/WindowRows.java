@@ -48,7 +48,8 @@ final class WindowRows {
     /** Each row's steps of one window, end to end. Good until the next call. */
     int[] slotsIn(Window window) {
         for (int row = 0; row < rows; row++) {
-            System.arraycopy(around, row * width + centre + window.first(), chosen, row * window.steps(), window.steps());
+            System.arraycopy(
+                    around, row * width + centre + window.first(), chosen, row * window.steps(), window.steps());
         }
         return chosen;
     }

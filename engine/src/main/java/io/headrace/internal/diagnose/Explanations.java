@@ -84,7 +84,8 @@ public final class Explanations {
             }
         }
         if (consumer.selector.windows() != null && consumer.lacking() > 0) {
-            text.add(consumer.lacking() + " of its steps are not ready: each needs its inputs, and the rest of its `window` or"
+            text.add(consumer.lacking()
+                    + " of its steps are not ready: each needs its inputs, and the rest of its `window` or"
                     + " the end of its episode");
         }
         int incomplete = consumer.incompleteGroups();

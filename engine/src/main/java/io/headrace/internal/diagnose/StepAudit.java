@@ -45,9 +45,9 @@ record StepAudit(Tables tables, Partitions partitions, Consumers consumers) {
     }
 
     /** The links on both sides of a step. The last on each side is repeated. */
-    private IntStream around(int slot, int before, int after) {
+    private IntStream around(int slot, int back, int ahead) {
         StepLinks links = tables.stepLinks();
-        return IntStream.concat(hops(slot, before, links::previous), hops(slot, after, links::next));
+        return IntStream.concat(hops(slot, back, links::previous), hops(slot, ahead, links::next));
     }
 
     private static IntStream hops(int slot, int count, IntUnaryOperator hop) {

@@ -1,7 +1,7 @@
 package io.headrace.internal.flow;
 
-import io.headrace.internal.samples.Episodes;
 import io.headrace.internal.delivery.RankWorkers;
+import io.headrace.internal.samples.Episodes;
 import io.headrace.internal.samples.OrphanGroups;
 import io.headrace.internal.table.ClientRow;
 import io.headrace.internal.table.Journal;
@@ -14,7 +14,8 @@ public final class Departures {
     private final OrphanGroups orphans;
     private final Episodes episodes;
 
-    public Departures(Journal journal, UpstreamWatch upstream, RankWorkers ranks, OrphanGroups orphans, Episodes episodes) {
+    public Departures(
+            Journal journal, UpstreamWatch upstream, RankWorkers ranks, OrphanGroups orphans, Episodes episodes) {
         this.episodes = episodes;
         this.journal = journal;
         this.upstream = upstream;

@@ -1,6 +1,5 @@
 package io.headrace.internal.gateway;
 
-import static io.headrace.internal.layout.CommandLayout.HAS_EPISODES;
 import static io.headrace.internal.layout.CommandLayout.ABORT;
 import static io.headrace.internal.layout.CommandLayout.ACK;
 import static io.headrace.internal.layout.CommandLayout.ADVANCE;
@@ -18,6 +17,7 @@ import static io.headrace.internal.layout.CommandLayout.FOR_CHANGE;
 import static io.headrace.internal.layout.CommandLayout.GET;
 import static io.headrace.internal.layout.CommandLayout.HAS_BIRTHS;
 import static io.headrace.internal.layout.CommandLayout.HAS_DELAY;
+import static io.headrace.internal.layout.CommandLayout.HAS_EPISODES;
 import static io.headrace.internal.layout.CommandLayout.HAS_GROUPS;
 import static io.headrace.internal.layout.CommandLayout.HAS_GROUP_TEXTS;
 import static io.headrace.internal.layout.CommandLayout.HAS_PARTITION;

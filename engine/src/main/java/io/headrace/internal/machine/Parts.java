@@ -1,7 +1,5 @@
 package io.headrace.internal.machine;
 
-import io.headrace.internal.samples.Episodes;
-import io.headrace.internal.command.PutEpisodes;
 import io.headrace.internal.command.AbortCommand;
 import io.headrace.internal.command.AckCommand;
 import io.headrace.internal.command.AmendCommand;
@@ -20,6 +18,7 @@ import io.headrace.internal.command.PlanCommands;
 import io.headrace.internal.command.PriorityWrites;
 import io.headrace.internal.command.PublishCommands;
 import io.headrace.internal.command.PutCommand;
+import io.headrace.internal.command.PutEpisodes;
 import io.headrace.internal.command.PutGroups;
 import io.headrace.internal.command.Rehearsal;
 import io.headrace.internal.command.ReleaseCommand;
@@ -58,6 +57,7 @@ import io.headrace.internal.samples.Ages;
 import io.headrace.internal.samples.Changes;
 import io.headrace.internal.samples.ConsumerState;
 import io.headrace.internal.samples.Consumers;
+import io.headrace.internal.samples.Episodes;
 import io.headrace.internal.samples.Keys;
 import io.headrace.internal.samples.Ledger;
 import io.headrace.internal.samples.Occupancy;

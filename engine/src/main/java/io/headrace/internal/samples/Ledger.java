@@ -1,6 +1,5 @@
 package io.headrace.internal.samples;
 
-import io.headrace.internal.table.Priorities;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.DropCause;
 import io.headrace.internal.layout.Fact;
@@ -14,6 +13,7 @@ import io.headrace.internal.slab.ExtentSink;
 import io.headrace.internal.slab.Pages;
 import io.headrace.internal.table.FieldTable;
 import io.headrace.internal.table.Fields;
+import io.headrace.internal.table.Priorities;
 import io.headrace.internal.table.SlotColumn;
 import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;

@@ -1,6 +1,5 @@
 package io.headrace.internal.samples;
 
-import io.headrace.spec.WhenFull;
 import io.headrace.internal.env.Clock;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.DropCause;
@@ -18,6 +17,7 @@ import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import io.headrace.internal.table.Versions;
 import io.headrace.internal.table.Words;
+import io.headrace.spec.WhenFull;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.Set;

@@ -55,7 +55,8 @@ final class MixedDraws extends RandomDraws {
                 .map(part -> new Source(
                         part.getKey(),
                         Math.max(Double.MIN_NORMAL, part.getValue() / largest),
-                        leastWeightAmong(setting, slot -> partitions.of(slot).name.equals(part.getKey()))))
+                        leastWeightAmong(
+                                setting, slot -> partitions.of(slot).name.equals(part.getKey()))))
                 .toArray(Source[]::new);
     }
 

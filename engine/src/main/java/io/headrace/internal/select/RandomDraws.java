@@ -1,7 +1,5 @@
 package io.headrace.internal.select;
 
-import java.util.Arrays;
-import java.util.function.IntPredicate;
 import io.headrace.internal.layout.ColumnName;
 import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.layout.Fact;
@@ -11,6 +9,8 @@ import io.headrace.internal.table.Quota;
 import io.headrace.internal.table.SlotColumn;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.Select;
+import java.util.Arrays;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -53,7 +53,9 @@ sealed class RandomDraws extends Selector permits MixedDraws {
 
     /** Of those of some samples that are ready. Null unless draws are by priority. */
     final @Nullable LeastWeight leastWeightAmong(Setting setting, IntPredicate some) {
-        return weights == null ? null : new LeastWeight(setting, weights, slot -> states.isReady(slot) && some.test(slot));
+        return weights == null
+                ? null
+                : new LeastWeight(setting, weights, slot -> states.isReady(slot) && some.test(slot));
     }
 
     @Nullable

@@ -1,6 +1,5 @@
 package io.headrace.internal.select;
 
-import java.util.function.IntConsumer;
 import io.headrace.internal.layout.ConsumerLayout;
 import io.headrace.internal.layout.DropCause;
 import io.headrace.internal.layout.IdRuns;
@@ -11,6 +10,7 @@ import io.headrace.internal.table.Slots;
 import io.headrace.internal.table.Tables;
 import io.headrace.spec.ConsumerSpec;
 import java.util.List;
+import java.util.function.IntConsumer;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Stream;

@@ -51,10 +51,11 @@ public final class StepWindows {
         Optional<Window> window = byField.get(field);
         if (window == null) {
             String name = fields.name(field);
-            window = Optional.ofNullable(byName.get(name)).or(() -> byName.keySet().stream()
-                    .filter(parent -> Names.isUnder(name, parent))
-                    .findFirst()
-                    .map(byName::get));
+            window = Optional.ofNullable(byName.get(name))
+                    .or(() -> byName.keySet().stream()
+                            .filter(parent -> Names.isUnder(name, parent))
+                            .findFirst()
+                            .map(byName::get));
             byField.put(field, window);
         }
         return window.orElse(null);

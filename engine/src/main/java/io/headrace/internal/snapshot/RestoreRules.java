@@ -100,7 +100,8 @@ final class RestoreRules {
                 .toList();
         IntToLongFunction partitionOf = snapshot.column(Fact.PARTITION);
         // A finished step stays for the windows of its neighbours.
-        boolean hasWindows = spec.consumers().stream().anyMatch(each -> !each.windows().isEmpty());
+        boolean hasWindows =
+                spec.consumers().stream().anyMatch(each -> !each.windows().isEmpty());
         for (int sample = 0; !hasWindows && sample < snapshot.samples(); sample++) {
             int partition = (int) partitionOf.applyAsLong(sample);
             boolean isKept = areRetained.get(partition);

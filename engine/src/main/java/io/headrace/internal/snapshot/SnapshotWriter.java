@@ -1,7 +1,5 @@
 package io.headrace.internal.snapshot;
 
-import io.headrace.internal.table.StepLinks;
-import java.util.function.IntUnaryOperator;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
@@ -22,6 +20,7 @@ import io.headrace.internal.table.PartitionTable;
 import io.headrace.internal.table.Publications;
 import io.headrace.internal.table.SlotColumn;
 import io.headrace.internal.table.Slots;
+import io.headrace.internal.table.StepLinks;
 import io.headrace.internal.table.TableImage;
 import io.headrace.internal.table.Words;
 import io.headrace.spec.Limits;
@@ -39,6 +38,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntToLongFunction;
+import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 
 /** Writes the live samples of a frozen store, as {@link SnapshotLayout} lays them out. */

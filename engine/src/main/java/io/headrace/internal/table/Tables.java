@@ -1,8 +1,7 @@
 package io.headrace.internal.table;
 
-import io.headrace.internal.layout.EpisodeLayout;
-import static io.headrace.internal.layout.JournalLayout.EPISODES_TABLE;
 import static io.headrace.internal.layout.JournalLayout.CATALOG_TABLE;
+import static io.headrace.internal.layout.JournalLayout.EPISODES_TABLE;
 import static io.headrace.internal.layout.JournalLayout.FIRST_CONSUMER_TABLE;
 import static io.headrace.internal.layout.JournalLayout.HOLDS_TABLE;
 import static io.headrace.internal.layout.JournalLayout.PARTITIONS_TABLE;
@@ -12,6 +11,7 @@ import static io.headrace.internal.layout.JournalLayout.fileName;
 import io.headrace.internal.layout.CatalogCodec;
 import io.headrace.internal.layout.CatalogLayout;
 import io.headrace.internal.layout.ColumnName;
+import io.headrace.internal.layout.EpisodeLayout;
 import io.headrace.internal.layout.Fact;
 import io.headrace.internal.layout.GroupTextLayout;
 import io.headrace.internal.layout.HoldLayout;
