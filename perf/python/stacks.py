@@ -84,7 +84,7 @@ def cpprb(_: Shape) -> Iterator[Cycle]:
 
 
 def stacks_at(steps: NDArray[np.int64]) -> NDArray[np.uint8]:
-    return FRAMES.take(np.maximum(0, steps[:, None] + np.arange(1 - STACK, 1)), axis=0)
+    return np.asarray(FRAMES[np.maximum(0, steps[:, None] + np.arange(1 - STACK, 1))])
 
 
 def check(obs: NDArray[np.uint8], next_obs: NDArray[np.uint8], reward: NDArray[np.float32]) -> None:

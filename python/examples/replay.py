@@ -49,7 +49,7 @@ def act(store: hr.Store, network: Any, seed: int) -> None:
     random = np.random.default_rng(seed)
     envs = gym.make_vec(ENVIRONMENT, ENVS_PER_ACTOR)
     episodes = seed * ENVS_PER_ACTOR + np.arange(ENVS_PER_ACTOR)
-    state, _ = envs.reset(seed=episodes.tolist())
+    state, _ = envs.reset(seed=seed)
     has_ended = np.zeros(ENVS_PER_ACTOR, bool)
     with store, contextlib.suppress(hr.Sealed):
         while True:

@@ -10,6 +10,7 @@ from support import ROOT
 PACKAGE = ROOT / "python/headrace"
 # From the bottom. The API is every module that is not named.
 LAYERS = ["_layout", "_errors", "_core", "_values", "_transport", "_network", "_host", "the API", "torch", "ray"]
+LAYERS += ["_buffers", "sb3", "torchrl", "transfer_queue"]
 
 
 def module_of(path):

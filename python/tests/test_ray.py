@@ -18,6 +18,7 @@ SCENARIOS = [
     "replay",
     "round_trips",
     "scenarios",
+    "steps",
     "store",
     "table",
     "threads",

@@ -82,7 +82,7 @@ def test_a_producers_death_ends_its_episodes(create, script):
         store = hr.attach(name)
         store.put({"x": [1, 2]}, episodes=[0, 0])
         print("put", flush=True)
-        time.sleep(100)
+        signal.pause()
     """)
     actor.expect("put")
     with pytest.raises(hr.BadInput, match="episode 0 is being put by"):
@@ -128,7 +128,7 @@ def test_mistakes_with_steps_are_refused(create):
     for cause, options in {
         "needs `episodes`, which": {},
         "`last` marks": {"last": [True]},
-        "episodes": {"episodes": [0, 1]},
+        "1 values for 2 samples": {"episodes": [0, 1]},
         "last": {"episodes": [0], "last": [True, False]},
     }.items():
         with pytest.raises(hr.BadInput, match=cause):

@@ -2,7 +2,7 @@
 
 import asyncio
 import dataclasses
-import decimal
+import fractions
 import random
 
 import numpy as np
@@ -156,7 +156,7 @@ class Player:
                 np.full((2, 2), number, np.float32),
                 Image.new("L", (2, 2), number),
                 {"image": Image.new("RGB", (1, 2), (number, 0, 0))},
-                decimal.Decimal(number),
+                fractions.Fraction(number, 7),
             ]
         )
 

@@ -15,6 +15,6 @@ def test_random_calls_give_what_they_give_on_transfer_queue(job, tmp_path):
     theirs, ours = play_on(TRANSFER_QUEUE, tmp_path / "theirs"), play_on(HEADRACE, tmp_path / "ours")
     for seed in SEEDS:
         for step, (expected, outcome) in enumerate(zip(theirs[seed], ours[seed], strict=True)):
-            assert outcome == expected, f"call {step} of seed {seed}"
+            assert outcome == expected, f"call {step} of seed {seed}:\n{outcome}\n{expected}"
     succeeded = {call for seed in SEEDS for call, result in ours[seed] if not isinstance(result, type)}
     assert succeeded == {"put", "batch_put", "get", "get_by_meta", "list", "clear", "bridge", "save", "load"}

@@ -63,7 +63,7 @@ def test_a_plug_in_that_cannot_load_fails_the_job_that_asks_for_it():
 
 
 @pytest.mark.parametrize(
-    ("settings", "says"), [({"memroy": "1GiB"}, "no setting.*memroy"), ({"memory": "a"}, "memory")]
+    ("settings", "says"), [({"memroy": "1GiB"}, "no setting.*memroy"), ({"memory": "a"}, "`a` is not a size")]
 )
 def test_a_bad_setting_is_named_and_leaves_nothing_behind(job, settings, says):
     with pytest.raises(hr.BadInput, match=says):

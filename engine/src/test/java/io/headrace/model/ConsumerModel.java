@@ -140,6 +140,12 @@ public final class ConsumerModel {
         return delayedUntilNs.keySet().stream().filter(this::isDelayed).count();
     }
 
+    boolean awaitsFirstPlan() {
+        return replay.plan() != null
+                && replay.plan().mostReuse() > 0
+                && replay.plan().refill() == Long.MAX_VALUE;
+    }
+
     /** Whether time alone would bring it a batch. */
     public boolean waitsForTime() {
         return replay.isCapped()

@@ -3,7 +3,6 @@ package io.headrace.model;
 import io.headrace.spec.Window;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -80,7 +79,7 @@ public final class EpisodeModel {
     /** A snapshot ends every episode. */
     void copy(EpisodeModel saved, Map<Long, Long> newIds) {
         end(_ -> true);
-        Map<Episode, Episode> copies = new IdentityHashMap<>();
+        Map<Episode, Episode> copies = new HashMap<>();
         newIds.forEach((id, newId) -> {
             if (saved.byStep.containsKey(id)) {
                 byStep.put(newId, copies.computeIfAbsent(saved.byStep.get(id), episode -> {

@@ -96,7 +96,8 @@ final class ReplayWorkload extends Chooser {
     Call next(Model model, List<Long> ids) {
         ConsumerModel consumer = oneOf(model.consumers());
         boolean isLent = consumer.replay.lent() > 0;
-        if (paces && chance(!isLent ? 3 : model.isSealed() ? 25 : 10)) {
+        boolean isDue = pacesByItself && consumer.replay.plan == null && consumer.acked > 0;
+        if (paces && chance(isDue ? 50 : !isLent ? 3 : model.isSealed() ? 25 : 10)) {
             if (chance(pacesByItself ? 90 : 10)) {
                 int least = random.nextInt(chance(3) ? 0 : 1, 4);
                 return new Call.PaceByItself(

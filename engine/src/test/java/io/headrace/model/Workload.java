@@ -225,6 +225,10 @@ public final class Workload extends Chooser {
     public Call next(Model model, int client, boolean ending) {
         List<Hold> holds =
                 model.holds().stream().filter(hold -> hold.client() == client).toList();
+        // The host plans only once it has seen both sides work steadily for a while.
+        if (!model.isSealed() && model.consumers().stream().anyMatch(ConsumerModel::awaitsFirstPlan) && chance(90)) {
+            return !holds.isEmpty() ? end(model, oneOf(holds)) : chance(40) ? put(model, client) : take(model);
+        }
         Call special =
                 replay == null || model.consumers().isEmpty() ? null : replay.next(model, ids(model, model.samples()));
         special = special != null

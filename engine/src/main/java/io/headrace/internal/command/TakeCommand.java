@@ -161,6 +161,7 @@ public final class TakeCommand implements Command {
         if (consumer.seats > 1
                 || consumer.rateCap.drawsPerSecond() != 0
                 || mayOvertake
+                || (partition != null && !consumer.spec.mix().isEmpty())
                 || loans.mayHaveBrokenWindows()
                 || !session.row.worksFor(consumer.index)
                 || takers.hasMissedTheEnd(session)

@@ -17,6 +17,8 @@ final class Speedometer {
     private static final int SILENCES_PER_WINDOW = 5;
     /** A window's edges cut through one call of each member, which must be a small part of its calls. */
     private static final int CALLS_PER_MEMBER = 8;
+    /** Enough to tell a first speed, or one that has doubled or halved. */
+    private static final int CALLS_FOR_A_LEAP = 2;
     /** A window within this ratio of the speed is averaged with it. Any other replaces it. */
     private static final double NOISE = 1.25;
 
@@ -114,10 +116,11 @@ final class Speedometer {
         }
         long members = Math.max(1, side.tookPart(startNs));
         long calls = side.crew().calls() - callsAtStart;
-        if (calls < CALLS_PER_MEMBER * members) {
+        double measured = count * 1e9 / activeNs;
+        boolean isLeap = measured > 2 * perSecond || 2 * measured < perSecond;
+        if (calls < (isLeap ? CALLS_FOR_A_LEAP : CALLS_PER_MEMBER) * members) {
             return false;
         }
-        double measured = count * 1e9 / activeNs;
         boolean isNoise = measured < perSecond * NOISE && perSecond < measured * NOISE;
         perSecond = isNoise ? (perSecond + measured) / 2 : measured;
         perRound = members * Math.ceilDiv(count, calls);

@@ -201,6 +201,13 @@ public final class StepReview {
                 ids.add(slots.id(stretch[place]), 1);
             }
         }
+        // One of those may have been due for a look of its own, which would have reached further.
+        if (ids.rows() > 0 && firstJudged() > first) {
+            lookAround(stretch[firstJudged() - 1]);
+        }
+        if (ids.rows() > 0 && lastJudged() < last) {
+            lookAround(stretch[lastJudged() + 1]);
+        }
     }
 
     private void markNeeded(StepWindows windows, Bitset done) {

@@ -22,10 +22,10 @@ final class Epochs {
     /** A new sample joins the epoch that is under way. */
     void add(Pool pool, int slot) {
         if (joined.get(slot) == Fact.NONE) {
-            if (pool.epoch == UNKNOWN) {
+            if (pool.epoch() == UNKNOWN) {
                 beginEpoch(pool, pool.size());
             }
-            joined.stage(slot, slot + 1, Math.max(0, pool.epoch - drawn.applyAsLong(slot)));
+            joined.stage(slot, slot + 1, Math.max(0, pool.epoch() - drawn.applyAsLong(slot)));
         }
         pool.add(slot, 0);
         place(pool, slot);
@@ -33,7 +33,7 @@ final class Epochs {
 
     /** Call for a sample in the pool whose draws have changed. */
     void place(Pool pool, int slot) {
-        pool.setDue(slot, nextEpochOf(slot) <= pool.epoch);
+        pool.setDue(slot, nextEpochOf(slot) <= pool.epoch());
     }
 
     /** Chooses so many different slots, of which the pool must have enough. Follow by placing them. */
@@ -55,7 +55,7 @@ final class Epochs {
         for (int place = 0; place < candidates; place++) {
             earliest = Math.min(earliest, nextEpochOf(pool.slotAt(place)));
         }
-        pool.epoch = earliest;
+        pool.setEpoch(earliest);
         for (int place = 0; place < candidates; place++) {
             place(pool, pool.slotAt(place));
         }

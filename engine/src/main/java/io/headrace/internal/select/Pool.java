@@ -18,7 +18,7 @@ final class Pool {
     /** In a shuffled order, so many come first that have yet to be drawn in the {@link #epoch}. */
     private int due;
 
-    long epoch = Epochs.UNKNOWN;
+    private long epoch = Epochs.UNKNOWN;
 
     /** @param placeBySlot shared by a consumer's pools, since a sample is in at most one */
     Pool(Region placeBySlot, boolean isWeighted) {
@@ -28,6 +28,14 @@ final class Pool {
 
     int size() {
         return size;
+    }
+
+    long epoch() {
+        return epoch;
+    }
+
+    void setEpoch(long epoch) {
+        this.epoch = epoch;
     }
 
     int due() {
