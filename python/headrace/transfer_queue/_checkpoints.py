@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import headrace as hr
+from headrace.transfer_queue._settings import HOW_TO_RAISE
 
 _SNAPSHOT, _METADATA = "headrace.snapshot", "metadata.json"
 _TRANSFER_QUEUES_OWN = "controller_state.pkl"
@@ -42,15 +43,22 @@ def load(store: hr.Store, directory: Path) -> None:
     for path in (directory, directory / _METADATA, directory / _SNAPSHOT):
         if not path.exists():
             raise FileNotFoundError(f"there is no checkpoint to load: {path} was not found")
+    try:
+        _replace_with(store, directory / _SNAPSHOT)
+    except hr.StoreFull as full:
+        raise hr.StoreFull(f"{full}. {HOW_TO_RAISE}") from None
+
+
+def _replace_with(store: hr.Store, snapshot: Path) -> None:
     if store.stats()["size"] == 0:
-        store.restore(directory / _SNAPSHOT)
+        store.restore(snapshot)
         return
     with tempfile.TemporaryDirectory(prefix="headrace-") as scratch:
         store.snapshot(Path(scratch, _SNAPSHOT))
         for partition in store.partitions:
             store.clear(partition)
         try:
-            store.restore(directory / _SNAPSHOT)
+            store.restore(snapshot)
         except hr.Error:
             store.restore(Path(scratch, _SNAPSHOT))
             raise

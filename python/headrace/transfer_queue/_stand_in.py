@@ -4,9 +4,13 @@ Ray gives a name to one actor, so a job has one store or the other. A process th
 too, and is refused, where it would otherwise start a TransferQueue of its own.
 """
 
+import asyncio
+import contextlib
+from concurrent.futures import Future
 from typing import Any, NamedTuple
 
 import ray
+from ray.exceptions import RayActorError
 
 import headrace as hr
 
@@ -27,6 +31,10 @@ class StandIn:
 
     def headrace_store(self) -> Opened | None:
         return self._opened
+
+    async def last(self) -> None:
+        """Ends only with the actor."""
+        await asyncio.Event().wait()
 
     def get_config(self) -> None:
         """The first thing that TransferQueue's own client asks of a controller."""
@@ -51,9 +59,22 @@ def is_stand_in(actor: Any) -> bool:
     return hasattr(actor, StandIn.headrace_store.__name__)
 
 
+def fail_with(stand_in: Any, store: hr.Store) -> None:
+    """The actor ends with the store's creator. Later processes could then not find the store, so the job must end."""
+
+    def fail(ended: Future[None]) -> None:
+        if isinstance(ended.exception(), RayActorError):
+            with contextlib.suppress(hr.Error):  # Usually it has been closed.
+                store.fail("the process whose transfer_queue.init() made the store has died")
+
+    stand_in.last.remote().future().add_done_callback(fail)
+
+
 def claim() -> Any:
     """A new stand-in; or None if another process has been quicker."""
     try:
-        return ray.remote(StandIn).options(name=_NAME, namespace=_NAMESPACE, num_cpus=0).remote()
+        return (
+            ray.remote(StandIn).options(name=_NAME, namespace=_NAMESPACE, num_cpus=0, max_concurrency=1 << 20).remote()
+        )
     except ValueError:
         return None

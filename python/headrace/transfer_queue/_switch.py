@@ -86,6 +86,8 @@ class _Switch:
     def _follow(self, actor: Any) -> None:
         """Attaches if the actor is a stand-in. Ray uses a worker again, so it may still be on an earlier store."""
         if self._use is not None and self._use.stand_in != actor:
+            if not _stand_in.is_stand_in(actor) and _is_served(self._use.store):
+                raise hr.UpstreamLost("the process that made this job's Headrace store has died")
             self.close()
         if self._use is None and _stand_in.is_stand_in(actor):
             try:
@@ -94,6 +96,7 @@ class _Switch:
             except RayActorError as error:
                 raise hr.HostLost("the job's Headrace store has ended, or failed to start; see its driver") from error
             self._use = _Use(Calls(*opened), opened.store.__enter__(), actor, is_creator=False)
+            _stand_in.fail_with(actor, opened.store)
 
 
 _switch = _Switch()
@@ -149,6 +152,12 @@ def _refused(kind: Any) -> Callable[..., None]:
         own(*args, **kwargs)
 
     return construct
+
+
+def _is_served(store: hr.Store) -> bool:
+    with contextlib.suppress(hr.Error):
+        return bool(store.stats()["host_alive"])
+    return False
 
 
 def _dismiss(stand_in: Any) -> None:

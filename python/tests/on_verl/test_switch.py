@@ -10,9 +10,10 @@ import transfer_queue as tq
 from omegaconf import OmegaConf
 
 import headrace as hr
-from cluster.nodes import FIRST, Worker, inside
+from cluster.nodes import FIRST, SECOND, Worker, inside
 from headrace.transfer_queue import _stand_in
 from on_verl.stores import HEADRACE, await_no_store, config_of, using
+from support import wait_until
 
 WITH_A_BROKEN_PACKAGE = """
 import sys
@@ -46,6 +47,32 @@ def test_a_worker_is_refused_until_it_has_the_plug_in_and_then_follows_each_stor
     with using(HEADRACE):
         tq.kv_put("b", "second", tag={})
         assert inside(worker, bare_init) == {"second": {"b": {}}}
+
+
+def test_the_death_of_the_process_that_made_the_store_fails_the_others(job):
+    def create(_):
+        import transfer_queue  # noqa: PLC0415
+        import verl  # noqa: F401, PLC0415
+
+        transfer_queue.init(HEADRACE)
+
+    def is_refused():
+        try:
+            tq.kv_put("a", "p", tag={})
+        except hr.UpstreamLost as error:
+            return "made the store has died" in str(error)
+        return False
+
+    creator = Worker.options(**SECOND).remote()
+    inside(creator, create)
+    tq.init()
+    assert not is_refused()
+    ray.kill(creator)
+    wait_until(is_refused)
+    await_no_store()
+    with pytest.raises(hr.UpstreamLost, match="has died"):
+        tq.init()
+    tq.close()
 
 
 def test_a_job_that_is_on_transfer_queue_cannot_ask_for_headrace(job):

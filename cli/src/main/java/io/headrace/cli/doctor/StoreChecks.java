@@ -44,7 +44,9 @@ final class StoreChecks {
             long size = stats.memoryBytes() + stats.tableBytes();
             bytes += size;
             String store = name + " takes " + ByteSize.format(size) + ", with " + Console.count(stats.size(), "sample");
-            if (stats.hostAlive() && stats.orphaned()) {
+            if (stats.hostAlive() && stats.orphaned() && stats.clients() == 0) {
+                findings.add(Finding.fine(CHECK, store + "; its creator has died, and it will end within its `grace`"));
+            } else if (stats.hostAlive() && stats.orphaned()) {
                 findings.add(Finding.problem(
                         CHECK,
                         store + ", and its creator has died. It ends after its "
