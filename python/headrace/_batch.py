@@ -1,7 +1,6 @@
 import contextlib
 import functools
 import itertools
-import math
 from collections.abc import Iterator
 from types import TracebackType
 from typing import Any, cast
@@ -17,7 +16,7 @@ from headrace._minibatch import Minibatch
 from headrace._samples import Samples
 from headrace._transport import _commands
 from headrace._transport._attachment import Attachment, Stage
-from headrace._transport._facts import fact_in, fact_of_each_row
+from headrace._transport._facts import fact_in
 from headrace._transport._writer import Columns
 from headrace._values import _checks
 
@@ -57,15 +56,6 @@ class Batch(Samples):
     def starts(self) -> NDArray[np.int64] | None:
         """The step of its sample at which each row's chunk begins; None without `chunk`."""
         return cast("NDArray[np.int64] | None", fact_in(self._hold.manifest, Fact.START))
-
-    def weights(self, beta: float) -> NDArray[np.float32]:
-        """Importance weights: each row's probability to the power `-beta`, over the largest of any drawable sample.
-
-        They are 1 unless draws are by priority. In a mix they undo the priorities, and leave the shares as they are.
-        """
-        if not 0 <= _checks.real("beta", beta) < math.inf:
-            raise BadInput(f"beta must be a finite number, 0 or more, not {beta!r}")
-        return np.asarray(fact_of_each_row(self._hold, Fact.WEIGHT) ** beta, np.float32)
 
     def minibatches(
         self,

@@ -94,6 +94,9 @@ class Tensors(dict[str, Any]):
     def present(self, field: str) -> NDArray[np.bool_]:
         return self._samples.present(field)
 
+    def weights(self, beta: float) -> NDArray[np.float32]:
+        return self._samples.weights(beta)
+
     def __copy__(self) -> Self:
         clone = dict.__new__(type(self))
         dict.update(clone, dict.items(self))
@@ -131,9 +134,6 @@ class Item(Tensors):
     @property
     def starts(self) -> NDArray[np.int64] | None:
         return self._use.batch.starts
-
-    def weights(self, beta: float) -> NDArray[np.float32]:
-        return self._use.batch.weights(beta)
 
     def ack(self, columns: Columns | None = None, **options: Any) -> None:
         """As `Batch.ack`. With no arguments, it does nothing if a snapshot has already acked the batch."""

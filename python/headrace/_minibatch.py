@@ -49,6 +49,9 @@ class Minibatch(Samples):
         whole = self._whole.partitions
         return [whole[row] for row in self.rows]
 
+    def weights(self, beta: float) -> NDArray[np.float32]:
+        return self._whole.weights(beta)[self.rows]
+
     def __len__(self) -> int:
         return len(self.rows)
 

@@ -1,4 +1,5 @@
 import functools
+import math
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -6,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from headrace import _core
+from headrace._errors import BadInput
 from headrace._layout import Fact
 from headrace._transport._attachment import Attachment
 from headrace._transport._facts import fact_of_each_row, groups_of, partitions_of
 from headrace._transport._reader import Places
-from headrace._values import _cuda, _to_torch
+from headrace._values import _checks, _cuda, _to_torch
 from headrace._values._padding import Length, Pad, Padding, with_masks
 
 if TYPE_CHECKING:
@@ -57,6 +59,15 @@ class Samples:
     def partitions(self) -> list[str | None]:
         """Each row's; None for a sample that was put without one."""
         return partitions_of(self._hold)
+
+    def weights(self, beta: float) -> NDArray[np.float32]:
+        """Importance weights: each row's probability to the power `-beta`, over the largest of any drawable sample.
+
+        They are 1 unless draws are by priority. In a mix they undo the priorities, and leave the shares as they are.
+        """
+        if not 0 <= _checks.real("beta", beta) < math.inf:
+            raise BadInput(f"beta must be a finite number, 0 or more, not {beta!r}")
+        return np.asarray(fact_of_each_row(self._hold, Fact.WEIGHT) ** beta, np.float32)
 
     def __len__(self) -> int:
         return self._hold.rows

@@ -1,6 +1,7 @@
 """Steps of episodes and their windows; importance weights, epochs and mixtures."""
 
 import asyncio
+import contextlib
 import signal
 from collections import Counter
 
@@ -76,6 +77,19 @@ def test_whole_windows_are_drawn_alike_and_broken_ones_never(create):
     assert all(850 < count < 1150 for count in drawn.values())
 
 
+@pytest.mark.parametrize(
+    "limit", [{"select": "uniform", "reuse": 4, "samples_per_insert": 4, "min_size": 20}, {"max_pending": 8}]
+)
+def test_no_limit_holds_back_the_put_that_a_window_waits_for(create, limit):
+    store = create(c=hr.Consumer(["x"], 4, window={"x": (0, 3)}, **limit), capacity=1000)
+    for _ in range(30):
+        store.put({"x": range(8)}, episodes=range(8), timeout=0)
+        with contextlib.suppress(hr.Timeout):
+            while True:
+                store.take("c", timeout=0).ack()
+    assert counters(store)["acked"] >= 200
+
+
 def test_a_producers_death_ends_its_episodes(create, script):
     store = create(c=around())
     actor = script("""
@@ -143,6 +157,8 @@ def test_weights_are_scaled_by_the_largest_that_any_drawable_sample_has(create):
         store.prioritize(ids[:1], [least])
         with store.take("c", batch=100) as batch:
             np.testing.assert_allclose(batch.weights(0.5), np.sqrt(expected)[batch["x"]], rtol=1e-5)
+            (part,) = batch.minibatches(100, shuffle=True)
+            np.testing.assert_equal(part.weights(0.5), batch.weights(0.5)[part.rows])
 
 
 def test_a_new_sample_has_the_highest_priority_among_the_live_ones(create):

@@ -211,6 +211,18 @@ def test_slices_stay_within_each_of_several_environments(pair):
         assert_same_slices(ours, theirs, 2)
 
 
+def test_a_trajectory_that_ends_between_two_writes_cuts_no_other(pair):
+    ours, theirs = pair(60, ndim=2, sampler=data.SliceSampler(slice_len=3))
+    for first in range(0, 20, 2):
+        time = torch.arange(first, first + 2).expand(3, 2)
+        new = TensorDict(
+            {"n": time + 100 * torch.arange(3)[:, None], "episode": time // torch.tensor([[2], [6], [99]])}, [3, 2]
+        )
+        ours.extend(new.clone())
+        theirs.extend(new.clone())
+    assert_same_slices(ours, theirs, 3)
+
+
 def test_a_slice_is_drawn_by_the_priorities_of_its_steps(make):
     ours = make(SIZE, sampler=data.PrioritizedSliceSampler(SIZE, alpha=1, beta=1, slice_len=2, traj_key="episode"))
     assert not ours.can_sample(2)
@@ -218,7 +230,7 @@ def test_a_slice_is_drawn_by_the_priorities_of_its_steps(make):
     with pytest.raises(RuntimeError, match="sufficient length"):
         ours.sample(2)
     ours.extend(TensorDict({"n": torch.arange(3, 6), "episode": torch.full([3], 3)}, [3]))
-    drawn = ours.sample(200)
+    drawn = ours.sample(200)[torch.randperm(200)]
     ours.update_tensordict_priority(drawn.set("td_error", torch.tensor([0, 0, 0, 0.5, 1, 3])[drawn["n"]]))
     drawn = ours.sample(20_000).reshape(-1, 2)
     assert (drawn["n"][:, 0] == 4).float().mean().item() == pytest.approx(0.75, abs=0.02)

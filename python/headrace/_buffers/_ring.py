@@ -34,6 +34,7 @@ _CONSUMER = "draw"
 _STORE_OPTIONS = ("name", "memory", "replace", "metrics")
 _MOST_PUT_BYTES = 8 << 20
 _SPARE_BYTES = 8 << 20
+_MOST_LEFT_OPEN = Limits.OPEN_EPISODES // 64
 
 
 class Ring:
@@ -52,6 +53,7 @@ class Ring:
         self._layout: Layout | None = None
         self._store: Store | None = None
         self._stepper: Store | None = None
+        self._episodes = np.arange(0)
         # A consumer that a process has added for itself: the process, how it draws, and its name.
         self._extra: tuple[int, Drawing, str] | None = None
 
@@ -96,9 +98,25 @@ class Ring:
             )
         return ids
 
-    def put_steps(self, columns: dict[str, Any], is_last: NDArray[np.bool_]) -> NDArray[np.int64]:
-        """`is_last` has a row for each time and a column for each of this process's environments."""
-        episodes = np.broadcast_to((os.getpid() << 32) + np.arange(is_last.shape[1]), is_last.shape)
+    def put_steps(
+        self, columns: dict[str, Any], is_last: NDArray[np.bool_], is_new: NDArray[np.bool_] | None
+    ) -> NDArray[np.int64]:
+        """`is_last` has a row for each time and a column for each of this process's environments.
+
+        `is_new` marks those whose first step does not follow their last write's; None for all. Their earlier episodes
+        stay open, until there are so many that all are ended.
+        """
+        environments = is_last.shape[1]
+        if (
+            is_new is None
+            or len(self._episodes) != environments
+            or self._episodes.max() > _MOST_LEFT_OPEN + environments
+        ):
+            self.end_episodes()
+            self._episodes = np.arange(environments)
+        else:
+            self._episodes[is_new] = self._episodes.max() + 1 + np.arange(is_new.sum())
+        episodes = np.broadcast_to((os.getpid() << 32) + self._episodes, is_last.shape)
         return self.put(columns, is_last.size, episodes=episodes.reshape(-1), last=is_last.reshape(-1))
 
     def end_episodes(self) -> None:

@@ -37,7 +37,7 @@ class ReplayBuffer(data.TensorDictReplayBuffer):  # type: ignore[misc,unused-ign
     It differs from TorchRL's own in three ways. `buffer[0]` is always the oldest item. The `index` of a write or of a
     draw is no place, and is at least the buffer's size: it names that item until it is overwritten, and nothing after.
     In a slice, only the first step's does. And every slice is as likely as any other, where `SliceSampler` makes every
-    trajectory so.
+    trajectory so; all slices have the length of the first.
 
     Args:
         storage: the most items that it keeps. Or one of TorchRL's storages, unused, for its size, device and `ndim`.

@@ -18,7 +18,7 @@ from headrace.torchrl._storage import StoreStorage
 
 Info = dict[Any, torch.Tensor]
 
-_REDUCTIONS: dict[str, Any] = {"max": np.max, "min": np.min, "mean": np.mean, "median": np.median, "sum": np.sum}
+REDUCTIONS: dict[str, Any] = {"max": np.max, "min": np.min, "mean": np.mean, "median": np.median, "sum": np.sum}
 
 
 class Draws:
@@ -126,7 +126,7 @@ class PrioritizedSampler(Draws, data.PrioritizedSampler):  # type: ignore[misc]
         if values.size == 1:
             values = np.full(indices.size, values.item())
         elif values.size > indices.size > 0 and values.size % indices.size == 0:
-            values = _REDUCTIONS[self.reduction](values.reshape(indices.size, -1), axis=1)
+            values = REDUCTIONS[self.reduction](values.reshape(indices.size, -1), axis=1)
         elif values.size != indices.size:
             raise BadInput(f"there are {values.size} priorities for {indices.size} indices")
         is_item = indices >= 0  # TorchRL marks a row that has none with -1.

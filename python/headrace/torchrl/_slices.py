@@ -16,7 +16,7 @@ from torchrl import data
 from headrace._buffers._layout import OBJECTS
 from headrace._buffers._ring import Drawing
 from headrace._errors import BadInput
-from headrace.torchrl._samplers import Draws, Info, PrioritizedSampler
+from headrace.torchrl._samplers import REDUCTIONS, Draws, Info, PrioritizedSampler
 from headrace.torchrl._storage import STEP_IN_SLICE, StoreStorage
 from headrace.torchrl._tree import INDEX, RECORD
 
@@ -24,8 +24,8 @@ _USUAL_TRAJECTORY_KEYS = ("collector", "traj_ids"), "episode"
 
 
 class SliceSampler(Draws, data.SliceSampler):  # type: ignore[misc]
-    # Where each environment's latest write left off: its trajectory, and whether that goes on.
-    _left_off: tuple[torch.Tensor, torch.Tensor] | None = None
+    # The trajectory of each environment's latest step.
+    _left_off: torch.Tensor | None = None
     _length: int | None = None
 
     def drawing(self, batch_size: int | None) -> Drawing:
@@ -46,15 +46,15 @@ class SliceSampler(Draws, data.SliceSampler):  # type: ignore[misc]
         return drawing | {"window": (0, length - 1)}
 
     def put(self, storage: StoreStorage, rows: TensorDictBase, environments: int) -> NDArray[np.int64]:
+        if rows.ndim > 1:
+            raise BadInput("slices are of single steps: write `data.reshape(-1)`, or give a storage with `ndim=2`")
         columns = storage.pack(rows)
         trajectories, is_last = (each.reshape(-1, environments) for each in self._marks_of(rows))
         is_last[:-1] |= trajectories[1:] != trajectories[:-1]
-        if self._left_off is not None:
-            earlier, goes_on = self._left_off
-            if len(earlier) != environments or (goes_on & (earlier != trajectories[0])).any():
-                storage.ring.end_episodes()
-        ids = storage.ring.put_steps(columns, is_last.numpy())
-        self._left_off = trajectories[-1].clone(), ~is_last[-1]
+        earlier = self._left_off
+        is_new = None if earlier is None or len(earlier) != environments else (earlier != trajectories[0]).numpy()
+        ids = storage.ring.put_steps(columns, is_last.numpy(), is_new)
+        self._left_off = trajectories[-1].clone()
         return ids
 
     def draw(self, storage: StoreStorage, batch_size: int) -> tuple[TensorDict, Info]:
@@ -140,7 +140,13 @@ class PrioritizedSliceSampler(SliceSampler, PrioritizedSampler, data.Prioritized
     """A slice's priority is its first step's. An update reduces the priorities of all its steps to that one."""
 
     def update_priority(self, index: Any, priority: Any, *, storage: StoreStorage) -> None:
-        indices = torch.as_tensor(index).reshape(-1)
-        if self._length is not None and len(indices) > 1 and indices[1] == indices[0] + STEP_IN_SLICE:
-            indices = indices[:: self._length]
-        super().update_priority(indices, priority, storage=storage)
+        indices = torch.as_tensor(index).numpy(force=True).reshape(-1)
+        values = torch.as_tensor(priority).detach().to("cpu", torch.float64).numpy()
+        if values.size > 1 and values.size % max(1, len(indices)) == 0 and (indices >= STEP_IN_SLICE).any():
+            steps, places = np.unique(indices[indices >= 0], return_index=True)
+            values = values.reshape(len(indices), -1)[indices >= 0][places]
+            index = np.unique(firsts := steps % STEP_IN_SLICE)
+            priority = np.array([REDUCTIONS[self.reduction](values[firsts == first]) for first in index])
+        else:
+            index = np.where(indices >= 0, indices % STEP_IN_SLICE, indices)
+        super().update_priority(index, priority, storage=storage)

@@ -210,6 +210,13 @@ public final class ConsumerModel {
         return unfinished().count();
     }
 
+    /** Its samples that cannot be ready before another put. */
+    long awaitingSteps() {
+        return unfinished()
+                .filter(row -> store.episodes().awaitsAStep(this, row.id()))
+                .count();
+    }
+
     long lacking() {
         return backlogs(null).stream().mapToLong(backlog -> backlog.lacking).sum();
     }

@@ -101,6 +101,10 @@ public final class EpisodeModel {
                         .allMatch(step -> step == EDGE || (step >= 0 && consumer.hasWindowFields(store.sample(step))));
     }
 
+    boolean awaitsAStep(ConsumerModel consumer, long id) {
+        return hasWindows(consumer) && windowOf(consumer, id, 1).contains(OPEN);
+    }
+
     /** Those that the consumer must drop. Oldest first, it waits for them to come back. */
     public List<Row> broken(ConsumerModel consumer) {
         return consumer.unfinished()

@@ -101,6 +101,6 @@ record PacingOutcomes(Model store) {
     }
 
     static boolean maySoonHaveABatch(ConsumerModel consumer) {
-        return consumer.lacking() > 0 || consumer.delayed() > 0 || consumer.mayHaveShortBatch();
+        return consumer.lacking() > consumer.awaitingSteps() || consumer.delayed() > 0 || consumer.mayHaveShortBatch();
     }
 }

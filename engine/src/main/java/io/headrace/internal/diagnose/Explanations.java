@@ -228,6 +228,9 @@ public final class Explanations {
             if (consumer.remaining() > 0) {
                 text.add(progressOf(consumer));
             }
+            if (consumer.selector.windows() != null) {
+                text.add("Steps that " + consumer.spec.name() + " has finished stay while a `window` needs them");
+            }
         }
         return text.toString();
     }

@@ -163,7 +163,7 @@ public final class PutGate {
         return stall.heldBack(
                 name + " holds " + consumer.remaining() + " samples, and the quota of its plan is "
                         + consumer.table.quota().mostHeld(),
-                "buffer_size");
+                consumer.table.quota().isAutomatic() ? "min_size" : "buffer_size");
     }
 
     /** Whether it has no batch, and too few samples on their way to be sure of moving an earlier stage. */
@@ -178,7 +178,7 @@ public final class PutGate {
                 mayBeStuck += Math.max(stage.spec.batch(), stage.spec.minSize()) - 1;
             }
         }
-        return consumer.lacking() <= mayBeStuck;
+        return consumer.lacking() <= mayBeStuck * consumer.spec.windowSteps() + consumers.stepsAwaitingPuts();
     }
 
     private boolean isEarly(ConsumerState consumer, int rows) {
@@ -188,14 +188,14 @@ public final class PutGate {
     }
 
     /**
-     * Whether nothing can move until more is put: its samples are too few for a batch of an earlier stage, or are spread
-     * over partitions. Groups that have begun come first, since their members are let in anyway.
+     * Whether nothing can move until more is put: its samples are too few for a batch of an earlier stage, are spread
+     * over partitions, or await the rest of their windows. Groups that have begun come first, since their members are let in anyway.
      */
     private boolean needsMoreForABatch(ConsumerState consumer) {
         if (isBusy(consumer) || consumer.incompleteGroups() > 0) {
             return false;
         }
-        if (consumer.lacking() == 0) {
+        if (consumer.lacking() <= consumers.stepsAwaitingPuts()) {
             return true;
         }
         boolean anyIsShort = false;

@@ -30,6 +30,8 @@ final class Pacer {
     private final Speedometer learner;
     private final long room;
     private @Nullable Basis basis;
+    /** The number itself dips whenever an episode ends, which is no cause for a new plan. */
+    private long mostAwaitingPuts;
 
     /** What the plan in force was made from. */
     private record Basis(
@@ -50,7 +52,8 @@ final class Pacer {
     }
 
     /** Call at every tick. Returns whether both speeds are known. */
-    boolean measure(long nowNs) {
+    boolean measure(long nowNs, long stepsAwaitingPuts) {
+        mostAwaitingPuts = Math.max(mostAwaitingPuts, stepsAwaitingPuts);
         producers.read(nowNs, isWellStocked());
         learner.read(nowNs, true);
         return producers.perSecond() > 0 && learner.perSecond() > 0;
@@ -58,16 +61,18 @@ final class Pacer {
 
     /** If it is not, producers that wait are held up by a stage or by another consumer, and could supply no more. */
     private boolean isWellStocked() {
-        return consumer.lacking() <= Math.max(0, consumer.ready() - consumer.spec.minSize()) + consumer.lent()
+        return consumer.lacking() - mostAwaitingPuts
+                        <= Math.max(0, consumer.ready() - consumer.spec.minSize()) + consumer.lent()
                 && (consumer.hasBatch() || consumer.lent() > 0);
     }
 
     /**
      * Null if the plan in force will do.
      *
-     * @param reserve the samples that the job needs in order to move at all, on top of which the plan's buffer comes
+     * @param forBatches the samples that the job needs in order to move at all, on top of which the plan's buffer comes
      */
-    Quota.@Nullable Terms plan(long reserve) {
+    Quota.@Nullable Terms plan(long forBatches) {
+        long reserve = forBatches + mostAwaitingPuts;
         double demand = Math.min(learner.perSecond(), consumer.spec.maxRate().orElse(Double.MAX_VALUE));
         if (basis != null && holds(basis, demand, reserve)) {
             return null;
@@ -119,7 +124,8 @@ final class Pacer {
         notes.remove(Note.REFILL_IS_HEURISTIC);
         // The planner's buffer counts the samples being written. Those need room too, or their puts would wait.
         long mostHeld = from.reserve + Math.min(plan.bufferSize(), room + 1);
-        if (mostHeld > room) {
+        // Finished steps stay for their neighbours' windows, and take slots too.
+        if (mostHeld * (consumer.spec.windows().isEmpty() ? 1 : 2) > room) {
             notes.add(Note.MEMORY_LIMITED);
         }
         return new Quota.Terms(

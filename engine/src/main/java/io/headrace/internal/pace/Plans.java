@@ -81,7 +81,8 @@ public final class Plans {
         for (ConsumerState consumer : consumers.essential()) {
             if (consumer.table.quota().isAutomatic() && !consumer.isSealed()) {
                 Pacer pacer = pacerOf(consumer);
-                Quota.Terms terms = pacer.measure(clock.nowNs()) ? pacer.plan(reserve()) : null;
+                Quota.Terms terms =
+                        pacer.measure(clock.nowNs(), consumers.stepsAwaitingPuts()) ? pacer.plan(reserve()) : null;
                 if (terms != null) {
                     enforce(consumer, terms);
                     tables.journal().commit();

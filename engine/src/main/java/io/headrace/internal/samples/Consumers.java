@@ -9,6 +9,7 @@ import io.headrace.internal.select.Groups;
 import io.headrace.internal.select.Partition;
 import io.headrace.internal.select.Partitions;
 import io.headrace.internal.select.Staleness;
+import io.headrace.internal.select.StepWindows;
 import io.headrace.internal.session.RefusalException;
 import io.headrace.internal.table.ConsumerTable;
 import io.headrace.internal.table.Tables;
@@ -39,6 +40,16 @@ public final class Consumers {
         this.tables = tables;
         maker = table -> new ConsumerState(table, tables, partitions, groups, occupancy, clock);
         follow(true);
+    }
+
+    /** At most so many steps are unready, for any consumer, because windows reach for steps that have yet to be put. */
+    public long stepsAwaitingPuts() {
+        long reach = 0;
+        for (ConsumerState consumer : essential) {
+            StepWindows windows = consumer.selector.windows();
+            reach += windows == null ? 0 : windows.after;
+        }
+        return reach * tables.openEpisodes().count();
     }
 
     /**
