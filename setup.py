@@ -7,6 +7,7 @@ import zipfile
 from pathlib import Path
 
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
 from setuptools.command.build_py import build_py
 from setuptools.errors import ExecError
 
@@ -94,8 +95,14 @@ def archive_classes(runtime: Path) -> None:
     run("bash", "scripts/archive-classes", runtime / "lib/classes.jsa", "commands", *java)
 
 
+class BuildForEveryPython(build_ext):  # type: ignore[misc]
+    def get_ext_filename(self, fullname: str) -> str:
+        """Python 3.15 would add the platform to the suffix, and earlier ones would not find the file."""
+        return fullname.replace(".", "/") + ".abi3.so"
+
+
 setup(
-    cmdclass={"build_py": BuildWithEngine},
+    cmdclass={"build_py": BuildWithEngine, "build_ext": BuildForEveryPython},
     ext_modules=[
         Extension(
             "headrace._core",

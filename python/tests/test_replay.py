@@ -71,7 +71,7 @@ def test_prioritize(create):
     assert store.prioritize([], []) == 0
     store.put({"x": [3]})
     with store.take("c") as batch:
-        assert batch.probabilities[batch["x"] == 3].min() >= 0.5  # It has the highest priority seen.
+        assert batch.probabilities[batch["x"] == 3].min() >= 0.5  # It has the highest live priority.
 
 
 def test_a_random_batch_has_each_rows_own_values(create):

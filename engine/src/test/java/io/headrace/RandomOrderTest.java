@@ -119,7 +119,7 @@ class RandomOrderTest extends StoreFixture {
     }
 
     @Test
-    void aSampleWithNoPriorityGetsTheHighestSeen() {
+    void aSampleWithNoPriorityGetsTheHighestAmongTheLiveOnes() {
         Client client = host(endless(train(256).select(PRIORITY)));
         long[] ids = putWith(client, 0.25, 0.5);
         put(client, 2);
@@ -127,7 +127,7 @@ class RandomOrderTest extends StoreFixture {
         client.prioritize(new long[] {ids[0]}, new double[] {1});
         put(client, 3);
 
-        assertDrawnBy(client, 1, 0.5, 0.5, 3);
+        assertDrawnBy(client, 1, 0.5, 0.5, 1);
     }
 
     @Test
@@ -201,7 +201,7 @@ class RandomOrderTest extends StoreFixture {
     }
 
     @Test
-    void aSnapshotKeepsPrioritiesAndTheHighestSeen() {
+    void aSnapshotKeepsPrioritiesAndSoTheHighest() {
         StoreSpec.Builder spec = endless(train(256).select(PRIORITY));
         Client client = host(spec);
         client.prioritize(putWith(client, 8, 2, 0), new double[] {1, 2, 0});
@@ -209,6 +209,6 @@ class RandomOrderTest extends StoreFixture {
         Client restored = restoreAs(spec);
         put(restored, 3);
 
-        assertDrawnBy(restored, 1, 2, 0, 8);
+        assertDrawnBy(restored, 1, 2, 0, 2);
     }
 }
