@@ -48,7 +48,7 @@ def test_the_wheel_runs_with_no_java_on_the_machine(tmp_path, home, monkeypatch)
     for source in (examples_in("README.md")[0], USES_KEYS, RETURNS_NONE):
         assert_example_runs(source, "python", tmp_path, env=bare)
     assert '"samples":' in output_of("headrace", "demo", "--json", cwd=tmp_path, env=bare)
-    assert '"ratio":' in output_of("headrace", "bench", "relay", "--shape", "single", "--json", cwd=tmp_path, env=bare)
+    assert '"ratio":' in output_of("headrace", "bench", "relay", "--shape", "small", "--json", cwd=tmp_path, env=bare)
     assert "cli.Main source: shared objects file" in output_of("python", "-c", LOGS_CLASSES, cwd=tmp_path, env=bare)
     (package,) = tmp_path.glob("venv/lib/*/site-packages/headrace")
     assert {"py.typed", "_core.pyi"} <= {path.name for path in package.iterdir()}

@@ -9,6 +9,7 @@ import io.headrace.cli.testing.Result;
 import io.headrace.cli.testing.Running;
 import io.headrace.system.Logind;
 import io.headrace.system.MemoryLimit;
+import io.headrace.testing.Eventually;
 import io.headrace.testing.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -64,7 +65,7 @@ class DoctorTest extends CommandTest {
         startLogind();
         Store.create(home + "/kept", spec().consumer("c", 1).keep(true).build()).close();
         Running killed = cli.start("serve", specFile("it's left", "1MiB"));
-        // It waits for the store.
+        Eventually.holds("the store is made", () -> Files.exists(home.resolve("it's left/control")));
         cli.run("seal", "it's left").assertSuccess();
         killed.kill();
 

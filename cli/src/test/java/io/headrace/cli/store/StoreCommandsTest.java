@@ -36,7 +36,7 @@ class StoreCommandsTest extends CommandTest {
                 "consumers":{"c":{"ready":10,"lent":0,"acked":0,"redelivered":0,"dropped":0,"evicted":0,\
                 "delayed":0,"workers":0,"waiting_workers":0,"waiting_seconds":0.0,\
                 "dropped_by":{"stale":0,"incomplete_group":0,"too_many_deliveries":0,"evicted":0,"aged":0,\
-                "cleared":0,"by_caller":0,"short_batch":0,"missed":0,"rewound":0}}}}\
+                "cleared":0,"by_caller":0,"short_batch":0,"missed":0,"rewound":0,"broken_window":0}}}}\
                 """.formatted(host.process().pid()));
         call("serve", file("other.toml", specNamed(store()).replace("= 100", "= 200")))
                 .assertFailure(2, "capacity is 100, not 200");

@@ -99,7 +99,11 @@ class TopTest extends CommandTest {
                         "Bottleneck: train, which is held back by its plan's rate cap.",
                         "train is paced: reuse 1, a buffer of 29, refills at 4 draws, at most 0.00100 draws/s.",
                         "scope_unspecified: the two rates");
+    }
 
+    @Test
+    void aStageThatPacesItselfShowsItsRange() throws Exception {
+        host(spec().consumer("train", 4, "n"));
         client.pace("train", 4, 16);
         assertThat(frame()).contains("train is paced: reuse 4 (range 4 to 16). The host has yet to measure");
     }
