@@ -169,6 +169,7 @@ class DoctorTest extends CommandTest {
         return file("spec.toml", """
                 name = "%s"
                 capacity = 10
+                keep = false
                 memory = "%s"
                 consumers.c = { inputs = [], batch = 1 }
                 """.formatted(name, memory));

@@ -13,7 +13,8 @@ public final class Peak {
     /** The key of a slot that does not count. All others are greater. */
     public static final long NONE = 0;
 
-    private static final int FAN_OUT = 16;
+    /** So wide that the lowest level, which every rise reads, stays in the cache. */
+    private static final int FAN_OUT = 64;
 
     private final int slots;
     private final IntToLongFunction keyOf;
