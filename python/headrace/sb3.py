@@ -124,18 +124,14 @@ class ReplayBuffer(buffers.ReplayBuffer):  # type: ignore[misc,unused-ignore]
                 for key in self._keys
             ]
 
-        records = {
-            "obs": observation("obs"),
-            "next_obs": observation("next_obs"),
-            "action": [
-                Member("action", np.dtype(self._maybe_cast_dtype(self.action_space.dtype)).name, [self.action_dim])
-            ],
-            "outcome": [Member("reward", "float32", [1]), Member("terminated", "float32", [1])],
-        }
-        records = {"step": [member for members in records.values() for member in members]}
-        return Layout.of(
-            {field: [each._replace(shape=list(map(int, each.shape))) for each in records[field]] for field in records}
-        )
+        members = [
+            *observation("obs"),
+            *observation("next_obs"),
+            Member("action", np.dtype(self._maybe_cast_dtype(self.action_space.dtype)).name, [self.action_dim]),
+            Member("reward", "float32", [1]),
+            Member("terminated", "float32", [1]),
+        ]
+        return Layout.of({"step": [each._replace(shape=list(map(int, each.shape))) for each in members]})
 
     def _parts_of(self, obs: Any) -> _Arrays:
         if self._keys is None:

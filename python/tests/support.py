@@ -16,6 +16,7 @@ from headrace._host._jvm import java_command
 ROOT = Path(__file__).resolve().parents[2]
 SMALL = {"capacity": 4096, "memory": "16MiB"}
 PATIENCE_S = 60
+NOT_PERMITTED = 77
 QUICK_HOST = ("-XX:TieredStopAtLevel=1", "-Dheadrace.warmUp=false")
 # A shell ignores Ctrl-C for what it runs in the background, and Python would inherit that.
 PRELUDE = """
@@ -128,6 +129,16 @@ def java(source, *arguments):
     return output_of(
         *java_command(str(Path(__file__).with_name("java") / source), "-XX:TieredStopAtLevel=1"), *arguments
     )
+
+
+def assert_cluster_succeeds(command):
+    """For a command under `two-nodes`. It skips the test where namespaces cannot be made."""
+    import pytest  # noqa: PLC0415 - Scripts import this module too.
+
+    result = subprocess.run(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=False)
+    if result.returncode == NOT_PERMITTED:
+        pytest.skip(result.stderr.strip())
+    assert result.returncode == 0, result.stderr
 
 
 def examples_in(page):

@@ -1,11 +1,12 @@
 """Starts one Ray cluster. Its second node runs the tests in `cluster`, and the scenarios through a remote client."""
 
 import os
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from support import assert_cluster_succeeds
 
 pytest.importorskip("ray")
 
@@ -26,7 +27,6 @@ SCENARIOS = [
     "values",
     "workers",
 ]
-NOT_PERMITTED = 77
 SIDE_BY_SIDE = """
 "$0" -m pytest -q -p cluster.plugin "$1" &
 "$0" -m pytest -q -p remote "${@:2}"
@@ -41,7 +41,4 @@ def test_on_two_nodes(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(HERE), prepend=os.pathsep)
     scenarios = [HERE / f"test_{name}.py" for name in SCENARIOS]
     command = [HERE / "two-nodes", "bash", "-c", SIDE_BY_SIDE, sys.executable, HERE / "cluster", *scenarios]
-    result = subprocess.run(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=False)
-    if result.returncode == NOT_PERMITTED:
-        pytest.skip(result.stderr.strip())
-    assert result.returncode == 0, result.stderr
+    assert_cluster_succeeds(command)

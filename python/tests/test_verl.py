@@ -1,18 +1,16 @@
 """Starts a Ray cluster that has verl. Its second node runs the tests in `on_verl`."""
 
 import os
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from support import ROOT, output_of
+from support import ROOT, assert_cluster_succeeds, output_of
 
 pytest.importorskip("ray")
 
 HERE = Path(__file__).parent
-NOT_PERMITTED = 77
 
 
 @pytest.mark.slow
@@ -23,7 +21,4 @@ def test_on_two_nodes(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # verl's packages hide others that have plug-ins.
     tests = [sys.executable, "-m", "pytest", "-q", "-p", "pytest_timeout", "-p", "on_verl.plugin", HERE / "on_verl"]
     command = [ROOT / "python/with-verl", HERE / "two-nodes", *tests]
-    result = subprocess.run(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=False)
-    if result.returncode == NOT_PERMITTED:
-        pytest.skip(result.stderr.strip())
-    assert result.returncode == 0, result.stderr
+    assert_cluster_succeeds(command)

@@ -76,10 +76,8 @@ class Reader:
 
     def present(self, hold: _core.Hold, asked: Places, name: str) -> NDArray[np.bool_]:
         index = self.place_of(hold, asked, name)
-        (_, marks, _), (steps, inside) = (
-            _core.column_parts(hold.manifest, index),
-            _core.column_window(hold.manifest, index),
-        )
+        _, marks, _ = _core.column_parts(hold.manifest, index)
+        steps, inside = _core.column_window(hold.manifest, index)
         if inside is None:
             return np.ones(hold.rows, bool) if marks is None else _present(marks)
         present = np.frombuffer(inside, bool) & (marks is None or _present(marks))

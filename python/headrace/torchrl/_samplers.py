@@ -121,8 +121,7 @@ class PrioritizedSampler(Draws, data.PrioritizedSampler):  # type: ignore[misc]
 
     def update_priority(self, index: Any, priority: Any, *, storage: StoreStorage) -> None:
         """Items that have been overwritten since they were drawn are passed over."""
-        indices = torch.as_tensor(index).numpy(force=True).reshape(-1)
-        values = torch.as_tensor(priority).detach().to("cpu", torch.float64).numpy()
+        indices, values = self._as_arrays(index, priority)
         if values.size == 1:
             values = np.full(indices.size, values.item())
         elif values.size > indices.size > 0 and values.size % indices.size == 0:
@@ -141,5 +140,10 @@ class PrioritizedSampler(Draws, data.PrioritizedSampler):  # type: ignore[misc]
     def _retransform_priority_trees(self, old_alpha: float, new_alpha: float) -> None:
         """The next draw brings the new `alpha` to the store."""
 
+    @staticmethod
+    def _as_arrays(index: Any, priority: Any) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        indices = torch.as_tensor(index).numpy(force=True).reshape(-1)
+        return indices, torch.as_tensor(priority).detach().to("cpu", torch.float64).numpy()
+
     def _info_of(self, batch: Batch) -> Info:
-        return {"priority_weight": torch.from_numpy(batch.weights(float(self._beta)).astype(np.float32))}
+        return {"priority_weight": torch.from_numpy(batch.weights(float(self._beta)))}

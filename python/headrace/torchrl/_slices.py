@@ -140,8 +140,7 @@ class PrioritizedSliceSampler(SliceSampler, PrioritizedSampler, data.Prioritized
     """A slice's priority is its first step's. An update reduces the priorities of all its steps to that one."""
 
     def update_priority(self, index: Any, priority: Any, *, storage: StoreStorage) -> None:
-        indices = torch.as_tensor(index).numpy(force=True).reshape(-1)
-        values = torch.as_tensor(priority).detach().to("cpu", torch.float64).numpy()
+        indices, values = self._as_arrays(index, priority)
         if values.size > 1 and values.size % max(1, len(indices)) == 0 and (indices >= STEP_IN_SLICE).any():
             steps, places = np.unique(indices[indices >= 0], return_index=True)
             values = values.reshape(len(indices), -1)[indices >= 0][places]

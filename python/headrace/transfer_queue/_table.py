@@ -37,9 +37,8 @@ class Rows(NamedTuple):
         """The columns of each field that every row has."""
         columns = defaultdict(list)
         for column in self.present:
-            name, kind = parts_of(column)
-            if kind != TAG and column != _RETAGGED:
-                columns[name].append(column)
+            if not _is_about_tags(column):
+                columns[parts_of(column)[0]].append(column)
         return {
             name: each
             for name, each in columns.items()
@@ -130,7 +129,7 @@ class Table:
                 return listed
 
     def _tag_columns(self) -> list[str]:
-        return [column for column in self.store.fields if column == _RETAGGED or parts_of(column)[1] == TAG]
+        return [column for column in self.store.fields if _is_about_tags(column)]
 
     def _before(self, ids: Ids) -> tuple[Rows, list[Tags]]:
         """For the rows of a write, some of which may have yet to be made."""
@@ -170,8 +169,7 @@ def _write_of(before: Rows, columns: dict[str, Any], merged: list[Tags], tags: S
     if before.present and columns:
         names = {parts_of(column)[0] for column in columns}
         for column in before.present:
-            name, kind = parts_of(column)
-            if name in names and kind != TAG and column != _RETAGGED:
+            if parts_of(column)[0] in names and not _is_about_tags(column):
                 write.setdefault(column, [None] * count)  # Its value of an earlier type.
     if tags and any(tags):
         written: Tags = {}
@@ -208,6 +206,10 @@ def _list_new_rows(page: hr.Page, columns: list[str], seen: set[int], listed: di
     for place, tags in new.items():
         listed.setdefault(partitions[place] or "", {})[(keys[place] or "").partition("/")[2]] = tags
     return _RETAGGED in columns and bool(page.present(_RETAGGED)[list(new)].any())
+
+
+def _is_about_tags(column: str) -> bool:
+    return column == _RETAGGED or parts_of(column)[1] == TAG
 
 
 def _is_same(old: Any, new: Any) -> bool:
